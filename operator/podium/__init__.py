@@ -1,0 +1,1 @@
+"""Podium evaluates machine-learning competitions on Kubernetes."""

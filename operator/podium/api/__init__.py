@@ -1,0 +1,1 @@
+"""The custom resources, as models. The CRDs are generated from them."""

@@ -1,0 +1,1 @@
+"""What the operator, the pods and the CLI agree on. Standard library only."""

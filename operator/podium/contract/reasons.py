@@ -1,0 +1,72 @@
+"""Every reason that Podium gives, and whose doing it is."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    # Competitions and Phases
+    READY = "Ready"
+    STAGING = "Staging"
+    INVALID_SPEC = "InvalidSpec"
+    COMPETITION_NOT_FOUND = "CompetitionNotFound"
+    COMPETITION_NOT_READY = "CompetitionNotReady"
+    CHILD_NOT_FOUND = "ChildNotFound"
+    VOLUME_UNAVAILABLE = "VolumeUnavailable"
+
+    # On the way
+    WAITING_FOR_PHASE = "WaitingForPhase"
+    WAITING_FOR_SLOT = "WaitingForSlot"
+    DOWNLOADING = "Downloading"
+    SUSPENDED = "Suspended"
+    STARTING = "Starting"
+    RUNNING = "Running"
+    RETRYING = "Retrying"
+
+    SCORED = "Scored"
+
+    # Refused
+    NOT_ACCEPTING_SUBMISSIONS = "NotAcceptingSubmissions"
+
+    # Sources
+    DOWNLOAD_FAILED = "DownloadFailed"
+    URL_NOT_ALLOWED = "UrlNotAllowed"
+    CHECKSUM_MISMATCH = "ChecksumMismatch"
+    BAD_ARCHIVE = "BadArchive"
+    TOO_LARGE = "TooLarge"
+    UPLOAD_NOT_FOUND = "UploadNotFound"
+
+    # Programs
+    INVALID_SUBMISSION = "InvalidSubmission"
+    INGESTION_FAILED = "IngestionFailed"
+    SCORING_FAILED = "ScoringFailed"
+    TIME_LIMIT_EXCEEDED = "TimeLimitExceeded"
+    OUT_OF_MEMORY = "OutOfMemory"
+    OUT_OF_DISK = "OutOfDisk"
+    INTERFERENCE = "Interference"
+    NO_SCORES = "NoScores"
+    CHILD_FAILED = "ChildFailed"
+
+    # The organiser's set-up
+    PHASE_NOT_FOUND = "PhaseNotFound"
+    PHASE_NOT_READY = "PhaseNotReady"
+    INVALID_PROGRAM = "InvalidProgram"
+    DATA_MISSING = "DataMissing"
+    IMAGE_UNAVAILABLE = "ImageUnavailable"
+
+    # The platform
+    UNSCHEDULABLE = "Unschedulable"
+    POD_REFUSED = "PodRefused"
+    START_FAILED = "StartFailed"
+    VOLUME_FULL = "VolumeFull"
+    NOT_ISOLATED = "NotIsolated"
+    DISRUPTED = "Disrupted"
+    INTERNAL_ERROR = "InternalError"
+
+
+class Failure(Exception):
+    """An end with a reason. The message's first line says what to do; any further lines quote users' text."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.message = message

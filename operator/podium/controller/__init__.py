@@ -1,0 +1,1 @@
+"""The operator: watches, reconciles and reports."""

@@ -1,0 +1,1 @@
+"""Access to the Kubernetes API, and file transfer through it."""

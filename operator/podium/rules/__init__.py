@@ -1,0 +1,1 @@
+"""Pure decisions: admission, the queue, a Submission's life and ranking."""

@@ -1,0 +1,1 @@
+"""Puts files on a Competition's volume and takes them off."""
