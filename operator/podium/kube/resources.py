@@ -1,0 +1,37 @@
+"""The kinds that Podium reads and writes."""
+
+from dataclasses import dataclass
+from urllib.parse import quote
+
+
+@dataclass(frozen=True)
+class Resource:
+    group: str
+    version: str
+    plural: str
+    kind: str
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+    def path(self, namespace: str | None, name: str | None = None, subresource: str | None = None) -> str:
+        parts = ["namespaces", namespace] if namespace else []
+        parts += [part for part in (self.plural, name, subresource) if part is not None]
+        root = "apis" if self.group else "api"
+        return "/".join(["", root, self.api_version, *(quote(part, safe="") for part in parts)])
+
+
+COMPETITIONS = Resource("podium.dev", "v1alpha1", "competitions", "Competition")
+PHASES = Resource("podium.dev", "v1alpha1", "phases", "Phase")
+SUBMISSIONS = Resource("podium.dev", "v1alpha1", "submissions", "Submission")
+
+JOBS = Resource("batch", "v1", "jobs", "Job")
+PODS = Resource("", "v1", "pods", "Pod")
+POD_TEMPLATES = Resource("", "v1", "podtemplates", "PodTemplate")
+CONFIG_MAPS = Resource("", "v1", "configmaps", "ConfigMap")
+CLAIMS = Resource("", "v1", "persistentvolumeclaims", "PersistentVolumeClaim")
+EVENTS = Resource("", "v1", "events", "Event")
+LEASES = Resource("coordination.k8s.io", "v1", "leases", "Lease")
+REVISIONS = Resource("apps", "v1", "controllerrevisions", "ControllerRevision")
+NETWORK_POLICIES = Resource("networking.k8s.io", "v1", "networkpolicies", "NetworkPolicy")

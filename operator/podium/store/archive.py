@@ -1,0 +1,180 @@
+"""Unpacks archives. Only regular files and folders come out, and only inside the destination."""
+
+import errno
+import posixpath
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path, PurePosixPath
+
+from podium.contract.reasons import Failure, Reason
+from podium.store.disk import chunks_of, make_readable, reporting_full_volume
+from podium.store.entries import Entry, looks_like_archive, quoted, read_entries, too_many_bytes, too_many_files
+from podium.store.limits import ORGANISER_LIMITS, SUBMISSION_LIMITS, Limits, readable_size
+
+__all__ = [
+    "ORGANISER_LIMITS",
+    "SUBMISSION_LIMITS",
+    "Limits",
+    "archive_stem",
+    "is_archive",
+    "top_folder",
+    "unpack",
+    "unpack_inner_zips",
+]
+
+ENDING = re.compile(r"\.(zip|tar|tar\.gz|tgz|tar\.bz2|tbz2?|tar\.xz|txz)\Z", re.IGNORECASE)
+
+
+def is_archive(path: Path, filename: str) -> bool:
+    """The name decides, since .npz, .xlsx and .pt files are zips that must stay whole."""
+    if ENDING.search(filename):
+        return True
+    return not PurePosixPath(filename).suffix and looks_like_archive(path)
+
+
+def archive_stem(filename: str) -> str:
+    return ENDING.sub("", filename)
+
+
+def unpack(archive: Path, dest: Path, limits: Limits = SUBMISSION_LIMITS) -> int:
+    """Returns the number of files. After a Failure, `dest` holds a part of them."""
+    if archive.stat().st_size > limits.archive_bytes:
+        message = f"The archive is larger than {readable_size(limits.archive_bytes)}. Leave out what is not needed."
+        raise Failure(Reason.TOO_LARGE, message)
+    with reporting_full_volume(), closing(read_entries(archive, limits)) as entries:
+        dest.mkdir(parents=True, exist_ok=True)
+        make_readable(dest)
+        tree = _Tree(dest, limits)
+        for entry in entries:
+            tree.add(entry)
+        tree.copy_links()
+        return tree.files
+
+
+def top_folder(folder: Path) -> Path:
+    """The folder's only entry if that is a folder, otherwise the folder itself."""
+    entries = folder.iterdir()
+    first, second = next(entries, None), next(entries, None)
+    return first if first and not second and first.is_dir() and not first.is_symlink() else folder
+
+
+def unpack_inner_zips(folder: Path, limits: Limits = ORGANISER_LIMITS) -> int:
+    """Unpacks each x.zip at the root to x/, unless that exists. Returns the number of new files."""
+    files = 0
+    for inner in sorted(folder.iterdir()):
+        dest = folder / inner.stem
+        if inner.suffix.lower() == ".zip" and inner.is_file() and not dest.exists():
+            try:
+                files += unpack(inner, dest, limits)
+            except Failure as failure:
+                shutil.rmtree(dest, ignore_errors=True)
+                raise Failure(failure.reason, f"{failure.message}\nin {quoted(inner.name)}") from failure
+    return files
+
+
+class _Tree:
+    def __init__(self, root: Path, limits: Limits) -> None:
+        self.root = root
+        self.limits = limits
+        self.files = 0
+        self._entries = 0
+        self._made = 0
+        self._bytes = 0
+        self._links: list[tuple[str, Path, Path]] = []
+
+    def add(self, entry: Entry) -> None:
+        self._entries += 1
+        if self._entries > self.limits.files:
+            raise too_many_files(self.limits)
+        self._spend(entry.size)
+        parts = self._parts(entry)
+        if not parts or any(part in ("__MACOSX", ".DS_Store") or part.startswith("._") for part in parts):
+            return
+        path = self.root.joinpath(*parts)
+        with _reporting_clashes(entry.name):
+            if entry.kind == "folder":
+                self._make_folder(path)
+            elif entry.kind == "file":
+                self._write(path, entry.chunks(), entry.executable)
+            elif self.limits.trusted and entry.kind != "FIFO or device":
+                base = parts[:-1] if entry.kind == "symbolic link" else []
+                target = posixpath.normpath(posixpath.join("", *base, entry.target))
+                if target.startswith("/") or target.split("/")[0] == "..":
+                    raise _bad("The archive has a link that leads out of it. Put the file itself in.", entry.name)
+                self._links.append((entry.name, path, self.root / target))
+            else:
+                raise _bad(f"The archive holds a {entry.kind}. Pack only regular files and folders.", entry.name)
+
+    def copy_links(self) -> None:
+        """Last, and in rounds, because a link may name a later entry or another link."""
+        while self._links:
+            links, self._links = self._links, []
+            for name, path, target in links:
+                with _reporting_clashes(name):
+                    if not target.is_file():
+                        self._links.append((name, path, target))
+                        continue
+                    found = target.stat()
+                    self._spend(found.st_size)
+                    with target.open("rb") as file:
+                        self._write(path, chunks_of(file), bool(found.st_mode & 0o100))
+            if len(self._links) == len(links):
+                raise _bad(
+                    "The archive has a link to a folder or to nothing. Put the files themselves in.", links[0][0]
+                )
+
+    def _parts(self, entry: Entry) -> list[str]:
+        name = entry.name.replace("\\", "/")
+        parts = [part for part in name.split("/") if part not in ("", ".")]
+        if not parts and entry.kind == "folder":
+            return []
+        if not parts or ".." in parts or "\0" in name or re.match(r"/|[A-Za-z]:/", name):
+            raise _bad("The archive has a path that is not inside it. Pack it from within its folder.", entry.name)
+        if len(parts) > self.limits.depth:
+            message = f"The archive nests folders more than {self.limits.depth} deep. Flatten it."
+            raise Failure(Reason.TOO_LARGE, f"{message}\n{quoted(entry.name)}")
+        return parts
+
+    def _spend(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > self.limits.unpacked_bytes:
+            raise too_many_bytes(self.limits)
+
+    def _count(self) -> None:
+        """Apart from the entries, since one entry can imply many folders."""
+        self._made += 1
+        if self._made > self.limits.files:
+            raise too_many_files(self.limits)
+
+    def _make_folder(self, path: Path) -> None:
+        if not path.is_dir():
+            self._make_folder(path.parent)
+            self._count()
+            path.mkdir()
+            make_readable(path)
+
+    def _write(self, path: Path, chunks: Iterable[bytes], executable: bool) -> None:
+        self._make_folder(path.parent)
+        self._count()
+        with path.open("xb") as file:
+            file.writelines(chunks)
+        path.chmod(0o755 if executable else 0o644)
+        self.files += 1
+
+
+def _bad(advice: str, name: str) -> Failure:
+    return Failure(Reason.BAD_ARCHIVE, f"{advice}\n{quoted(name)}")
+
+
+@contextmanager
+def _reporting_clashes(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (FileExistsError, NotADirectoryError, IsADirectoryError) as error:
+        raise _bad("The archive has two entries for one path. Make it afresh instead of adding to it.", name) from error
+    except OSError as error:
+        if error.errno not in (errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL):
+            raise
+        raise _bad("The archive has a name that is too long or not allowed on the volume. Rename it.", name) from error

@@ -1,0 +1,212 @@
+"""Reads zip and tar files as one stream of entries."""
+
+import bz2
+import gzip
+import lzma
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from podium.contract.reasons import Failure, Reason
+from podium.store.disk import CHUNK, chunks_of
+from podium.store.limits import Limits, readable_size
+
+Kind = Literal["file", "folder", "symbolic link", "hard link", "FIFO or device"]
+
+ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+DECOMPRESSORS: dict[bytes, Callable[[Path, str], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+ZIP_INDEX_BYTES_PER_FILE = 400
+ZIP_ENCRYPTED, ZIP_UTF8 = 0x1, 0x800
+TAR_HEADER_BYTES = 2**18
+TAR_PADDING_BYTES = 16 * CHUNK
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    kind: Kind
+    size: int
+    executable: bool
+    chunks: Callable[[], Iterator[bytes]]
+    target: str = ""  # of a link
+
+
+def quoted(name: str) -> str:
+    return repr(name if len(name) <= 200 else f"{name[:100]}...{name[-100:]}")
+
+
+def too_many_files(limits: Limits) -> Failure:
+    message = f"The archive holds more than {limits.files:,} files and folders. Leave out what is not needed."
+    return Failure(Reason.TOO_LARGE, message)
+
+
+def too_many_bytes(limits: Limits) -> Failure:
+    message = f"The archive unpacks to more than {readable_size(limits.unpacked_bytes)}. Leave out what is not needed."
+    return Failure(Reason.TOO_LARGE, message)
+
+
+def looks_like_archive(path: Path) -> bool:
+    with suppress(Failure), _reporting_damage(), _decompressed(path) as stream:
+        return _magic(path).startswith(ZIP_MAGIC) or stream.read(512)[257:262] == b"ustar"
+    return False
+
+
+def read_entries(path: Path, limits: Limits) -> Generator[Entry, None, None]:
+    with _reporting_damage():
+        yield from (_zip_entries if _magic(path).startswith(ZIP_MAGIC) else _tar_entries)(path, limits)
+
+
+class _Metered:
+    """The standard library reads an index or a header into memory whole, however long it claims to be."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.allowance: int | None = None
+        self.last_read = b""
+
+    def read(self, size: int = -1) -> bytes:
+        if self.allowance is not None:
+            self.allowance -= max(size, 0)
+            if self.allowance < 0:
+                message = "The archive's list of files is too long. Leave out what is not needed."
+                raise Failure(Reason.TOO_LARGE, message)
+        self.last_read = self._file.read(size)
+        return self.last_read
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+
+class _MeteredZip(_Metered):
+    def __init__(self, file: IO[bytes], limits: Limits) -> None:
+        super().__init__(file)
+        self._limits = limits
+        self.allowance = CHUNK + limits.files * ZIP_INDEX_BYTES_PER_FILE
+
+    def read(self, size: int = -1) -> bytes:
+        data = super().read(size)
+        if self.allowance is not None and data.count(b"PK\x01\x02") > self._limits.files:
+            raise too_many_files(self._limits)
+        return data
+
+
+def _zip_entries(path: Path, limits: Limits) -> Iterator[Entry]:
+    with path.open("rb") as file:
+        metered: Any = _MeteredZip(file, limits)
+        archive = zipfile.ZipFile(metered)
+        metered.allowance = None
+        if sum(info.file_size for info in archive.infolist()) > limits.unpacked_bytes:
+            raise too_many_bytes(limits)
+        for info in archive.infolist():
+            yield _zip_entry(archive, info, limits)
+
+
+def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limits: Limits) -> Entry:
+    name = info.filename
+    if not info.flag_bits & ZIP_UTF8:  # macOS and Info-ZIP write UTF-8 without saying so
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    if info.flag_bits & ZIP_ENCRYPTED:
+        raise Failure(Reason.BAD_ARCHIVE, f"The archive is encrypted. Make it again with no password.\n{quoted(name)}")
+    methods = [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED]
+    if limits.trusted:
+        methods += [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA]
+    if info.compress_type not in methods:
+        message = "The zip uses an unsupported compression method. Make it again with Deflate, or make a tar."
+        raise Failure(Reason.BAD_ARCHIVE, f"{message}\n{quoted(name)}")
+    mode = info.external_attr >> 16
+    kind: Kind = "file"
+    target = ""
+    if name.endswith(("/", "\\")) or stat.S_ISDIR(mode):
+        kind = "folder"
+    elif stat.S_ISLNK(mode):
+        kind = "symbolic link"
+        with archive.open(info) as link:
+            target = link.read(4096).decode(errors="replace")
+    elif stat.S_ISFIFO(mode) or stat.S_ISCHR(mode) or stat.S_ISBLK(mode) or stat.S_ISSOCK(mode):
+        kind = "FIFO or device"
+    chunks = partial(_chunks, partial(archive.open, info))
+    return Entry(name, kind, info.file_size, bool(mode & stat.S_IXUSR), chunks, target)
+
+
+def _tar_entries(path: Path, limits: Limits) -> Iterator[Entry]:
+    with _decompressed(path) as stream:
+        metered: Any = _Metered(stream)
+        metered.allowance = TAR_HEADER_BYTES
+        try:
+            archive: Any = tarfile.TarFile(fileobj=metered, encoding="utf-8")
+        except tarfile.ReadError as error:
+            message = "The file is not a zip or tar archive. Make it again; a URL must give the file, not a web page."
+            raise Failure(Reason.BAD_ARCHIVE, message) from error
+        while info := archive.next():
+            archive.members.clear()  # tarfile would keep every header
+            archive.pax_headers.clear()
+            metered.allowance = None
+            if info.size < 0:
+                raise tarfile.ReadError("negative size")
+            chunks = partial(_chunks, partial(archive.extractfile, info))
+            yield Entry(info.name, _tar_kind(info), info.size, bool(info.mode & stat.S_IXUSR), chunks, info.linkname)
+            metered.allowance = TAR_HEADER_BYTES
+        if metered.last_read != bytes(tarfile.BLOCKSIZE):  # tarfile takes a broken header for the end
+            raise tarfile.ReadError("no end-of-archive mark")
+        stream.read(TAR_PADDING_BYTES)  # the compressor's checksum comes last
+
+
+def _tar_kind(info: tarfile.TarInfo) -> Kind:
+    if info.isreg():
+        return "file"
+    if info.isdir():
+        return "folder"
+    if info.issym():
+        return "symbolic link"
+    return "hard link" if info.islnk() else "FIFO or device"
+
+
+def _chunks(open_entry: Callable[[], IO[bytes]]) -> Iterator[bytes]:
+    with _reporting_damage(), open_entry() as file:
+        yield from chunks_of(file)
+
+
+def _magic(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(8)
+
+
+def _decompressed(path: Path) -> IO[bytes]:
+    magic = _magic(path)
+    opener: Callable[[Path, str], Any] = next(
+        (way for mark, way in DECOMPRESSORS.items() if magic.startswith(mark)), open
+    )
+    stream: IO[bytes] = opener(path, "rb")
+    return stream
+
+
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except (
+        zipfile.BadZipFile,
+        tarfile.TarError,
+        zlib.error,
+        lzma.LZMAError,
+        EOFError,
+        OSError,
+        ValueError,
+        IndexError,
+        OverflowError,
+        RuntimeError,
+    ) as error:
+        message = f"The archive is damaged or cut short. Make it again and resend it.\n{quoted(str(error))}"
+        raise Failure(Reason.BAD_ARCHIVE, message) from error

@@ -1,0 +1,26 @@
+"""How much an archive may hold."""
+
+from dataclasses import dataclass
+
+GIB = 2**30
+
+
+@dataclass(frozen=True)
+class Limits:
+    archive_bytes: int
+    unpacked_bytes: int
+    files: int  # folders count too
+    depth: int
+    trusted: bool = False  # may hold links to its own files, and zip entries that unpack in unbounded memory
+
+
+SUBMISSION_LIMITS = Limits(archive_bytes=16 * GIB, unpacked_bytes=32 * GIB, files=200_000, depth=64)
+ORGANISER_LIMITS = Limits(archive_bytes=1024 * GIB, unpacked_bytes=2048 * GIB, files=5_000_000, depth=64, trusted=True)
+
+
+def readable_size(size: float) -> str:
+    for unit in ("bytes", "KiB", "MiB", "GiB"):
+        if size < 1024:
+            return f"{size:.4g} {unit}"
+        size /= 1024
+    return f"{size:.4g} TiB"
