@@ -42,6 +42,7 @@ class Reason(StrEnum):
     TIME_LIMIT_EXCEEDED = "TimeLimitExceeded"
     OUT_OF_MEMORY = "OutOfMemory"
     OUT_OF_DISK = "OutOfDisk"
+    TOO_MANY_PROCESSES = "TooManyProcesses"
     INTERFERENCE = "Interference"
     NO_SCORES = "NoScores"
     CHILD_FAILED = "ChildFailed"

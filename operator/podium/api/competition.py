@@ -1,0 +1,92 @@
+"""The Competition kind."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from podium.api.common import READY_COLUMNS, Condition, Model, Object, ObjectName, PrinterColumn, Size, Time
+from podium.api.leaderboard import Leaderboard
+from podium.api.programs import Image, PodOptions
+
+
+class Storage(Model):
+    size: Size = "10Gi"
+    """It holds datasets, uploads, logs and outputs. Raise it later if the storage class can expand."""
+    storage_class_name: ObjectName | None = None
+    """Default: the cluster's default class. Read only when the claim is made."""
+    access_mode: Literal["ReadWriteOnce", "ReadWriteMany"] = "ReadWriteOnce"
+    """With ReadWriteOnce all the Competition's pods keep to one node. Read only when the claim is made."""
+    existing_claim: ObjectName | None = None
+    """A claim to use in place of a new one. Podium never changes or deletes it."""
+    reclaim: Literal["Retain", "Delete"] = "Retain"
+    """What happens to the claim when the Competition is deleted."""
+
+
+class CompetitionSpec(Model):
+    title: Annotated[str, Field(max_length=200)] | None = None
+    """What people call it."""
+    image: Image | None = None
+    """The default image for its programs. Default: the chart's runtime image."""
+    storage: Storage = Storage()
+    """Its volume."""
+    max_concurrent_runs: Annotated[int, Field(ge=0)] = 8
+    """How many of its Jobs may run at once. 0 holds the queue."""
+    pod: PodOptions = PodOptions()
+    """Defaults for every pod of this Competition."""
+    leaderboard: Leaderboard | None = None
+    """The default for its Phases that take Submissions."""
+    allowed_hosts: Annotated[list[str], Field(max_length=100)] = []
+    """Hosts that a Submission's `url` may name although their addresses are private."""
+
+
+class Volume(Model):
+    claim_name: str
+    """The PersistentVolumeClaim."""
+    uid: str
+    """The claim's UID. When it changes, sources are staged again."""
+    shared: bool = False
+    """Whether pods on different nodes can mount it."""
+
+
+class StagedSource(Model):
+    key: str
+    """Its folder under `data/` on the volume."""
+    origin: str
+    """Where it comes from."""
+    reason: str
+    """Ready, Staging, or why it failed."""
+    message: str = ""
+    """The reason in a sentence."""
+    attempt: int = 1
+    """Counts from 1."""
+    start_time: Time | None = None
+    """When this attempt began."""
+    retry_time: Time | None = None
+    """After a failure: when the next attempt begins."""
+    sha256: str | None = None
+    """The digest of what was fetched."""
+    size: int | None = None
+    """Its size in bytes, before unpacking."""
+
+
+class CompetitionStatus(Model):
+    observed_generation: int | None = None
+    """The generation of the spec that this status is about."""
+    conditions: list[Condition] = []
+    """`Ready` holds once the volume exists, and files can be uploaded."""
+    volume: Volume | None = None
+    """Where its files are."""
+    sources: list[StagedSource] = []
+    """The `url` and `upload` sources of its Phases."""
+
+
+class Competition(Object):
+    """A competition: one volume, one queue, and defaults for its Phases."""
+
+    short_names = ("comp",)
+    printer_columns = (PrinterColumn(name="Title", json_path=".spec.title"), *READY_COLUMNS)
+
+    spec: CompetitionSpec = CompetitionSpec()
+    """What the organiser wants."""
+    status: CompetitionStatus = CompetitionStatus()
+    """What Podium has done about it."""

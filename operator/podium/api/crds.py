@@ -1,0 +1,90 @@
+"""Builds CustomResourceDefinitions from the models."""
+
+import inspect
+
+from podium.api.common import GROUP, VERSION, Json, Object, PrinterColumn
+from podium.api.competition import Competition
+from podium.api.phase import Phase
+from podium.api.submission import Submission
+
+KINDS: tuple[type[Object], ...] = (Competition, Phase, Submission)
+
+_AGE = PrinterColumn(name="Age", json_path=".metadata.creationTimestamp", type="date")
+
+
+def plural(kind: type[Object]) -> str:
+    return f"{kind.__name__.lower()}s"
+
+
+def schema(kind: type[Object]) -> Json:
+    source = kind.model_json_schema()
+
+    def structural(node: Json, defaults: bool) -> Json:
+        """Kubernetes allows no references, unions or titles."""
+        node = dict(node)
+        if choices := node.pop("anyOf", None):
+            (only,) = (choice for choice in choices if choice.get("type") != "null")
+            return structural(only | node, defaults)
+        if reference := node.pop("$ref", None):
+            return structural(source["$defs"][reference.rpartition("/")[2]] | node, defaults)
+        node.pop("title", None)
+        if not defaults or not isinstance(node.get("default"), str | int | float):
+            node.pop("default", None)
+        if "const" in node:
+            node["enum"] = [node.pop("const")]
+        if "description" in node:
+            node["description"] = " ".join(node["description"].split())
+        for key in ("items", "additionalProperties"):
+            if isinstance(node.get(key), dict):
+                node[key] = structural(node[key], defaults)
+        if "properties" in node:
+            node["properties"] = {name: structural(inner, defaults) for name, inner in node["properties"].items()}
+        return node
+
+    spec = structural(source["properties"]["spec"], defaults=True)
+    spec_required = "spec" in source["required"]
+    return {
+        "type": "object",
+        "description": inspect.getdoc(kind),
+        **({"required": ["spec"]} if spec_required else {}),
+        "x-kubernetes-validations": [
+            {"rule": "size(self.metadata.name) <= 63", "message": "a name has at most 63 characters"}
+        ],
+        "properties": {
+            "apiVersion": {"type": "string"},
+            "kind": {"type": "string"},
+            "metadata": {"type": "object"},
+            "spec": spec if spec_required else spec | {"default": {}},
+            "status": structural(source["properties"]["status"], defaults=False),
+        },
+    }
+
+
+def definition(kind: type[Object]) -> Json:
+    version: Json = {
+        "name": VERSION,
+        "served": True,
+        "storage": True,
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": [column.json_dict() for column in (*kind.printer_columns, _AGE)],
+        "schema": {"openAPIV3Schema": schema(kind)},
+    }
+    if kind.selectable_fields:
+        version["selectableFields"] = [{"jsonPath": path} for path in kind.selectable_fields]
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural(kind)}.{GROUP}", "annotations": {"helm.sh/resource-policy": "keep"}},
+        "spec": {
+            "group": GROUP,
+            "scope": "Namespaced",
+            "names": {
+                "kind": kind.__name__,
+                "plural": plural(kind),
+                "singular": kind.__name__.lower(),
+                "shortNames": list(kind.short_names),
+                "categories": ["podium"],
+            },
+            "versions": [version],
+        },
+    }

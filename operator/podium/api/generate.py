@@ -1,0 +1,77 @@
+"""Writes the files that come from the models: `python -m podium.api.generate REPOSITORY`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from podium.api.common import API_VERSION, Json
+from podium.api.crds import KINDS, definition, plural, schema
+
+_NOTICE = "Generated from the models in operator/podium/api by `make generate`. Do not edit."
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def generated() -> dict[str, str]:
+    """Each file's text, by its path in the repository."""
+    files = {"docs/api.md": "\n".join(_reference())}
+    for kind in KINDS:
+        text = f"# {_NOTICE}\n{yaml.dump(definition(kind), Dumper=_Dumper, sort_keys=False, width=120)}"
+        files[f"crds/{plural(kind)}.yaml"] = text
+    return files
+
+
+def _reference() -> Iterator[str]:
+    yield f"# API reference\n\n<!-- {_NOTICE} -->\n"
+    yield f"Every kind is namespaced, in `{API_VERSION}`. Names have at most 63 characters."
+    yield "`kubectl get podium` lists them all, and `kubectl explain phase.spec` shows the text below.\n"
+    described: dict[str, str] = {}
+    for kind in KINDS:
+        root = schema(kind)
+        yield f"## {kind.__name__}\n\n{root['description']} Short name: `{kind.short_names[0]}`.\n"
+        for part in ("spec", "status"):
+            yield from _section(f"{kind.__name__}.{part}", root["properties"][part], described)
+
+
+def _section(title: str, node: Json, described: dict[str, str]) -> Iterator[str]:
+    """A table of the node's fields, then a section for each type that has none yet."""
+    yield f"### {title}\n\n| Field | Type | Default | Meaning |\n|---|---|---|---|"
+    inner = []
+    for name, field in node["properties"].items():
+        item = field.get("items", field)
+        kind = _type(item)
+        if "properties" in item:
+            shape = json.dumps(item["properties"])
+            if shape not in described:
+                described[shape] = f"{title}.{name}"
+                inner.append((described[shape], item))
+            kind = f"[object](#{described[shape].replace('.', '').lower()})"
+        default = f"`{json.dumps(field['default']).strip(chr(34))}`" if "default" in field else ""
+        default = "required" if name in node.get("required", ()) else default
+        yield f"| `{name}` | {'list of ' if 'items' in field else ''}{kind} | {default} | {field['description']} |"
+    yield ""
+    if checks := node.get("x-kubernetes-validations"):
+        yield f"Rules: {'; '.join(check['message'] for check in checks)}.\n"
+    for name, item in inner:
+        yield from _section(name, item, described)
+
+
+def _type(node: Json) -> str:
+    if "enum" in node:
+        return ", ".join(f"`{value}`" for value in node["enum"])
+    if "additionalProperties" in node:
+        return f"map to {_type(node['additionalProperties'])}"
+    return "time" if node.get("format") == "date-time" else str(node.get("type", "quantity"))
+
+
+if __name__ == "__main__":
+    for name, content in generated().items():
+        path = Path(sys.argv[1], name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content, "utf-8")

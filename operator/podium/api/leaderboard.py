@@ -1,0 +1,136 @@
+"""How a leaderboard is set up, and its rows."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from podium.api.common import Model, Name, rules
+
+ColumnName = Annotated[str, Field(min_length=1, max_length=200)]
+Function = Literal["Mean", "Sum", "Min", "Max", "MeanRank", "SumOfRanks", "MeanReciprocalRank"]
+Ties = Literal["Min", "Average", "Dense"]
+
+
+class Computed(Model):
+    model_config = rules(
+        ("!has(self.weights) || size(self.weights) == size(self.of)", "give one weight for each column in `of`"),
+        ("!has(self.weights) || !(self.function in ['Min', 'Max'])", "Min and Max take no weights"),
+    )
+
+    function: Function
+    """The first four work on the columns' values, the others on the entry's ranks in them."""
+    of: Annotated[list[ColumnName], Field(min_length=1, max_length=200)]
+    """The names of other columns."""
+    weights: Annotated[list[Annotated[float, Field(ge=0)]], Field(max_length=200)] | None = None
+    """One for each column. Default: all 1."""
+    ties: Ties = "Min"
+    """The ranks of equal values: Min gives 1, 1, 3; Average 1.5, 1.5, 3; Dense, as on CodaLab, 1, 1, 2."""
+
+    @model_validator(mode="after")
+    def _weights_fit(self) -> Self:
+        if self.weights is not None and (len(self.weights) != len(self.of) or not any(self.weights)):
+            raise ValueError("give one weight for each column in `of`, not all of them 0")
+        return self
+
+    @property
+    def uses_ranks(self) -> bool:
+        return "Rank" in self.function
+
+
+class Column(Model):
+    model_config = rules(
+        ("!has(self.computed) || !(has(self.score) || has(self.phase))", "a computed column has no score or phase")
+    )
+
+    name: ColumnName
+    """Its key in the board's rows."""
+    score: ColumnName | None = None
+    """The key in the scores file. Default: `name`."""
+    phase: Name | None = None
+    """The child Phase whose score it is. Default: the Submission's own."""
+    computed: Computed | None = None
+    """Calculates it from other columns."""
+    order: Literal["Ascending", "Descending"] | None = None
+    """Ascending means that lower is better. Default: Descending, but Ascending for MeanRank and SumOfRanks."""
+    label: Annotated[str, Field(max_length=200)] | None = None
+    """Its heading. Default: `name`."""
+    group: Annotated[str, Field(max_length=200)] | None = None
+    """A heading that it shares with its neighbours."""
+    precision: Annotated[int, Field(ge=0, le=15)] = 4
+    """Decimals shown. Ranking always uses the full value."""
+    hidden: bool = False
+    """Participants never see it. It can still order the board."""
+
+    @property
+    def key(self) -> str:
+        return self.score or self.name
+
+    @property
+    def ascending(self) -> bool:
+        if self.order:
+            return self.order == "Ascending"
+        return self.computed is not None and self.computed.function in ("MeanRank", "SumOfRanks")
+
+
+class Leaderboard(Model):
+    model_config = rules(
+        ("!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)", "sortBy must name a column")
+    )
+
+    entry: Literal["Best", "Last"] = "Best"
+    """Which of a participant's successful Submissions stands on the board."""
+    sort_by: ColumnName | None = None
+    """The column that orders the board. Default: the first."""
+    then_by: Annotated[list[ColumnName], Field(max_length=200)] = []
+    """Columns that break ties, in order."""
+    columns: Annotated[
+        list[Column],
+        Field(
+            min_length=1,
+            max_length=200,
+            json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
+        ),
+    ]
+    """In the order they are shown."""
+
+    @model_validator(mode="after")
+    def _names_resolve(self) -> Self:
+        if len({column.name for column in self.columns}) < len(self.columns):
+            raise ValueError("two columns have one name")
+        self.needed_for([column.name for column in self.columns] + self.sort_names)
+        return self
+
+    @property
+    def sort_names(self) -> list[str]:
+        return [self.sort_by or self.columns[0].name, *self.then_by]
+
+    def needed_for(self, names: list[str]) -> list[Column]:
+        """The named columns and all that they are computed from, each after its inputs."""
+        columns = {column.name: column for column in self.columns}
+        ordered: dict[str, Column] = {}
+
+        def visit(name: str, path: tuple[str, ...]) -> None:
+            if name not in columns:
+                raise ValueError(f"there is no column {name!r}")
+            if name in path:
+                raise ValueError(f"column {name!r} is computed from itself")
+            if name not in ordered:
+                computed = columns[name].computed
+                for other in computed.of if computed else ():
+                    visit(other, (*path, name))
+                ordered[name] = columns[name]
+
+        for name in names:
+            visit(name, ())
+        return list(ordered.values())
+
+
+class Row(Model):
+    rank: int
+    """From 1. Equal entries share one."""
+    participant: str
+    """Whose entry it is."""
+    submission: str
+    """The Submission's name."""
+    scores: dict[str, float] = {}
+    """By column name. A missing score has no key."""

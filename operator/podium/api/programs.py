@@ -1,0 +1,91 @@
+"""How programs and their pods are set up."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from podium.api.common import Model, Passthrough, Quantity, Size, amount
+from podium.api.sources import Named, Source
+
+Image = Annotated[str, Field(min_length=1, max_length=512, pattern=r"^\S+$")]
+
+
+class Resources(Model):
+    requests: dict[str, Quantity] = {}
+    """What the container is promised, as in a Pod."""
+    limits: dict[str, Quantity] = {}
+    """What it may use at most, as in a Pod. GPUs go here: `nvidia.com/gpu: 1`."""
+
+    @model_validator(mode="after")
+    def _requests_fit_limits(self) -> Self:
+        for name in self.requests.keys() & self.limits.keys():
+            if amount(self.requests[name]) > amount(self.limits[name]):
+                raise ValueError(f"the {name} request is above its limit")
+        return self
+
+
+class Variable(Model):
+    name: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=200)]
+    """The variable's name."""
+    value: str | None = None
+    """Its value, taken literally."""
+    value_from: Passthrough | None = None
+    """Where to get the value, as in a Pod."""
+
+
+class Container(Model):
+    image: Image | None = None
+    """Any image that has `sh`. Default: the Competition's."""
+    resources: Resources = Resources()
+    """Laid over the chart's default requests and limits."""
+    env: Annotated[list[Variable], Field(max_length=100)] = []
+    """Environment variables."""
+    time_limit_seconds: Annotated[int, Field(ge=1, le=30 * 86400)] = 600
+    """Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's end."""
+
+
+class Program(Container):
+    source: Source | None = None
+    """The program's files. Leave it out if they are in the image."""
+    command: Annotated[list[str], Field(min_length=1, max_length=200)] | None = None
+    """The words to run, with no shell. They may hold variables such as `$input`. Default: its `metadata` file's."""
+
+
+class PodOptions(Model):
+    labels: dict[str, str] = {}
+    """For the Job and its pod, such as `kueue.x-k8s.io/queue-name`."""
+    annotations: dict[str, str] = {}
+    """For the pod."""
+    node_selector: dict[str, str] = {}
+    """As in a Pod."""
+    affinity: Passthrough | None = None
+    """As in a Pod."""
+    tolerations: list[Passthrough] | None = None
+    """As in a Pod."""
+    runtime_class_name: str | None = None
+    """As in a Pod."""
+    priority_class_name: str | None = None
+    """As in a Pod."""
+    image_pull_secrets: list[Named] | None = None
+    """As in a Pod."""
+    scratch_size: Size | None = None
+    """How much a run may write. Default: 10Gi."""
+    shm_size: Size | None = None
+    """The size of /dev/shm, which counts as memory. Default: 1Gi."""
+    start_timeout_seconds: Annotated[int, Field(ge=1, le=30 * 86400)] | None = None
+    """How long a pod may take to be scheduled, pull its images and start. Default: 1800."""
+
+    def over(self, base: "PodOptions") -> "PodOptions":
+        """Maps are merged; any other field that is set here wins."""
+        mine, merged = self.json_dict(), base.json_dict()
+        for key, value in mine.items():
+            merged[key] = merged[key] | value if key in ("labels", "annotations", "nodeSelector") else value
+        return PodOptions.model_validate(merged)
+
+    @property
+    def scratch_bytes(self) -> int:
+        return int(amount(self.scratch_size or "10Gi"))
+
+    @property
+    def start_timeout(self) -> int:
+        return self.start_timeout_seconds or 1800

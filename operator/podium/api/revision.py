@@ -1,0 +1,40 @@
+"""The specs that a Submission runs with, frozen when it is admitted, so that an edit never mixes versions."""
+
+from typing import Literal
+
+from podium.api.common import Model, digest
+from podium.api.competition import Volume
+from podium.api.phase import Evaluation
+from podium.api.programs import PodOptions
+
+
+class RunSpec(Evaluation):
+    """An evaluation with every default filled in."""
+
+    phase: str
+    folder: str | None = None  # a child's, under its parent's input
+    columns: list[str] = []
+    required: list[str] = []
+
+
+class Revision(Model):
+    competition: str
+    competition_uid: str
+    volume: Volume
+    pod: PodOptions
+    allowed_hosts: list[str] = []
+    phase: str
+    children: list[RunSpec] = []
+    own: RunSpec | None = None
+    on_child_failure: Literal["Score", "Fail"] = "Score"
+
+    @property
+    def name(self) -> str:
+        return f"{self.phase}-{digest(self.json_dict())}"
+
+    @property
+    def runs(self) -> list[RunSpec]:
+        return [*self.children, *([self.own] if self.own else [])]
+
+    def run(self, phase: str) -> RunSpec:
+        return next(run for run in self.runs if run.phase == phase)

@@ -1,0 +1,26 @@
+"""The chart's values, as the operator gets them."""
+
+from typing import Literal
+
+from podium.api.common import Model
+from podium.api.programs import Resources
+from podium.api.sources import Named
+
+VARIABLE = "PODIUM_SETTINGS"
+
+
+class Settings(Model):
+    image: str
+    image_pull_policy: Literal["Always", "IfNotPresent", "Never"] = "IfNotPresent"
+    image_pull_secrets: list[Named] = []
+    runtime_image: str
+    watch_namespaces: list[str] = []
+    max_concurrent_runs: int = 100
+    user_id: int = 65532
+    program_resources: Resources = Resources()
+    referee_resources: Resources = Resources()
+    max_attempts: int = 5
+    pending_timeout_seconds: int = 600
+    staging_timeout_seconds: int = 21600
+    job_retention_seconds: int = 3600
+    log_level: str = "INFO"

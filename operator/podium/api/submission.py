@@ -1,0 +1,156 @@
+"""The Submission kind."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
+
+from podium.api.common import Condition, Model, Name, Object, PrinterColumn, Time, rules
+from podium.api.sources import SubmissionSource
+
+ParticipantName = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]+$")]
+
+
+class State(StrEnum):
+    PENDING = "Pending"
+    QUEUED = "Queued"
+    RUNNING = "Running"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+    REJECTED = "Rejected"
+    CANCELLED = "Cancelled"
+
+    @property
+    def final(self) -> bool:
+        return self not in (State.PENDING, State.QUEUED, State.RUNNING)
+
+
+def _immutable(*names: str) -> list[tuple[str, str]]:
+    return [(f"self.?{name} == oldSelf.?{name}", f"{name} cannot change; make a new Submission") for name in names]
+
+
+class SubmissionSpec(Model):
+    model_config = rules(*_immutable("phase", "participant", "source", "test"))
+
+    phase: Name
+    """The Phase to submit to."""
+    participant: ParticipantName
+    """Who holds the quota and the leaderboard row. A team is one participant."""
+    source: SubmissionSource
+    """The results or the code."""
+    test: bool = False
+    """An organiser's trial, outside the schedule, the quota and the leaderboard."""
+
+
+class Run(Model):
+    phase: str
+    """The Phase whose programs it runs."""
+    state: State = State.QUEUED
+    """Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed or Cancelled."""
+    reason: str
+    """Why, in one word."""
+    message: str = ""
+    """What to do about it. Lines after the first quote the program."""
+    attempt: int = 1
+    """Counts from 1. Only a run that the cluster lost is tried again."""
+    job: str | None = None
+    """This attempt's Job."""
+    pod: str | None = None
+    """Its pod, once that runs."""
+    results: str | None = None
+    """The folder on the volume with its logs and outputs."""
+    scores: dict[str, float] | None = None
+    """The finite numbers in its scores file."""
+    scores_truncated: bool | None = None
+    """True if more scores are on the volume than fit here. Leaderboard columns come first."""
+    start_time: Time | None = None
+    """When this attempt got its slot."""
+    end_time: Time | None = None
+    """When it ended."""
+    compute_seconds: float | None = None
+    """How long its programs ran."""
+
+    @property
+    def waits_for_slot(self) -> bool:
+        return self.job is None and not self.state.final
+
+    @property
+    def holds_slot(self) -> bool:
+        return self.job is not None and not self.state.final
+
+
+class Received(Model):
+    sha256: str
+    """The digest of the submitted file."""
+    filename: str | None = None
+    """Its name."""
+
+
+class SubmissionStatus(Model):
+    state: State | None = None
+    """Succeeded, Failed, Rejected and Cancelled are final."""
+    reason: str | None = None
+    """Why, in one word."""
+    message: str | None = None
+    """What to do about it. Lines after the first quote the program."""
+    scores: dict[str, float] | None = None
+    """The parent run's, or the only run's."""
+    scores_truncated: bool | None = None
+    """True if more scores are on the volume than fit here."""
+    progress: str | None = None
+    """Runs that have ended, out of all."""
+    runs: list[Run] = []
+    """One for each child, and then the parent's."""
+    download: Run | None = None
+    """The Job that fetches a `url` source."""
+    source: Received | None = None
+    """What was uploaded or fetched."""
+    competition: str | None = None
+    """The Competition of its Phase."""
+    revision: str | None = None
+    """The ControllerRevision with the specs that it runs with, pinned on admission."""
+    results_folder: str | None = None
+    """Its folder on the Competition's volume."""
+    turn: int | None = None
+    """Orders the slots that have been given out, so that the queue's round-robin survives a restart."""
+    start_time: Time | None = None
+    """When it first got a slot."""
+    end_time: Time | None = None
+    """When it reached its final state."""
+    conditions: list[Condition] = []
+    """`Finished` holds in any final state. `Succeeded` is Unknown until then."""
+
+    @property
+    def final(self) -> bool:
+        return self.state is not None and self.state.final
+
+    @property
+    def work(self) -> list[Run]:
+        """All that needs a Job. Runs wait for the download."""
+        return [self.download] if self.download and self.download.state is not State.SUCCEEDED else self.runs
+
+
+class Submission(Object):
+    """One participant's results or code, to be evaluated once."""
+
+    short_names = ("sub",)
+    printer_columns = (
+        PrinterColumn(name="Phase", json_path=".spec.phase"),
+        PrinterColumn(name="Participant", json_path=".spec.participant"),
+        PrinterColumn(name="State", json_path=".status.state"),
+        PrinterColumn(name="Reason", json_path=".status.reason"),
+        PrinterColumn(name="Runs", json_path=".status.progress"),
+        PrinterColumn(name="Scores", json_path=".status.scores", priority=1),
+        PrinterColumn(name="Message", json_path=".status.message", priority=1),
+    )
+    selectable_fields = (".spec.phase", ".spec.participant", ".status.state")
+
+    spec: SubmissionSpec
+    """What was submitted."""
+    status: SubmissionStatus = SubmissionStatus()
+    """How its evaluation is going."""
+
+    @property
+    def submitted(self) -> datetime:
+        return self.metadata.creation_timestamp or datetime.fromtimestamp(0, UTC)

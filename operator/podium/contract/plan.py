@@ -1,0 +1,83 @@
+"""What the referee is told to do."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Literal, Self
+
+from podium.contract.layouts import LAYOUTS, LayoutName, Mode
+from podium.contract.views import DATA_FOLDERS, Folder, Layout, Role, Slot
+
+VARIABLE = "PODIUM_PLAN"
+VERSION = 1
+
+# In the referee's container. A source that programs read through links has the same path in theirs.
+WORK = "/podium-work"
+SOURCES = "/podium-sources"
+RESULTS = "/podium-results"
+
+Accepts = Literal["Results", "Code", "Either"]
+
+# staged and upload are on the Competition's volume. projected is a ConfigMap or a Secret.
+SourceKind = Literal["staged", "claim", "projected", "upload"]
+
+
+@dataclass(frozen=True)
+class Program:
+    command: list[str] | None  # None: the command of its metadata file
+    time_limit: int
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """The Submission, as scoring programs are told of it."""
+
+    name: str
+    participant: str
+    submitted_at: str
+    filename: str | None = None
+    lift_top_folder: bool = True
+
+
+@dataclass(frozen=True)
+class Plan:
+    phase: str
+    layout_name: LayoutName
+    mode: Mode
+    accepts: Accepts
+    programs: dict[Role, Program]
+    sources: dict[Slot, SourceKind]
+    entrant: Entrant
+    scratch_bytes: int
+    start_timeout: int
+    score_after_failure: bool = False
+    columns: list[str] = field(default_factory=list)  # the scores that a leaderboard shows
+    required: list[str] = field(default_factory=list)  # the run fails unless it gives one of these
+    children: dict[str, str] | None = None  # a parent's input: folder name -> that child's run folder
+    version: int = VERSION
+
+    @property
+    def layout(self) -> Layout:
+        return LAYOUTS[self.layout_name, self.mode]
+
+    def places(self, role: Role) -> dict[str, Folder]:
+        """The role's view, less what this run does not have."""
+        absent = {Folder.CHECKED_PREDICTIONS} if self.children is not None else set()
+        if self.children is not None and Slot.REFERENCE_DATA not in self.sources:
+            absent.add(Folder.REFERENCE_DATA)
+        return {place: folder for place, folder in self.layout.views[role].places.items() if folder not in absent}
+
+    def mounted_data(self, folder: Folder) -> Slot | None:
+        """The source that is mounted as this folder, if it is too large to copy."""
+        slot = DATA_FOLDERS.get(folder)
+        return slot if slot and self.sources.get(slot) in ("staged", "claim") else None
+
+    def dumps(self) -> str:
+        return json.dumps(asdict(self), separators=(",", ":"))
+
+    @classmethod
+    def loads(cls, text: str) -> Self:
+        found = json.loads(text)
+        found["programs"] = {Role(role): Program(**program) for role, program in found["programs"].items()}
+        found["sources"] = {Slot(slot): kind for slot, kind in found["sources"].items()}
+        found["entrant"] = Entrant(**found["entrant"])
+        return cls(**found)

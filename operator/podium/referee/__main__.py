@@ -1,0 +1,34 @@
+"""The referee's container."""
+
+import os
+from pathlib import Path
+
+from podium.contract import plan as plans
+from podium.contract.plan import Plan
+from podium.contract.report import size_limit
+from podium.referee.containers import ContainerSeat
+from podium.referee.guard import PodGuard
+from podium.referee.run import referee
+from podium.referee.venue import Venue
+
+
+def main() -> None:
+    os.umask(0o002)
+    plan = Plan.loads(os.environ[plans.VARIABLE])
+    work = Path(plans.WORK)
+    seats = {role: ContainerSeat(role, work, plan.layout.root) for role in plan.programs}
+    venue = Venue(
+        work=work,
+        sources={slot: Path(plans.SOURCES, slot) for slot in plan.sources},
+        results=Path(plans.RESULTS),
+        run_name=os.environ["POD_NAME"],
+        seats=seats,
+        guard=PodGuard(plan, seats),
+        echo_logs=True,
+    )
+    report = referee(plan, venue).within(size_limit(len(seats) + 1), [*plan.required, *plan.columns])
+    Path("/dev/termination-log").write_text(report.dumps(), "utf-8")
+    os._exit(0)  # tidying up the interpreter would only delay the verdict
+
+
+main()

@@ -1,0 +1,165 @@
+"""Fills a run's working folders before any program starts."""
+
+import json
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from podium.contract import volume
+from podium.contract.plan import Plan
+from podium.contract.reasons import Failure, Reason
+from podium.contract.staging import Receipt
+from podium.contract.views import DATA_FOLDERS, PROGRAM_FOLDERS, Folder, Role, Slot
+from podium.referee.venue import Venue
+
+# Programs may write in their own folder, so it is a copy. Past these sizes a file is a link to the read-only original.
+COPY_FILE_BYTES = 32 << 20
+COPY_TOTAL_BYTES = 256 << 20
+
+Commands = list[list[str]]
+
+
+@dataclass(frozen=True)
+class _Content:
+    """A folder, or one file under the name that it was submitted with."""
+
+    path: Path
+    name: str | None = None
+
+
+class Furnisher:
+    def __init__(self, plan: Plan, venue: Venue) -> None:
+        self._plan, self._venue = plan, venue
+
+    def path(self, folder: Folder) -> Path:
+        return self._venue.work / self._plan.layout.home(folder)
+
+    def furnish(self) -> dict[Role, Commands]:
+        """Returns the commands of the programs that this submission needs."""
+        plan = self._plan
+        folders = {folder for role in Role for folder in plan.places(role).values()}
+        for folder in folders:
+            self.path(folder).mkdir(parents=True, exist_ok=True)
+        for role in plan.programs:
+            (self._venue.work / role / "run" / "temp").mkdir(parents=True, exist_ok=True)
+        self._check_claims()
+        for folder, slot in (PROGRAM_FOLDERS | DATA_FOLDERS).items():
+            if folder in folders and slot in plan.sources and not plan.mounted_data(folder):
+                self._fill(folder, slot, _Content(self._venue.sources[slot]))
+        self._describe_entrant()
+
+        commands = {Role.SCORING: self._program_commands(Role.SCORING, Folder.SCORING_PROGRAM)}
+        if plan.children is not None:
+            for name, run in plan.children.items():
+                shutil.copytree(self._venue.results / run / volume.OUTPUT, self.path(Folder.SCORING_INPUT) / name)
+            return commands
+        return self._place_submission() | commands
+
+    def _place_submission(self) -> dict[Role, Commands]:
+        plan, content = self._plan, self._submission()
+        commands: dict[Role, Commands] = {}
+        if plan.accepts != "Results":
+            from podium.store import metadata
+
+            described = None if content.name else metadata.find(content.path)
+            if described and Role.SUBMISSION in plan.programs:
+                own = _read_commands(described, Reason.INVALID_SUBMISSION, "submission")
+                commands |= {Role.SUBMISSION: own} if own else {}
+            if Role.INGESTION in plan.programs and (described or plan.accepts == "Code"):
+                commands[Role.INGESTION] = self._program_commands(Role.INGESTION, Folder.INGESTION_PROGRAM)
+            if not commands and plan.accepts == "Code":
+                raise Failure(
+                    Reason.INVALID_SUBMISSION,
+                    "This phase runs the submission's own command. Add a file named metadata, with `command: ...`.",
+                )
+        self._fill(Folder.SUBMISSION if commands else Folder.CHECKED_PREDICTIONS, Slot.SUBMISSION, content)
+        return commands
+
+    def _submission(self) -> _Content:
+        source = self._venue.sources[Slot.SUBMISSION]
+        if self._plan.sources[Slot.SUBMISSION] != "upload":
+            return _Content(source)
+        if not (source / volume.MANIFEST).exists():
+            raise Failure(
+                Reason.UPLOAD_NOT_FOUND, "The upload is not on this competition's volume. Send it with `podium submit`."
+            )
+        receipt = Receipt.loads((source / volume.MANIFEST).read_text("utf-8"))
+        if receipt.reason:
+            raise Failure(Reason(receipt.reason), receipt.message)
+        content = source / volume.CONTENT
+        if not content.is_dir():
+            return _Content(source / volume.ORIGINAL, self._plan.entrant.filename or receipt.filename)
+        from podium.store.archive import top_folder
+
+        return _Content(top_folder(content) if self._plan.entrant.lift_top_folder else content)
+
+    def _fill(self, folder: Folder, slot: Slot, content: _Content) -> None:
+        target = self.path(folder)
+        projected = self._plan.sources[slot] == "projected"
+        budget = COPY_TOTAL_BYTES
+
+        def place(source: str | Path, destination: str | Path) -> None:
+            nonlocal budget
+            details = os.stat(source)
+            if not projected and details.st_size > min(COPY_FILE_BYTES, budget):
+                os.symlink(source, destination)
+                return
+            budget -= details.st_size
+            shutil.copyfile(source, destination)
+            # A ConfigMap or a zip made on Windows has no execute bits, and a command may still name the file.
+            os.chmod(destination, 0o755)
+
+        if content.name:
+            place(content.path, target / content.name)
+            return
+        for parent, folders, files in os.walk(content.path, followlinks=projected):
+            if projected:  # the kubelet's own bookkeeping
+                folders[:] = [name for name in folders if not name.startswith("..")]
+            here = target / os.path.relpath(parent, content.path)
+            here.mkdir(exist_ok=True)
+            for name in files:
+                place(os.path.join(parent, name), here / name)
+
+    def _check_claims(self) -> None:
+        for slot, kind in self._plan.sources.items():
+            if kind == "claim" and not any(self._venue.sources[slot].iterdir()):
+                raise Failure(
+                    Reason.DATA_MISSING,
+                    f"The claim that holds the {slot} source has nothing at its path. The organiser should check it.",
+                )
+
+    def _describe_entrant(self) -> None:
+        entrant = self._plan.entrant
+        facts = {
+            "submitted-by": entrant.participant,
+            "submitted-at": entrant.submitted_at,
+            "submission": entrant.name,
+            "phase": self._plan.phase,
+        }
+        # A JSON value is a YAML value, and keeps a participant's name from being read as anything but text.
+        lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in facts.items())
+        (self.path(Folder.SCORING_INPUT) / "metadata").write_text("".join(lines), "utf-8")
+
+    def _program_commands(self, role: Role, folder: Folder) -> Commands:
+        if command := self._plan.programs[role].command:
+            return [command]
+        from podium.store import metadata
+
+        described = metadata.find(self.path(folder))
+        commands = _read_commands(described, Reason.INVALID_PROGRAM, f"{role} program") if described else []
+        if not commands:
+            raise Failure(
+                Reason.INVALID_PROGRAM,
+                f"The {role} program has no command. The organiser should set {role}.command, or add a metadata file.",
+            )
+        return commands
+
+
+def _read_commands(path: Path, reason: Reason, whose: str) -> Commands:
+    from podium.store import documents, metadata
+
+    try:
+        return metadata.commands(path)
+    except documents.DocumentError as error:
+        raise Failure(reason, f"The {whose}'s {path.name} file cannot be read: {error}. Correct it.") from error

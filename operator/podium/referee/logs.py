@@ -1,0 +1,45 @@
+"""A program's output, saved as it comes. Of a very long one, the start and the end are kept."""
+
+import re
+import sys
+from pathlib import Path
+
+HEAD_BYTES = 4 << 20
+TAIL_BYTES = 1 << 20
+_QUOTE_BYTES = 1500
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+class Log:
+    def __init__(self, path: Path, echo: bool) -> None:
+        self._file = path.open("wb", buffering=0)
+        self._label = f"[{path.name}] ".encode() if echo else None
+        self._size = 0
+        self._tail = bytearray()
+
+    def write(self, data: bytes) -> None:
+        head = data[: max(0, HEAD_BYTES - self._size)]
+        self._size += len(data)
+        self._tail += data
+        del self._tail[:-TAIL_BYTES]
+        if head:
+            self._file.write(head)
+            if self._label:
+                sys.stdout.buffer.write(b"".join(self._label + line + b"\n" for line in head.splitlines()))
+                sys.stdout.buffer.flush()
+
+    def end(self) -> str:
+        """The last lines, to quote in a message."""
+        return printable(self._tail[-_QUOTE_BYTES:].decode(errors="replace")).strip()
+
+    def close(self) -> None:
+        with self._file:
+            unwritten = self._size - HEAD_BYTES
+            if unwritten > TAIL_BYTES:
+                self._file.write(f"\n[Podium left out {unwritten - TAIL_BYTES:,} bytes here]\n".encode())
+            if unwritten > 0:
+                self._file.write(self._tail[-unwritten:])

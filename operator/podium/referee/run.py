@@ -1,0 +1,211 @@
+"""Referees one run, from empty folders to a report."""
+
+import errno
+import os
+import select
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from podium.contract import volume
+from podium.contract.plan import Plan
+from podium.contract.reasons import Failure, Reason
+from podium.contract.report import Report
+from podium.contract.views import Folder, Role
+from podium.referee import scores
+from podium.referee.furnish import Commands, Furnisher
+from podium.referee.mirror import Mirror, synchronise
+from podium.referee.programs import Running
+from podium.referee.results import LivePage
+from podium.referee.script import script
+from podium.referee.trees import Parts, Tree
+from podium.referee.venue import Venue
+
+_TICK = 0.05
+
+
+def referee(plan: Plan, venue: Venue) -> Report:
+    with ExitStack() as cleanup:
+        run = _Run(plan, venue, cleanup)
+        report = _reporting(run.play)
+        ending = _reporting(lambda: run.finish(report))
+        return ending if report.succeeded else replace(report, seconds=run.seconds)
+
+
+def _reporting(step: Callable[[], Report]) -> Report:
+    try:
+        return step()
+    except Failure as failure:
+        return Report(failure.reason, failure.message)
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return Report(Reason.VOLUME_FULL, "The disk is full. The organiser should enlarge or clear the volume.")
+        traceback.print_exc()
+        return Report(Reason.INTERNAL_ERROR, f"The referee failed. Tell the organiser, and submit again.\n{error!r}")
+
+
+class _Chore:
+    """Work done now and then, that never takes more than a fifth of the referee's time."""
+
+    def __init__(self, interval: float, work: Callable[[], None]) -> None:
+        self._interval, self._work = interval, work
+        self._due = 0.0
+
+    def do_if_due(self) -> None:
+        if (started := time.monotonic()) >= self._due:
+            self._work()
+            self._due = started + max(self._interval, 5 * (time.monotonic() - started))
+
+
+class _Run:
+    def __init__(self, plan: Plan, venue: Venue, cleanup: ExitStack) -> None:
+        self._plan, self._venue, self._cleanup = plan, venue, cleanup
+        self._furnisher = Furnisher(plan, venue)
+        self._concurrent = plan.mode == "Concurrent"
+        self._commands: dict[Role, Commands] = {}
+        self._running: dict[Role, Running] = {}
+        self._chores: list[_Chore] = []
+        self._started: float | None = None
+        self.seconds = 0.0
+
+    def play(self) -> Report:
+        self._prepare()
+        self._started = time.monotonic()
+        excused = self._predict()
+        scoring = self._running.get(Role.SCORING) or self._start(Role.SCORING)
+        scoring.start_clock()
+        self._wait(lambda: scoring.ended)
+        if failure := scoring.failure():
+            raise excused or failure
+        self._check_disk()
+        try:
+            found = scores.read(self._output, self._plan.columns, self._plan.required)
+        except Failure as missing:
+            raise excused or missing from None
+        note = f"Scored what was written before this: {excused.message}" if excused else "Scored."
+        return Report(Reason.SCORED, note, found)
+
+    def finish(self, report: Report) -> Report:
+        """Stops what still runs, and saves what there is."""
+        for role, seat in self._venue.seats.items():
+            self._running[role].stop() if role in self._running else seat.stop()
+        if self._venue.guard:
+            self._venue.guard.disarm()
+        folder = self._venue.run_folder
+        if self._started is not None:
+            self.seconds = round(time.monotonic() - self._started, 3)
+            if report.reason not in (Reason.OUT_OF_DISK, Reason.VOLUME_FULL):
+                self._page.save(final=True)
+                self._save(self._output, folder / volume.OUTPUT)
+                if len(self._commands) > 1:
+                    self._save(self._predictions, folder / volume.PREDICTIONS)
+        report = replace(report, seconds=self.seconds)
+        partial = folder / f"{volume.REPORT}.partial"
+        partial.write_text(report.dumps(), "utf-8")
+        os.replace(partial, folder / volume.REPORT)
+        return report
+
+    def _prepare(self) -> None:
+        venue = self._venue
+        (venue.run_folder / volume.LOGS).mkdir(parents=True, exist_ok=True)
+        if venue.guard:
+            venue.guard.admit()
+        self._commands = self._furnisher.furnish()
+        for role in venue.seats.keys() - self._commands.keys():
+            venue.seats[role].stop()
+        self._work = self._tree(venue.work)
+        self._output = self._folder(Folder.OUTPUT)
+        self._predictions = self._folder(Folder.PREDICTIONS)
+        self._page = LivePage(self._output, venue.run_folder)
+        self._chores = [_Chore(0.25, self._check_disk), _Chore(0.1, self._page.save)]
+
+    def _predict(self) -> Failure | None:
+        """Runs the untrusted programs to their end. Returns their failure, if the phase scores in spite of it."""
+        roles = [role for role in self._commands if not role.trusted]
+        if not roles:
+            return None
+        guard, mirrors = self._venue.guard, self._mirrors()
+        mirroring = _Chore(_TICK, lambda: synchronise(mirrors))
+        chores = [mirroring] if self._concurrent else []
+        if guard:
+            guard.arm(max(self._plan.programs[role].time_limit for role in roles))
+            chores.append(_Chore(0.1, guard.inspect))
+        scoring = self._start(Role.SCORING) if self._concurrent else None
+        programs = [self._start(role) for role in roles]
+        for program in programs:
+            program.start_clock()
+
+        def failure() -> Failure | None:
+            failures = (program.failure(may_be_killed=self._concurrent) for program in programs)
+            return next((found for found in failures if found), None)
+
+        self._wait(
+            lambda: all(program.ended for program in programs) or bool(failure() or (scoring and scoring.ended)), chores
+        )
+        for program in programs:
+            program.poll()
+            program.stop()
+        if guard:
+            guard.inspect()
+            guard.disarm()
+        self._check_disk()
+        if (found := failure()) and not self._plan.score_after_failure:
+            raise found
+        synchronise(mirrors)
+        return found
+
+    def _mirrors(self) -> list[Mirror]:
+        (self._venue.work / "checkpoint").mkdir(exist_ok=True)
+        checkpoint = self._tree(self._venue.work / "checkpoint")
+        mirrors = []
+        for wanted in self._plan.layout.mirrors:
+            source, target = self._folder(wanted.source), self._folder(wanted.target)
+            carried: dict[Parts, int] = {}
+            mirrors.append(Mirror(source, target, checkpoint, carried))
+            if wanted.both_ways and self._concurrent:
+                mirrors.append(Mirror(target, source, checkpoint, carried))
+        return mirrors
+
+    def _start(self, role: Role) -> Running:
+        seat, venue = self._venue.seats[role], self._venue
+        text = script(self._commands[role], self._plan.layout.views[role], seat.root, seat.tmp)
+        limit = self._plan.programs[role].time_limit
+        self._running[role] = Running(role, seat, text, limit, venue.run_folder, venue.echo_logs)
+        return self._running[role]
+
+    def _wait(self, done: Callable[[], bool], extra: Iterable[_Chore] = ()) -> None:
+        chores = [*self._chores, *extra]
+        while not done():
+            with suppress(InterruptedError):
+                select.select([fd for program in self._running.values() for fd in program.descriptors()], [], [], _TICK)
+            for program in self._running.values():
+                program.poll()
+            for chore in chores:
+                chore.do_if_due()
+
+    def _check_disk(self) -> None:
+        if self._work.size(linked_once=True) > self._plan.scratch_bytes:
+            raise self._out_of_disk()
+
+    def _save(self, tree: Tree, target: Path) -> None:
+        if tree.size(linked_once=False) > self._plan.scratch_bytes:
+            raise self._out_of_disk()
+        tree.copy_to(target)
+
+    def _out_of_disk(self) -> Failure:
+        return Failure(
+            Reason.OUT_OF_DISK,
+            f"The run wrote more than its {self._plan.scratch_bytes >> 20:,} MiB of working space. "
+            "Write less, or ask the organiser to raise pod.scratchSize.",
+        )
+
+    def _folder(self, folder: Folder) -> Tree:
+        return self._tree(self._furnisher.path(folder))
+
+    def _tree(self, path: Path) -> Tree:
+        tree = Tree(path)
+        self._cleanup.callback(tree.close)
+        return tree

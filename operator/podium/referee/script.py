@@ -1,0 +1,30 @@
+"""Turns a program's commands into the shell script that its container runs."""
+
+import re
+import shlex
+from collections.abc import Mapping
+
+from podium.contract.views import View
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+
+
+def expand(word: str, variables: Mapping[str, str]) -> str:
+    """Replaces $name and ${name}. Names that the layout does not know stay as they are."""
+    return _VARIABLE.sub(lambda match: variables.get(match[1] or match[2], match[0]), word)
+
+
+def script(commands: list[list[str]], view: View, root: str, tmp: str) -> str:
+    variables = {name: f"{root}/{place}" for name, place in view.variables.items()}
+    # Every word is quoted, so the shell interprets none of them.
+    lines = [shlex.join(expand(word, variables) for word in words) for words in commands]
+    return "\n".join(
+        [
+            *(f"export PODIUM_{name.upper()}={shlex.quote(path)}" for name, path in variables.items()),
+            f'export PYTHONUNBUFFERED=1 TMPDIR={shlex.quote(tmp)} USER="${{USER:-podium}}"',
+            '[ -w "$HOME" ] || export HOME="$TMPDIR"',
+            f"cd {shlex.quote(f'{root}/{view.workdir}')} || exit",
+            *(f"(exec {line}) || exit" for line in lines[:-1]),
+            f"exec {lines[-1]}\n",
+        ]
+    )

@@ -1,0 +1,113 @@
+"""A Phase's leaderboard, as a function of the Submissions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from podium.api.competition import Competition
+from podium.api.leaderboard import Column, Leaderboard, Row
+from podium.api.phase import Phase
+from podium.rules import ranking
+from podium.rules.entries import Entry
+
+
+@dataclass(frozen=True)
+class Board:
+    columns: list[Column]
+    rows: list[Row]
+    size: int = 0  # of the full board, when `rows` is only its top
+
+
+def parents_of(phase: Phase, phases: Iterable[Phase]) -> list[Phase]:
+    return sorted(
+        (
+            other
+            for other in phases
+            if other.spec.competition == phase.spec.competition
+            and any(child.phase == phase.name for child in other.spec.children)
+        ),
+        key=lambda parent: parent.name,
+    )
+
+
+def stated_leaderboard(phase: Phase, competition: Competition) -> Leaderboard | None:
+    return phase.spec.leaderboard or (competition.spec.leaderboard if phase.spec.accepts_submissions else None)
+
+
+def leaderboard_of(phase: Phase, competition: Competition, parents: Sequence[Phase]) -> Leaderboard | None:
+    """A child with no board of its own takes its parent's columns about it, or else the parent's plain ones."""
+    if stated := stated_leaderboard(phase, competition):
+        return stated
+    for parent in parents:
+        if inherited := stated_leaderboard(parent, competition):
+            plain = [column for column in inherited.columns if not column.computed]
+            columns = [column for column in plain if column.phase == phase.name]
+            if columns := columns or [column for column in plain if not column.phase]:
+                leading = {column.name for column in inherited.needed_for(inherited.sort_names[:1])}
+                sort_by = next((column.name for column in columns if column.name in leading), None)
+                return Leaderboard(entry=inherited.entry, sort_by=sort_by, columns=columns)
+    return None
+
+
+def board_of(
+    phase: Phase, competition: Competition, phases: Iterable[Phase], entries: Iterable[Entry], top: int | None = None
+) -> Board:
+    parents = parents_of(phase, phases)
+    leaderboard = leaderboard_of(phase, competition, parents)
+    if leaderboard is None:
+        return Board([], [])
+    feeding = {phase.name, *(parent.name for parent in parents)}
+    return rank(leaderboard, phase.name, (entry for entry in entries if entry.phase in feeding), top)
+
+
+def rank(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry], top: int | None = None) -> Board:
+    standing = standing_entries(leaderboard, phase, entries)
+    names = [column.name for column in leaderboard.columns]
+    table = _table(leaderboard.needed_for(names), phase, standing)
+    keys = _sort_keys(leaderboard, table)
+    rows: list[Row] = []
+    previous = None
+    for place, index in enumerate(sorted(range(len(standing)), key=keys.__getitem__)[:top], 1):
+        rows.append(
+            Row(
+                rank=rows[-1].rank if keys[index] == previous else place,
+                participant=standing[index].participant,
+                submission=standing[index].name,
+                scores={name: value for name in names if (value := table[name][1][index]) is not None},
+            )
+        )
+        previous = keys[index]
+    return Board(leaderboard.columns, rows, len(standing))
+
+
+def standing_entries(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry]) -> list[Entry]:
+    """The entries on the board, earliest first."""
+    by_participant: dict[str, list[Entry]] = {}
+    for entry in sorted((entry for entry in entries if entry.competes), key=lambda entry: entry.order):
+        by_participant.setdefault(entry.participant, []).append(entry)
+    sorting = leaderboard.needed_for(leaderboard.sort_names)
+
+    def choose(own: list[Entry]) -> list[Entry]:
+        if leaderboard.entry == "Best" and len(own) > 1:
+            # Under a rank column they are ranked among themselves, so nobody else can change which one stands.
+            keys = _sort_keys(leaderboard, _table(sorting, phase, own))
+            return [own[keys.index(min(keys))]]
+        return own[-1:]
+
+    return sorted((entry for own in by_participant.values() for entry in choose(own)), key=lambda entry: entry.order)
+
+
+def _table(columns: Sequence[Column], phase: str, entries: Sequence[Entry]) -> dict[str, tuple[Column, ranking.Values]]:
+    table: dict[str, tuple[Column, ranking.Values]] = {}
+    for column in columns:
+        if column.computed:
+            values = ranking.compute(column.computed, [table[name] for name in column.computed.of])
+        else:
+            source, key = column.phase or phase, column.key
+            values = [(entry.scores or {}).get(source, {}).get(key) for entry in entries]
+        table[column.name] = column, values
+    return table
+
+
+def _sort_keys(leaderboard: Leaderboard, table: dict[str, tuple[Column, ranking.Values]]) -> list[tuple[float, ...]]:
+    series = (ranking.badness(table[name][1], table[name][0]) for name in leaderboard.sort_names)
+    return list(zip(*series, strict=True))

@@ -1,0 +1,57 @@
+"""Ranks, and the columns that are computed from other columns."""
+
+import math
+from collections.abc import Sequence
+
+from podium.api.leaderboard import Column, Computed, Ties
+
+Values = Sequence[float | None]
+
+_DENSE_TOLERANCE = 1e-12  # CodaLab's
+
+
+def badness(values: Values, column: Column) -> list[float]:
+    """Sort keys: lower is better, and a missing value is worst in either direction."""
+    sign = 1 if column.ascending else -1
+    return [math.inf if value is None else sign * value for value in values]
+
+
+def ranks(keys: Sequence[float], ties: Ties) -> list[float]:
+    tolerance = _DENSE_TOLERANCE if ties == "Dense" else 0
+    groups: list[list[int]] = []
+    for index in sorted(range(len(keys)), key=keys.__getitem__):
+        if groups and keys[index] <= keys[groups[-1][0]] + tolerance:
+            groups[-1].append(index)
+        else:
+            groups.append([index])
+    found = [0.0] * len(keys)
+    ahead = 0
+    for number, group in enumerate(groups, 1):
+        rank = number if ties == "Dense" else ahead + (1 if ties == "Min" else (len(group) + 1) / 2)
+        for index in group:
+            found[index] = rank
+        ahead += len(group)
+    return found
+
+
+def compute(computed: Computed, inputs: Sequence[tuple[Column, Values]]) -> list[float | None]:
+    weights = computed.weights or [1.0] * len(inputs)
+    series: Sequence[Values] = [
+        ranks(badness(values, column), computed.ties) if computed.uses_ranks else values for column, values in inputs
+    ]
+    return [_combine(computed, row, weights) for row in zip(*series, strict=True)]
+
+
+def _combine(computed: Computed, row: Values, weights: Sequence[float]) -> float | None:
+    values = [value for value in row if value is not None]
+    if len(values) < len(row):  # a mean of what is left would reward crashing on the hard task
+        return None
+    if computed.function in ("Min", "Max"):
+        return min(values) if computed.function == "Min" else max(values)
+    if computed.function == "MeanReciprocalRank":
+        values = [1 / value for value in values]
+    total = sum(weight * value for weight, value in zip(weights, values, strict=True))
+    if computed.function.startswith("Mean"):
+        total /= sum(weights)
+    # Without rounding, the order of addition would part entries that are equal.
+    return float(f"{total:.13g}") if math.isfinite(total) else None
