@@ -1,0 +1,39 @@
+SHELL := bash
+.DEFAULT_GOAL := help
+.NOTPARALLEL:
+.PHONY: help up down demo lint generate unit cluster-test test test-tools
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+up: ## Start a throwaway cluster with Podium on it, or roll out a code change (HELM_ARGS go to Helm)
+	@hack/install up
+	@hack/deploy $(HELM_ARGS)
+
+down: ## Remove the cluster
+	@hack/cluster down
+	@rm -f .local/env
+
+demo: up ## Score three models in examples/learning-curve and print the leaderboard
+	@hack/demo
+
+lint: ## Run ruff, mypy, import-linter, shellcheck and helm lint
+	@hack/install lint
+	@hack/lint
+
+generate: ## Rewrite the files that are generated from the API models
+	@hack/install venv
+	.venv/bin/python -m podium.api.generate .
+
+unit: ## Run the tests that need no cluster
+	@hack/install unit
+	eval "$$(hack/cluster path)" && pytest tests/unit -n 2
+
+cluster-test: test-tools up ## Run the tests that need the cluster
+	source .local/env && pytest tests/cluster -n 4 -m "not serial"
+	source .local/env && pytest tests/cluster -m serial
+
+test: test-tools lint unit cluster-test ## Run lint, unit and cluster-test
+
+test-tools:
+	@hack/install test

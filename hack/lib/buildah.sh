@@ -1,0 +1,69 @@
+# shellcheck shell=bash disable=SC2034
+# Builds images without Docker or a registry, and hands them to the node's containerd.
+
+BASE_IMAGE=localhost/python:base
+
+buildah() { command buildah --root "$TOOLS/images" --runroot "/run/$NAME-images" "$@"; }
+node_ctr() { on_node ctr --namespace k8s.io "$@"; }
+
+image_built() { buildah inspect --type image "$1" >/dev/null 2>&1; }
+image_loaded() { [[ $(node_ctr images list --quiet "name==$1") ]]; }
+load_archive() { node_ctr images import - <"$1" >/dev/null; }
+tag_image() { buildah tag "$1" "$2"; node_ctr images tag --force "$1" "$2" >/dev/null; }
+
+build_base() {
+  image_built "$BASE_IMAGE" && return
+  say "Building $BASE_IMAGE (once, about a minute)"
+  local system components=main work
+  # shellcheck source=/dev/null
+  system=$(source /etc/os-release; echo "${UBUNTU_CODENAME:-$VERSION_CODENAME}")
+  if grep -q ^UBUNTU_CODENAME /etc/os-release; then components=main,universe; fi
+  mkdir -p "$TOOLS"
+  mmdebstrap --quiet --variant=essential --components="$components" \
+    --include=python3,python3-venv,python-is-python3,ca-certificates \
+    --dpkgopt='path-exclude=/usr/share/'{doc,man,locale}'/*' "$system" "$TOOLS/base.tar"
+  work=$(buildah from scratch)
+  buildah add --quiet "$work" "$TOOLS/base.tar" /
+  buildah config --env PATH=/usr/local/bin:/usr/bin:/bin "$work"
+  buildah commit --quiet --rm "$work" "$BASE_IMAGE" >/dev/null
+  rm "$TOOLS/base.tar"
+}
+
+# build_image IMAGE CONTEXT FLAG... It trusts this machine's certificates, so pip works behind a proxy.
+build_image() {
+  local log
+  log=$(buildah build --layers --network host --isolation chroot --volume /etc/ssl/certs:/etc/ssl/certs:ro \
+    --env PIP_CERT=/etc/ssl/certs/ca-certificates.crt --tag "$1" "${@:3}" "$2" 2>&1) ||
+    die "could not build $1:"$'\n'"$log"
+}
+
+# Each image that is kept slows every later look-up in the layer cache.
+forget_other_tags() {
+  local image
+  for image in $(buildah images --format '{{.Name}}:{{.Tag}}'); do
+    if [[ $image == "${1%:*}":* && $image != "$1" ]]; then buildah rmi "$image" >/dev/null; fi
+  done
+}
+
+# Sends only the layers that the node lacks, so a code change moves kilobytes.
+load_image() (
+  local repository=${1%:*} layout known
+  layout=$STATE/oci/${repository//[\/:]/-}
+  mkdir -p "$layout"
+  rm -f "$layout/index.json"
+  buildah push --quiet --disable-compression "$1" "oci:$layout:$1"
+  known=$(node_ctr content list --quiet | sed 's/^sha256://')
+  tar --create --directory "$layout" --exclude-from <(echo "$known") oci-layout index.json blobs |
+    node_ctr images import - >/dev/null
+)
+
+load_pause_image() {
+  local work image=localhost/pause:dev
+  if ! image_built "$image"; then
+    work=$(buildah from scratch)
+    buildah copy --quiet "$work" "$(readlink -f "$(command -v catatonit)")" /pause
+    buildah config --entrypoint '["/pause", "-P"]' --user 65535:65535 "$work"
+    buildah commit --quiet --rm "$work" "$image" >/dev/null
+  fi
+  load_image "$image"
+}

@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# Installs the virtual environment and the programs. Each step does nothing if its work is already done.
+
+KUBERNETES_VERSION=1.34
+
+require_python() {
+  python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null ||
+    die "python3 must be 3.11 or newer, with its venv module (on Debian: apt-get install python3-venv)"
+}
+
+install_venv() {
+  local stamp=$ROOT/.venv/installed-from.toml
+  cmp -s "$ROOT/pyproject.toml" "$stamp" && return
+  say "Installing the virtual environment"
+  [[ -x $ROOT/.venv/bin/pip ]] || python3 -m venv "$ROOT/.venv"
+  "$ROOT/.venv/bin/pip" install --quiet --editable "${ROOT}[dev]" >&2
+  cp "$ROOT/pyproject.toml" "$stamp"
+}
+
+# conda_install FOLDER SPEC...
+conda_install() {
+  local prefix=$TOOLS/$1; shift
+  [[ -f $prefix/specs && $(<"$prefix/specs") == "$*" ]] && return
+  say "Installing $*"
+  if [[ ! -f $TOOLS/rattler/installed ]]; then
+    python3 -m venv --clear "$TOOLS/rattler"
+    "$TOOLS/rattler/bin/pip" install --quiet 'py-rattler>=0.30,<0.31' >&2
+    touch "$TOOLS/rattler/installed"
+  fi
+  RATTLER_CACHE_DIR=$TOOLS/downloads "$TOOLS/rattler/bin/python" "$ROOT/hack/conda_install.py" "$prefix" "$@"
+  echo "$*" >"$prefix/specs"
+}
+
+# Only the named programs go on PATH, so that a package's dependencies shadow nothing of the user's.
+expose() {
+  local folder=$1 program; shift
+  mkdir -p "$TOOLS/bin"
+  for program; do [[ -e $TOOLS/bin/$program ]] || ln -sf "../$folder/bin/$program" "$TOOLS/bin/$program"; done
+}
+
+# apt_install PROGRAM:PACKAGE...
+apt_install() {
+  local pair missing=()
+  for pair; do has "${pair%:*}" || missing+=("${pair#*:}"); done
+  ((${#missing[@]})) || return 0
+  say "Installing ${missing[*]}"
+  apt-get update -qq >&2
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null
+}
+
+install_clients() {
+  conda_install clients "kubernetes-client=$KUBERNETES_VERSION" 'kubernetes-helm=4' shellcheck
+  expose clients kubectl helm shellcheck
+}
+
+install_cluster_programs() {
+  install_clients
+  install_node_tools
+}
+
+install_test_tools() {
+  conda_install s3 seaweedfs
+  expose s3 weed
+}
+
+install_bubblewrap() {
+  if ((EUID == 0)) && has apt-get; then apt_install bwrap:bubblewrap; fi
+}
