@@ -155,7 +155,11 @@ class Api:
     ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
         async with self._reporting(), asyncio.timeout(timeout):
             socket = await self._session.ws_connect(
-                self.host + path, params=query, protocols=[protocol], max_msg_size=0, **await self._options()
+                self.host + path,
+                params=query,
+                protocols=[protocol],
+                timeout=aiohttp.ClientWSTimeout(ws_close=2),
+                **await self._options(),
             )
         try:
             yield socket

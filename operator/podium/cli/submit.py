@@ -1,0 +1,108 @@
+"""podium submit"""
+
+import re
+import tempfile
+import unicodedata
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from podium.cli import cluster
+from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, Object, status_of, summary
+from podium.cli.terminal import progress_bar, show, show_json, tell
+from podium.contract.volume import Area
+from podium.kube.resources import PHASES, SUBMISSIONS
+
+if TYPE_CHECKING:
+    from podium.kube.api import Api
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def submit(
+    ctx: typer.Context,
+    phase: Annotated[str, typer.Argument(help="The Phase to submit to.")],
+    path: Annotated[Path, typer.Argument(help="A file, a folder, or a zip or tar archive.")],
+    participant: Annotated[str, typer.Option(help="Who submits. A team is one participant.")],
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the scores; exit with 1 if there are none.")] = False,
+    name: Annotated[str | None, typer.Option(help="The Submission's name. Default: from the participant's.")] = None,
+    output: Annotated[
+        Format, typer.Option("--output", "-o", case_sensitive=False, help="What to print.")
+    ] = Format.TEXT,
+    namespace: NamespaceOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Upload a file, folder or archive, and submit it to a Phase."""
+
+    async def work(api: "Api", ns: str) -> None:
+        if not path.is_file() and not path.is_dir():
+            raise CommandError(f"There is no file or folder {path}.")
+        if not participant.strip():
+            raise CommandError("--participant is empty. Give the name that the leaderboard is to show.")
+        competition = (await cluster.require(api, PHASES, ns, phase))["spec"]["competition"]
+        if name and await api.get(SUBMISSIONS, ns, name):
+            raise CommandError(f"Submission {name} exists already. Choose another --name, or leave it out.")
+        spec = {"phase": phase, "participant": participant.strip(), "source": await _upload(api, ns, competition, path)}
+        metadata = {"name": name} if name else {"generateName": name_prefix(participant)}
+        submission = await api.create(SUBMISSIONS, ns, {"metadata": metadata, "spec": spec})
+        if output == Format.TEXT:
+            show(submission["metadata"]["name"])
+        if wait:
+            submission = await _follow(api, ns, submission)
+        if output == Format.JSON:
+            show_json(submission)
+        else:
+            for key, score in status_of(submission).get("scores", {}).items():
+                show(f"{key}: {score}")
+        if wait and status_of(submission)["state"] != "Succeeded":
+            raise typer.Exit(1)
+
+    cluster.run(ctx, namespace, context, work)
+
+
+def name_prefix(participant: str) -> str:
+    """The API server adds five characters, and a name has at most 63."""
+    letters = "".join(each for each in unicodedata.normalize("NFKD", participant) if not unicodedata.combining(each))
+    slug = "-".join(re.findall("[a-z0-9]+", letters.casefold()))[:57].rstrip("-")
+    return f"{slug or 'submission'}-"
+
+
+async def _upload(api: "Api", ns: str, competition: str, path: Path) -> Object:
+    from podium.kube.transfer import open_volume
+    from podium.store.folders import pack_folder
+    from podium.store.uploads import check_size, plain_name, size_limit
+
+    with tempfile.TemporaryDirectory() as scratch:
+        file, filename = path, plain_name(path.name)
+        if path.is_dir():
+            file, filename = Path(scratch, "folder.tar"), plain_name(f"{path.resolve().name}.tar")
+            if not pack_folder(path, file):
+                raise CommandError(f"The folder {path} holds no files.")
+        size = file.stat().st_size
+        check_size(size, size_limit(Area.SUBMISSIONS))
+        with progress_bar(f"Uploading {filename}", size) as advance:
+            async with open_volume(api, ns, competition) as volume:
+                receipt = await volume.upload(Area.SUBMISSIONS, file, filename, advance)
+    if receipt.reason:
+        tell(f"Warning: this Submission will fail with {receipt.reason}. {' '.join(receipt.message.splitlines())}")
+    return {"upload": receipt.sha256, "filename": receipt.filename}
+
+
+async def _follow(api: "Api", ns: str, submission: Object) -> Object:
+    name = submission["metadata"]["name"]
+    told: dict[str, str] = {}
+    async for submission in cluster.until_final(api, ns, name):
+        status = status_of(submission)
+        lines = {f"  {each['phase']}": summary(each) for each in status.get("runs", [])} | {name: summary(status)}
+        for subject, line in lines.items():
+            if told.get(subject) != line:
+                tell(f"{subject}: {line}")
+        told = lines
+    for line in status_of(submission).get("message", "").splitlines()[1:]:
+        tell(f"  {line}")
+    return submission

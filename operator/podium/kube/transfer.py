@@ -1,0 +1,187 @@
+"""Moves files to and from a Competition's volume, through a short-lived pod."""
+
+import asyncio
+import hashlib
+import json
+import tarfile
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager, suppress
+from pathlib import Path
+
+from podium.contract.reasons import Failure, Reason
+from podium.contract.staging import Receipt
+from podium.contract.volume import Area
+from podium.kube.api import Api, ApiError, Object
+from podium.kube.execute import execute
+from podium.kube.resources import COMPETITIONS, POD_TEMPLATES, PODS
+from podium.store.folders import extract_tar
+from podium.store.uploads import check_size, size_limit
+
+CONTAINER = "agent"
+AGENT = ["python", "-m", "podium.store.agent"]
+TEMPLATE_SECONDS = 60
+START_SECONDS = 300
+PING_SECONDS = 45
+MESSAGE_BYTES = 2**18
+HOPELESS = {"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
+
+
+class Volume:
+    def __init__(self, api: Api, ns: str, pod: str) -> None:
+        self._api = api
+        self._ns = ns
+        self._pod = pod
+
+    async def upload(
+        self, area: Area, path: Path, filename: str, on_progress: Callable[[int], object] = lambda sent: None
+    ) -> Receipt:
+        """`on_progress` gets the number of bytes sent so far. Bytes that are there already are not sent."""
+        size = path.stat().st_size
+        check_size(size, size_limit(area))
+        arguments = {"area": area, "sha256": await asyncio.to_thread(_digest, path), "filename": filename}
+
+        async def content() -> AsyncIterator[bytes]:
+            with path.open("rb") as file:
+                while left := size - file.tell():
+                    chunk = file.read(min(left, MESSAGE_BYTES))
+                    if not chunk:
+                        raise Failure(Reason.CHECKSUM_MISMATCH, f"{path} changed while it was sent. Try again.")
+                    yield chunk
+                    on_progress(file.tell())
+
+        answer = bytearray()
+        await self.run("has", arguments, answer.extend)
+        if not answer:
+            await self.run("receive", {**arguments, "size": size}, answer.extend, content())
+        on_progress(size)
+        return Receipt.loads(answer.decode())
+
+    async def download(self, path: str, dest: Path, on_progress: Callable[[int], object] = lambda got: None) -> int:
+        """Copies a folder's files, or one file, into `dest`. Returns how many there were."""
+        dest.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=dest) as spool:
+
+            def write(data: bytes) -> None:
+                spool.write(data)
+                on_progress(spool.tell())
+
+            await self.run("send", {"path": path}, write)
+            cut_short = Failure(Reason.DOWNLOAD_FAILED, "The download was cut short. Try again.")
+            if spool.tell() % tarfile.RECORDSIZE:
+                raise cut_short
+            spool.seek(0)
+            try:
+                return extract_tar(spool, dest)
+            except tarfile.TarError as error:
+                raise cut_short from error
+
+    async def logs(
+        self, path: str, on_line: Callable[[str, str, str], object], until: asyncio.Event | None = None
+    ) -> None:
+        """Gives a run's (role, stream, line). With `until`, follows until that is set or the run has its report."""
+        pending = b""
+
+        def split(data: bytes) -> None:
+            nonlocal pending
+            *lines, pending = (pending + data).split(b"\n")
+            for line in lines:
+                on_line(*json.loads(line))
+
+        async def stop(event: asyncio.Event) -> AsyncIterator[bytes]:
+            await event.wait()
+            yield b"\n"
+
+        await self.run("logs", {"path": path, "follow": until is not None}, split, stop(until) if until else None)
+
+    async def run(
+        self,
+        verb: str,
+        arguments: Object,
+        on_stdout: Callable[[bytes], object],
+        stdin: AsyncIterator[bytes] | None = None,
+    ) -> None:
+        """One verb of podium.store.agent."""
+        command = [*AGENT, verb, json.dumps(arguments)]
+        end = await execute(self._api, self._ns, self._pod, CONTAINER, command, on_stdout, stdin)
+        if end.succeeded:
+            return
+        last_line = end.stderr.strip().rpartition("\n")[2]
+        try:
+            receipt = Receipt.loads(last_line)
+            failure = Failure(Reason(receipt.reason or ""), receipt.message)
+        except (ValueError, TypeError):
+            failure = Failure(Reason.INTERNAL_ERROR, f"The transfer pod failed: {end.message}. {last_line}".strip())
+        raise failure
+
+    async def keep_alive(self) -> None:
+        while True:
+            await asyncio.sleep(PING_SECONDS)
+            with suppress(ApiError, Failure):  # the next real verb reports it
+                await self.run("ping", {}, lambda data: None)
+
+
+@asynccontextmanager
+async def open_volume(api: Api, ns: str, competition: str) -> AsyncIterator[Volume]:
+    pod = await api.create(PODS, ns, pod_from(await _template(api, ns, competition)))
+    name = pod["metadata"]["name"]
+    volume = Volume(api, ns, name)
+    keeper = asyncio.create_task(volume.keep_alive())
+    try:
+        await _started(api, ns, name)
+        yield volume
+    finally:
+        keeper.cancel()
+        with suppress(ApiError):  # it also ends by itself
+            await api.delete(PODS, ns, name, grace_seconds=1, timeout=10)
+
+
+def pod_from(template: Object) -> Object:
+    # Setting blockOwnerDeletion can need rights on the owner that a user lacks.
+    owners = [{**owner, "blockOwnerDeletion": False} for owner in template["metadata"].get("ownerReferences", [])]
+    metadata = {key: template["template"].get("metadata", {}).get(key, {}) for key in ("labels", "annotations")}
+    metadata |= {"generateName": f"{template['metadata']['name'][:57]}-", "ownerReferences": owners}
+    return {"metadata": metadata, "spec": template["template"]["spec"]}
+
+
+async def _template(api: Api, ns: str, competition: str) -> Object:
+    """Waits a little, since a Competition that was only just applied has none yet."""
+    for _ in range(2 * TEMPLATE_SECONDS):
+        if template := await api.get(POD_TEMPLATES, ns, f"{competition}-transfer"):
+            return template
+        found = await api.get(COMPETITIONS, ns, competition)
+        if not found:
+            message = f"There is no Competition {competition} in namespace {ns}. Apply it first."
+            raise Failure(Reason.COMPETITION_NOT_FOUND, message)
+        await asyncio.sleep(0.5)
+    cause = _unmet(found or {}) or "Check that the operator runs and watches this namespace."
+    raise Failure(Reason.COMPETITION_NOT_READY, f"Competition {competition} is not ready. {cause}")
+
+
+async def _started(api: Api, ns: str, name: str) -> None:
+    cause = ""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(START_SECONDS), aclosing(api.watch(PODS, ns, name)) as states:
+            async for pod in states:
+                if not pod:
+                    raise Failure(Reason.START_FAILED, "The transfer pod was deleted before it started. Try again.")
+                status = pod.get("status", {})
+                state = (status.get("containerStatuses") or [{}])[0].get("state", {})
+                if "running" in state:
+                    return
+                detail = state.get("waiting") or state.get("terminated") or status
+                cause = f"{detail.get('reason', '')} {detail.get('message', '')}".strip() or _unmet(pod)
+                if detail.get("reason") in HOPELESS or status.get("phase") in ("Failed", "Succeeded"):
+                    raise Failure(Reason.START_FAILED, f"The transfer pod cannot start: {cause}")
+    message = f"The transfer pod did not start in {START_SECONDS} seconds; see `kubectl get events -n {ns}`."
+    raise Failure(Reason.START_FAILED, f"{message} {cause}")
+
+
+def _unmet(found: Object) -> str:
+    conditions = found.get("status", {}).get("conditions", [])
+    return next((each.get("message", "") for each in conditions if each["status"] != "True"), "")
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

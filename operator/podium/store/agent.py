@@ -1,0 +1,117 @@
+"""What runs in a transfer pod: `python -m podium.store.agent VERB [KEYWORD ARGUMENTS AS JSON]`.
+
+A verb that fails writes a Receipt with the reason to stderr, and exits with 1.
+"""
+
+import json
+import re
+import select
+import signal
+import socket
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from podium.contract import volume
+from podium.contract.reasons import Failure, Reason
+from podium.contract.staging import Receipt
+from podium.contract.volume import Area
+from podium.store import uploads
+from podium.store.disk import CHUNK
+from podium.store.folders import send_tar
+from podium.store.logs import read_logs
+
+IDLE_SECONDS = 120.0
+POLL_SECONDS = 0.25
+# Every verb stays connected to this while it works. An abstract socket needs no writable folder.
+PRESENCE = "\0podium-agent"
+
+
+def idle(root: Path) -> None:
+    """The pod's main process. It ends by itself, in case the client died before it could delete the pod."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(PRESENCE)
+        listener.listen()
+        working: list[socket.socket] = []
+        while ready := select.select([listener, *working], [], [], None if working else IDLE_SECONDS)[0]:
+            for link in ready:
+                if link is listener:
+                    working.append(listener.accept()[0])
+                else:
+                    working.remove(link)
+                    link.close()
+
+
+def ping(root: Path) -> None:
+    """Only restarts the idle clock, as every verb does."""
+
+
+def has(root: Path, area: str, sha256: str, filename: str) -> None:
+    """Prints the Receipt, or nothing."""
+    if re.fullmatch("[0-9a-f]{64}", sha256) and (receipt := uploads.find(root, Area(area), sha256, filename)):
+        sys.stdout.buffer.write(receipt.dumps().encode())
+
+
+def receive(root: Path, area: str, sha256: str, filename: str, size: int) -> None:
+    """Stores `size` bytes of stdin, and prints the Receipt."""
+    receipt = uploads.receive(root, Area(area), _stdin(size), filename, sha256)
+    sys.stdout.buffer.write(receipt.dumps().encode())
+
+
+def send(root: Path, path: str) -> None:
+    """Prints a folder or a file as a tar, which is empty if there is none."""
+    send_tar(_inside(root, path), sys.stdout.buffer)
+
+
+def logs(root: Path, path: str, follow: bool) -> None:
+    """Prints [role, stream, line] as JSON lines. Any input on stdin makes it print the rest and stop following."""
+
+    def wait() -> bool:
+        sys.stdout.flush()
+        return follow and not select.select([sys.stdin], [], [], POLL_SECONDS)[0]
+
+    for line in read_logs(_inside(root, path), wait):
+        print(json.dumps(line))
+
+
+VERBS: dict[str, Callable[..., None]] = {verb.__name__: verb for verb in (idle, ping, has, receive, send, logs)}
+
+
+def main(arguments: list[str], root: Path = Path(volume.MOUNT)) -> int:
+    verb, keywords = [*arguments, "{}"][:2]
+    with socket.socket(socket.AF_UNIX) as presence:
+        with suppress(OSError):
+            presence.connect(PRESENCE)
+        try:
+            if verb not in VERBS:
+                raise Failure(
+                    Reason.INTERNAL_ERROR, f"The operator's image has no verb {verb!r}. Upgrade the operator."
+                )
+            VERBS[verb](root, **json.loads(keywords))
+            sys.stdout.flush()
+        except Failure as failure:
+            print(Receipt(reason=failure.reason.value, message=failure.message).dumps(), file=sys.stderr)
+            return 1
+    return 0
+
+
+def _stdin(size: int) -> Iterator[bytes]:
+    while size:
+        chunk = sys.stdin.buffer.read(min(size, CHUNK))
+        if not chunk:
+            raise Failure(Reason.DOWNLOAD_FAILED, "The upload was cut short. Send it again.")
+        size -= len(chunk)
+        yield chunk
+
+
+def _inside(root: Path, path: str) -> Path:
+    found = (root / path).resolve()
+    if not found.is_relative_to(root.resolve()):
+        raise Failure(Reason.INTERNAL_ERROR, f"{path!r} is not on the volume.")
+    return found
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

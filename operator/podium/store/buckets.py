@@ -1,0 +1,145 @@
+"""Downloads from S3, Google Cloud Storage and Azure Blob Storage."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from podium.contract.reasons import Failure, Reason
+from podium.store.disk import CHUNK, make_readable
+from podium.store.limits import ORGANISER_LIMITS
+from podium.store.uploads import check_size, save
+from podium.store.web import CONNECT_SECONDS, STALL_SECONDS, shown
+
+
+@dataclass(frozen=True)
+class Provider:
+    store: str  # the class in obstore
+    options: dict[str, str]  # key of the Secret -> option; the last one present wins
+    logins: list[set[str]]  # the sets of options that can sign a request
+
+
+PROVIDERS = {
+    "s3": Provider(
+        "S3Store",
+        {
+            "AWS_ACCESS_KEY_ID": "access_key_id",
+            "AWS_SECRET_ACCESS_KEY": "secret_access_key",
+            "AWS_SESSION_TOKEN": "session_token",
+            "AWS_DEFAULT_REGION": "region",
+            "AWS_REGION": "region",
+            "AWS_ENDPOINT_URL": "endpoint",
+            "AWS_ENDPOINT_URL_S3": "endpoint",
+        },
+        [{"access_key_id", "secret_access_key"}],
+    ),
+    "gs": Provider("GCSStore", {"GOOGLE_SERVICE_ACCOUNT_KEY": "service_account_key"}, [{"service_account_key"}]),
+    "az": Provider(
+        "AzureStore",
+        {
+            "AZURE_STORAGE_ACCOUNT_NAME": "account_name",
+            "AZURE_STORAGE_ACCOUNT_KEY": "account_key",
+            "AZURE_STORAGE_SAS_TOKEN": "sas_key",
+            "AZURE_STORAGE_ENDPOINT": "endpoint",
+            "AZURE_TENANT_ID": "tenant_id",
+            "AZURE_CLIENT_ID": "client_id",
+            "AZURE_CLIENT_SECRET": "client_secret",
+        },
+        [{"account_key"}, {"sas_key"}, {"tenant_id", "client_id", "client_secret"}],
+    ),
+}
+
+
+def store_options(scheme: str, credentials: Mapping[str, str]) -> dict[str, Any]:
+    """Without a whole login, requests go unsigned: obstore would otherwise ask the node's metadata service."""
+    provider = PROVIDERS[scheme]
+    options: dict[str, Any] = {
+        option: credentials[key] for key, option in provider.options.items() if credentials.get(key)
+    }
+    if not any(login <= options.keys() for login in provider.logins):
+        for login in provider.logins:
+            if login & options.keys():
+                missing = ", ".join(key for key, option in provider.options.items() if option in login - options.keys())
+                raise Failure(Reason.DOWNLOAD_FAILED, f"The Secret holds half a login. Add {missing}.")
+        options["skip_signature"] = True
+    return options
+
+
+class Bucket:
+    """What one URL names: an object or, if it ends in a slash, all the objects under it."""
+
+    def __init__(self, url: str, credentials: Mapping[str, str]) -> None:
+        import obstore.store
+
+        self._url = url
+        scheme, _, rest = url.partition("://")
+        name, _, self.key = rest.partition("/")
+        self.is_folder = not self.key or self.key.endswith("/")
+        with self._reporting():
+            self._store = getattr(obstore.store, PROVIDERS[scheme.lower()].store)(
+                name,
+                config=store_options(scheme.lower(), credentials),
+                client_options={
+                    "allow_http": True,
+                    "connect_timeout": timedelta(seconds=CONNECT_SECONDS),
+                    "read_timeout": timedelta(seconds=STALL_SECONDS),
+                    "timeout": timedelta(days=1),  # for the whole body
+                },
+                retry_config={"max_retries": 3},
+            )
+
+    def read(self, key: str) -> Iterator[bytes]:
+        with self._reporting():
+            found = self._store.get(key)
+            check_size(found.meta["size"], ORGANISER_LIMITS.archive_bytes)
+            yield from map(bytes, found.stream(min_chunk_size=CHUNK))
+
+    def copy_folder(self, dest: Path) -> tuple[str, int]:
+        """Returns a digest of the names and contents, and the size."""
+        listing, total = hashlib.sha256(), 0
+        names = sorted(self._names())
+        folders = {parent for name in names for parent in Path(name).parents}
+        for folder in sorted(folders):
+            (dest / folder).mkdir(exist_ok=True)
+            make_readable(dest / folder)
+        for name in names:
+            if Path(name) not in folders:  # consoles mark a folder with an empty object
+                sha256, size = save(self.read(self.key + name), dest / name, ORGANISER_LIMITS.unpacked_bytes - total)
+                listing.update(f"{sha256}  {name}\n".encode())
+                total += size
+        return listing.hexdigest(), total
+
+    def _names(self) -> list[str]:
+        names: list[str] = []
+        size = 0
+        with self._reporting():
+            for batch in self._store.list(self.key or None):
+                # obstore refuses keys with empty, "." or ".." segments, and drops the slash of a folder's mark.
+                names += [name for found in batch if (name := found["path"][len(self.key) :])]
+                size += sum(found["size"] for found in batch)
+                check_size(size, ORGANISER_LIMITS.unpacked_bytes)
+                if len(names) > ORGANISER_LIMITS.files:
+                    message = f"{shown(self._url)} holds more than {ORGANISER_LIMITS.files:,} objects. Use a claim."
+                    raise Failure(Reason.TOO_LARGE, message)
+        if not names:
+            raise Failure(Reason.DOWNLOAD_FAILED, f"There is nothing under {shown(self._url)}. Check the URL.")
+        return names
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        from obstore.exceptions import BaseError
+
+        try:
+            yield
+        except FileNotFoundError as error:
+            message = f"{shown(self._url)} does not exist. Check the URL; end it with a slash to name a folder."
+            raise Failure(Reason.DOWNLOAD_FAILED, message) from error
+        except (BaseError, OSError, ValueError) as error:
+            # The server's own answer can repeat the key, and a URL's query can hold a token.
+            cause = re.sub(r"\?\S*|(?<=//)[^/\s]*@|<.*", "", str(error).partition("\n")[0])[:500]
+            message = f"Cannot download {shown(self._url)}. Check the URL, and the Secret's keys, endpoint and region."
+            raise Failure(Reason.DOWNLOAD_FAILED, f"{message}\n{cause}") from error

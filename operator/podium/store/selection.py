@@ -1,0 +1,38 @@
+"""Finds the part of an unpacked source that the organiser means."""
+
+import tempfile
+from pathlib import Path
+
+from podium.contract.reasons import Failure, Reason
+from podium.contract.staging import Order
+from podium.store.archive import ORGANISER_LIMITS, archive_stem, is_archive, top_folder, unpack
+from podium.store.entries import quoted
+
+NAMES_SHOWN = 20
+
+
+def select(tree: Path, order: Order, filename: str, scratch: Path) -> Path:
+    """A folder or a file, in `tree` or, if it comes from an inner archive, in `scratch`."""
+    if order.path:
+        return _follow(tree, order.path, scratch)
+    top = top_folder(tree)
+    # Data's only folder can be part of its layout (train/), so it stays unless it is the archive's own name.
+    return top if order.kind == "program" or top.name == archive_stem(filename) else tree
+
+
+def _follow(node: Path, path: str, scratch: Path) -> Path:
+    for segment in path.replace("\\", "/").split("/"):
+        if segment in ("", "."):
+            continue
+        names = sorted(entry.name for entry in node.iterdir()) if node.is_dir() else []
+        if segment not in names:
+            listed = ", ".join(map(quoted, names[:NAMES_SHOWN])) + (", ..." if len(names) > NAMES_SHOWN else "")
+            message = f"The source has no {quoted(path)}. Correct its `path`."
+            raise Failure(
+                Reason.DATA_MISSING, f"{message}\nIn place of {quoted(segment)} it has: {listed or 'nothing'}"
+            )
+        node /= segment
+        if node.is_file() and is_archive(node, segment):
+            inner, node = node, Path(tempfile.mkdtemp(dir=scratch))
+            unpack(inner, node, ORGANISER_LIMITS)
+    return node
