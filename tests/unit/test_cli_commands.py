@@ -2,7 +2,6 @@ import re
 import socket
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -10,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
+from podium.api.leaderboard import Column, Row
 from podium.cli.cluster import CommandError, explain
 from podium.cli.leaderboard import table
 from podium.cli.logs import chosen_runs, show_line
@@ -17,6 +17,7 @@ from podium.cli.main import app
 from podium.cli.submit import name_prefix
 from podium.cli.terminal import plain
 from podium.kube.api import ApiError
+from podium.rules.board import Board
 
 
 def podium(kubeconfig, *arguments):
@@ -108,14 +109,16 @@ def test_choosing_runs():
 
 
 def test_the_table():
-    def column(name, label=None, hidden=False):
-        return SimpleNamespace(name=name, label=label, precision=2, hidden=hidden, group=None)
-
-    rows = [
-        SimpleNamespace(rank=1, participant="紅隊", submission="s-1", scores={"a": 10.126, "b": -0.001, "h": 1}),
-        SimpleNamespace(rank=2, participant="[b]\x1b", submission="s-2", scores={"a": 0}),
+    columns = [
+        Column(name="a", label="Acc", precision=2, order="Descending"),
+        Column(name="b", precision=2, order="Descending"),
+        Column(name="h", hidden=True, order="Descending"),
     ]
-    board = SimpleNamespace(columns=[column("a", "Acc"), column("b"), column("h", hidden=True)], rows=rows)
+    rows = [
+        Row(rank=1, participant="紅隊", submission="s-1", scores={"a": 10.126, "b": -0.001, "h": 1}),
+        Row(rank=2, participant="[b]\x1b", submission="s-2", scores={"a": 0}),
+    ]
+    board = Board(columns, rows)
     assert table(board) == [
         "#  Participant    Acc     b  Submission",
         "1  紅隊         10.13  0.00  s-1",

@@ -201,9 +201,17 @@ def test_requests_go_unsigned_without_a_login(scheme):
     assert store_options(scheme, {"OTHER": "x"}) == {"skip_signature": True}
 
 
-def test_half_a_login_is_named():
-    with pytest.raises(Failure, match="Add AWS_SECRET_ACCESS_KEY"):
-        store_options("s3", {"AWS_ACCESS_KEY_ID": "x"})
+@pytest.mark.parametrize(
+    ("secret", "words"),
+    [
+        ({"AWS_ACCESS_KEY_ID": "x"}, "Add AWS_SECRET_ACCESS_KEY"),
+        ({"AWS_ENDPOINT_URL": "127.0.0.1:9000"}, "as a URL"),
+        ({"AWS_REGION": '"eu-west-1"'}, "AWS_REGION must be a name"),
+    ],
+)
+def test_mistakes_in_the_secret_are_named(secret, words):
+    with pytest.raises(Failure, match=words):
+        store_options("s3", secret)
 
 
 def test_the_termination_message_fits():

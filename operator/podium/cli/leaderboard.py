@@ -35,14 +35,15 @@ def leaderboard(
         from podium.rules.board_csv import to_csv
 
         board = await _board(api, ns, phase)
+        if not board.columns:
+            tell(f"{phase} has no leaderboard. Set spec.leaderboard in the Phase or in its Competition.")
+        elif not board.rows:
+            tell(f"Nothing is ranked in {phase} yet.")
         if output == Format.JSON:
-            keys = ("rank", "participant", "submission", "scores")
-            show_json([{key: getattr(row, key) for key in keys} for row in board.rows])
+            show_json([row.model_dump(by_alias=True) for row in board.rows])
         elif output == Format.TABLE:
             for line in table(board):
                 show(line)
-            if not board.rows:
-                tell(f"Nothing is ranked in {phase} yet.")
         elif sys.stdout.isatty():
             for line in to_csv(board).splitlines():
                 show(line)
@@ -84,7 +85,7 @@ async def _board(api: "Api", ns: str, name: str) -> "Board":
     from podium.api.competition import Competition
     from podium.api.phase import Phase
     from podium.api.submission import Submission
-    from podium.rules.board import board_of
+    from podium.rules.board import board_of, parents_of
     from podium.rules.entries import Entry
 
     found = await cluster.require(api, PHASES, ns, name)
@@ -95,10 +96,11 @@ async def _board(api: "Api", ns: str, name: str) -> "Board":
         phases = [
             Phase.model_validate(each) async for each in api.list(PHASES, ns) if each["spec"]["competition"] == owner
         ]
+        feeding = {name, *(parent.name for parent in parents_of(phase, phases))}
         entries = [
             Entry.of(Submission.model_validate(each))
             async for each in api.list(SUBMISSIONS, ns)
-            if each["spec"]["phase"] == name
+            if each["spec"]["phase"] in feeding
         ]
     except ValidationError as error:
         first = error.errors()[0]

@@ -15,6 +15,9 @@ from podium.store.limits import ORGANISER_LIMITS
 from podium.store.uploads import check_size, save
 from podium.store.web import CONNECT_SECONDS, STALL_SECONDS, shown
 
+NAME = r"[\w.-]+"
+ENDPOINT = rf"https?://({NAME}|\[[0-9a-fA-F:]+\])(:\d{{1,5}})?(/[\w./~-]*)?"
+
 
 @dataclass(frozen=True)
 class Provider:
@@ -60,6 +63,12 @@ def store_options(scheme: str, credentials: Mapping[str, str]) -> dict[str, Any]
     options: dict[str, Any] = {
         option: credentials[key] for key, option in provider.options.items() if credentials.get(key)
     }
+    # obstore panics on what it cannot make a URL of.
+    if "endpoint" in options and not re.fullmatch(ENDPOINT, options["endpoint"], re.ASCII):
+        raise Failure(Reason.DOWNLOAD_FAILED, "Write the Secret's endpoint as a URL, such as https://example.org:9000.")
+    for key, option in provider.options.items():
+        if option in ("region", "account_name") and not re.fullmatch(NAME, credentials.get(key) or "-", re.ASCII):
+            raise Failure(Reason.DOWNLOAD_FAILED, f"The Secret's {key} must be a name, with no spaces or quotes.")
     if not any(login <= options.keys() for login in provider.logins):
         for login in provider.logins:
             if login & options.keys():
@@ -78,6 +87,10 @@ class Bucket:
         self._url = url
         scheme, _, rest = url.partition("://")
         name, _, self.key = rest.partition("/")
+        if not re.fullmatch(NAME, name, re.ASCII):
+            raise Failure(
+                Reason.DOWNLOAD_FAILED, f"Write the URL as {scheme}://bucket/key, with any login in a Secret."
+            )
         self.is_folder = not self.key or self.key.endswith("/")
         with self._reporting():
             self._store = getattr(obstore.store, PROVIDERS[scheme.lower()].store)(

@@ -29,7 +29,6 @@ DECOMPRESSORS: dict[bytes, Callable[[Path, str], Any]] = {
 ZIP_INDEX_BYTES_PER_FILE = 400
 ZIP_ENCRYPTED, ZIP_UTF8 = 0x1, 0x800
 TAR_HEADER_BYTES = 2**18
-TAR_PADDING_BYTES = 16 * CHUNK
 
 
 @dataclass(frozen=True)
@@ -160,7 +159,7 @@ def _tar_entries(path: Path, limits: Limits) -> Iterator[Entry]:
             metered.allowance = TAR_HEADER_BYTES
         if metered.last_read != bytes(tarfile.BLOCKSIZE):  # tarfile takes a broken header for the end
             raise tarfile.ReadError("no end-of-archive mark")
-        stream.read(TAR_PADDING_BYTES)  # the compressor's checksum comes last
+        stream.read(CHUNK)  # the compressor's checksum comes after the padding
 
 
 def _tar_kind(info: tarfile.TarInfo) -> Kind:
