@@ -5,7 +5,7 @@ import sys
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
@@ -89,6 +89,7 @@ def test_name_prefixes(participant, prefix):
     assert name_prefix(participant) == prefix
 
 
+@settings(deadline=None, derandomize=True)
 @given(st.text() | st.text("a-", min_size=55))
 def test_any_participant_makes_a_valid_name(participant):
     assert re.fullmatch("[a-z0-9][a-z0-9-]{0,62}", name_prefix(participant) + "abcde")

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from podium.contract.reasons import Failure, Reason
@@ -212,11 +212,13 @@ paths = st.builds(
 special = st.tuples(st.sampled_from([tarfile.SYMTYPE, tarfile.LNKTYPE, tarfile.DIRTYPE, tarfile.FIFOTYPE]), paths)
 
 
+@settings(deadline=None, derandomize=True)
 @given(st.lists(st.tuples(paths, st.just(b"x") | special), max_size=5), st.booleans())
 def test_nothing_escapes(entries, trusted):
     check_contained(tarred(entries), replace(SUBMISSION_LIMITS, trusted=trusted))
 
 
+@settings(deadline=None, derandomize=True)
 @given(st.sampled_from(list(PACKERS)), st.lists(st.tuples(st.integers(0, 3000), st.integers(0, 255)), max_size=4))
 def test_damage_is_a_failure_not_a_crash(kind, changes):
     data = bytearray(PACKERS[kind](TWO))

@@ -109,6 +109,9 @@ class Bucket:
         with self._reporting():
             found = self._store.get(key)
             check_size(found.meta["size"], ORGANISER_LIMITS.archive_bytes)
+            if key == self.key and not found.meta["size"]:  # some servers answer so for a folder
+                message = f"{shown(self._url)} is empty. Check the URL; end it with a slash to name a folder."
+                raise Failure(Reason.DOWNLOAD_FAILED, message)
             yield from map(bytes, found.stream(min_chunk_size=CHUNK))
 
     def copy_folder(self, dest: Path) -> tuple[str, int]:
