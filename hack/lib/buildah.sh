@@ -20,7 +20,7 @@ build_base() {
   if grep -q ^UBUNTU_CODENAME /etc/os-release; then components=main,universe; fi
   mkdir -p "$TOOLS"
   mmdebstrap --quiet --variant=essential --components="$components" \
-    --include=python3,python3-venv,python-is-python3,ca-certificates \
+    --include=python3,python3-venv,python-is-python3,ca-certificates,libstdc++6 \
     --dpkgopt='path-exclude=/usr/share/'{doc,man,locale}'/*' "$system" "$TOOLS/base.tar"
   work=$(buildah from scratch)
   buildah add --quiet "$work" "$TOOLS/base.tar" /
@@ -45,17 +45,30 @@ forget_other_tags() {
   done
 }
 
-# Sends only the layers that the node lacks, so a code change moves kilobytes.
-load_image() (
-  local repository=${1%:*} layout known
+# A push to an OCI layout compresses each layer that is not there yet, every time. So put the lower layers there
+# uncompressed, once; the top two hold the source, and are small.
+seed_layout() {
+  local image=$1 blobs=$2/blobs/sha256 layer
+  mkdir -p "$blobs"
+  for layer in $(buildah inspect --type image --format '{{range .OCIv1.RootFS.DiffIDs}}{{println .}}{{end}}' "$image" |
+    grep . | head -n -2); do
+    [[ -f $blobs/${layer#*:} ]] && continue
+    buildah push --quiet --disable-compression "$image" "dir:$2/seed"
+    rm "$2"/seed/{version,manifest.json}
+    mv "$2"/seed/* "$blobs"
+  done
+}
+
+# Sends only the layers that the node lacks, so a code change moves little more than the source.
+load_image() {
+  local repository=${1%:*} layout
   layout=$STATE/oci/${repository//[\/:]/-}
-  mkdir -p "$layout"
+  seed_layout "$1" "$layout"
   rm -f "$layout/index.json"
-  buildah push --quiet --disable-compression "$1" "oci:$layout:$1"
-  known=$(node_ctr content list --quiet | sed 's/^sha256://')
-  tar --create --directory "$layout" --exclude-from <(echo "$known") oci-layout index.json blobs |
-    node_ctr images import - >/dev/null
-)
+  buildah push --quiet "$1" "oci:$layout:$1"
+  tar --create --directory "$layout" --exclude-from <(node_ctr content list --quiet | cut -d: -f2) \
+    oci-layout index.json blobs | node_ctr images import - >/dev/null
+}
 
 load_pause_image() {
   local work image=localhost/pause:dev

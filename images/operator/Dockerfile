@@ -21,4 +21,4 @@ CMD ["python", "-m", "podium.controller"]
 
 COPY operator/podium /opt/podium/src/podium
 RUN python -m compileall -q --invalidation-mode unchecked-hash /opt/podium/src && chmod -R a+rX /opt/podium/src
-USER 65532
+USER 65532:65532

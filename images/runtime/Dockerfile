@@ -10,5 +10,5 @@ RUN python3 -m venv --system-site-packages /opt/runtime \
 
 # USER answers getpass.getuser() for a uid that /etc/passwd lacks.
 ENV PATH=/opt/runtime/bin:$PATH HOME=/tmp USER=podium MPLBACKEND=Agg PYTHONUNBUFFERED=1
-USER 65532
+USER 65532:65532
 CMD ["python"]
