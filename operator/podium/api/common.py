@@ -37,8 +37,8 @@ def digest(value: object, length: int = 10) -> str:
 
 
 _QUANTITY = r"^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$"
-_UNITS = {
-    None: Decimal(1),
+_UNITS: dict[str, Decimal] = {
+    "": Decimal(1),
     "m": Decimal("0.001"),
     **{unit: Decimal(1000**power) for power, unit in enumerate("kMGTP", 1)},
     **{f"{unit}i": Decimal(1024**power) for power, unit in enumerate("KMGTP", 1)},
@@ -48,7 +48,7 @@ _UNITS = {
 def amount(quantity: str | float) -> Decimal:
     if not (match := re.match(_QUANTITY, str(quantity))):
         raise ValueError(f"{quantity!r} is not a quantity such as 2, 500m, 512Mi or 10Gi")
-    return Decimal(match[1]) * _UNITS[match[2]]
+    return Decimal(match[1]) * _UNITS[match[2] or ""]
 
 
 def _quantity(value: str | float) -> str | float:

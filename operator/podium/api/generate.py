@@ -23,7 +23,8 @@ def generated() -> dict[str, str]:
     files = {"docs/api.md": "\n".join(_reference())}
     for kind in KINDS:
         text = f"# {_NOTICE}\n{yaml.dump(definition(kind), Dumper=_Dumper, sort_keys=False, width=120)}"
-        files[f"crds/{plural(kind)}.yaml"] = text
+        # A chart can read only its own folder.
+        files[f"crds/{plural(kind)}.yaml"] = files[f"helm/podium/definitions/{plural(kind)}.yaml"] = text
     return files
 
 

@@ -10,7 +10,8 @@ from podium.api.programs import Container, PodOptions, Program
 from podium.api.sources import Source
 from podium.contract.layouts import LayoutName, Mode
 from podium.contract.plan import Accepts
-from podium.contract.views import Role, Slot
+from podium.contract.staging import Order
+from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
 
 
 class Child(Model):
@@ -68,6 +69,13 @@ class Evaluation(Model):
             Slot.REFERENCE_DATA: self.reference_data,
         }
         return {slot: source for slot, source in found.items() if source}
+
+    def staging_orders(self) -> dict[Slot, Order]:
+        return {
+            slot: source.staging_order("program" if slot in PROGRAM_FOLDERS.values() else "data")
+            for slot, source in self.sources().items()
+            if source.needs_staging
+        }
 
     @property
     def accepted(self) -> Accepts:

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 def problems(error: ValidationError) -> list[tuple[str, str]]:
     """Each as (the field's path, what is wrong)."""
-    found = {}
+    found: dict[str, str] = {}
     for problem in error.errors():
         # Union members and validators add their own names to the path.
         path = [part for part in problem["loc"] if part not in ("str", "int", "float") and "[" not in str(part)]

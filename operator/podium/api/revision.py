@@ -1,5 +1,6 @@
 """The specs that a Submission runs with, frozen when it is admitted, so that an edit never mixes versions."""
 
+from functools import cached_property
 from typing import Literal
 
 from podium.api.common import Model, digest
@@ -28,7 +29,7 @@ class Revision(Model):
     own: RunSpec | None = None
     on_child_failure: Literal["Score", "Fail"] = "Score"
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{self.phase}-{digest(self.json_dict())}"
 

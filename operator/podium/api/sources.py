@@ -1,11 +1,12 @@
 """Where programs, data and submissions come from."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
-from podium.api.common import Model, ObjectName, rules
+from podium.api.common import Model, ObjectName, digest, rules
+from podium.contract.staging import Order
 
 MAX_INLINE_BYTES = 1_000_000  # a ConfigMap holds 1 MiB
 
@@ -120,6 +121,18 @@ class Source(_Source):
     @property
     def needs_staging(self) -> bool:
         return bool(self.url or self.upload)
+
+    def staging_order(self, kind: Literal["program", "data"]) -> Order:
+        """Equal specs get equal keys, so Phases that share a dataset share its one copy."""
+        return Order(
+            kind=kind,
+            key=digest([kind, self.json_dict(defaults=False)], 24),
+            url=self.url,
+            upload=self.upload,
+            filename=self.filename,
+            sha256=self.sha256,
+            path=self.path,
+        )
 
     def origin(self) -> str:
         """For messages, so without the credentials that a URL can hold."""

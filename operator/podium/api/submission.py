@@ -126,6 +126,10 @@ class SubmissionStatus(Model):
         return self.state is not None and self.state.final
 
     @property
+    def all_runs(self) -> list[Run]:
+        return [self.download, *self.runs] if self.download else self.runs
+
+    @property
     def work(self) -> list[Run]:
         """All that needs a Job. Runs wait for the download."""
         return [self.download] if self.download and self.download.state is not State.SUCCEEDED else self.runs

@@ -14,7 +14,6 @@ class Reason(StrEnum):
     VOLUME_UNAVAILABLE = "VolumeUnavailable"
 
     # On the way
-    WAITING_FOR_PHASE = "WaitingForPhase"
     WAITING_FOR_SLOT = "WaitingForSlot"
     DOWNLOADING = "Downloading"
     SUSPENDED = "Suspended"

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field, fields
 from typing import Literal, Self
 
+CONTAINER = "staging"
 VARIABLE = "PODIUM_STAGING"
 CREDENTIALS = "/credentials"
 

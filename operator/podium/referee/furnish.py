@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from podium.contract import volume
+from podium.contract.mounts import working_folders
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
-from podium.contract.staging import Receipt
 from podium.contract.views import DATA_FOLDERS, PROGRAM_FOLDERS, Folder, Role, Slot
 from podium.referee.venue import Venue
 
@@ -38,11 +38,9 @@ class Furnisher:
     def furnish(self) -> dict[Role, Commands]:
         """Returns the commands of the programs that this submission needs."""
         plan = self._plan
-        folders = {folder for role in Role for folder in plan.places(role).values()}
-        for folder in folders:
-            self.path(folder).mkdir(parents=True, exist_ok=True)
-        for role in plan.programs:
-            (self._venue.work / role / "run" / "temp").mkdir(parents=True, exist_ok=True)
+        folders = {folder for role in plan.programs for folder in plan.places(role).values()}
+        for name in working_folders(plan):
+            (self._venue.work / name).mkdir(parents=True, exist_ok=True)
         self._check_claims()
         for folder, slot in (PROGRAM_FOLDERS | DATA_FOLDERS).items():
             if folder in folders and slot in plan.sources and not plan.mounted_data(folder):
@@ -80,18 +78,19 @@ class Furnisher:
         source = self._venue.sources[Slot.SUBMISSION]
         if self._plan.sources[Slot.SUBMISSION] != "upload":
             return _Content(source)
-        if not (source / volume.MANIFEST).exists():
+        from podium.store import uploads
+        from podium.store.archive import is_archive, top_folder
+
+        receipt = uploads.read_receipt(source, self._plan.entrant.filename)
+        if receipt is None:
             raise Failure(
                 Reason.UPLOAD_NOT_FOUND, "The upload is not on this competition's volume. Send it with `podium submit`."
             )
-        receipt = Receipt.loads((source / volume.MANIFEST).read_text("utf-8"))
         if receipt.reason:
             raise Failure(Reason(receipt.reason), receipt.message)
         content = source / volume.CONTENT
-        if not content.is_dir():
-            return _Content(source / volume.ORIGINAL, self._plan.entrant.filename or receipt.filename)
-        from podium.store.archive import top_folder
-
+        if not is_archive(source / volume.ORIGINAL, receipt.filename):
+            return _Content(source / volume.ORIGINAL, receipt.filename)
         return _Content(top_folder(content) if self._plan.entrant.lift_top_folder else content)
 
     def _fill(self, folder: Folder, slot: Slot, content: _Content) -> None:

@@ -53,7 +53,8 @@ class PodGuard:
         disturbed = any(member.state == "T" for member in members) if scoring.started else not scoring.checked_in()
         if disturbed or self._was_paused:
             raise Failure(
-                Reason.INTERFERENCE, "The submission signalled the referee or the scorer. Signal only its own processes."
+                Reason.INTERFERENCE,
+                "The submission signalled the referee or the scorer. Signal only its own processes.",
             )
 
     def disarm(self) -> None:

@@ -100,7 +100,7 @@ class _Run:
             if report.reason not in (Reason.OUT_OF_DISK, Reason.VOLUME_FULL):
                 self._page.save(final=True)
                 self._save(self._output, folder / volume.OUTPUT)
-                if len(self._commands) > 1:
+                if self._predictions:
                     self._save(self._predictions, folder / volume.PREDICTIONS)
         report = replace(report, seconds=self.seconds)
         partial = folder / f"{volume.REPORT}.partial"
@@ -118,7 +118,7 @@ class _Run:
             venue.seats[role].stop()
         self._work = self._tree(venue.work)
         self._output = self._folder(Folder.OUTPUT)
-        self._predictions = self._folder(Folder.PREDICTIONS)
+        self._predictions = self._folder(Folder.PREDICTIONS) if len(self._commands) > 1 else None
         self._page = LivePage(self._output, venue.run_folder)
         self._chores = [_Chore(0.25, self._check_disk), _Chore(0.1, self._page.save)]
 

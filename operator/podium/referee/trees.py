@@ -12,7 +12,7 @@ from typing import BinaryIO
 from podium.contract.reasons import Failure, Reason
 
 MAX_DEPTH = 64
-MAX_ENTRIES = 1_000_000
+MAX_ENTRIES = 500_000
 
 Parts = tuple[str, ...]
 

@@ -42,5 +42,9 @@ class Entry:
         return self.submitted, self.name
 
     @property
+    def undecided(self) -> bool:
+        return self.state is State.PENDING
+
+    @property
     def competes(self) -> bool:
         return self.scores is not None and not self.test

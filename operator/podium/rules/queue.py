@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
 
@@ -39,6 +39,9 @@ class Claimant:
             active=sum(run.holds_slot for run in status.work),
             started=status.start_time is not None,
         )
+
+    def given(self, slots: int) -> Self:
+        return replace(self, waiting=self.waiting - slots, active=self.active + slots, started=True)
 
     @property
     def participant_key(self) -> ParticipantKey:

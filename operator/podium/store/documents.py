@@ -18,8 +18,8 @@ class _Loader(yaml.SafeLoader):
 
 
 for _tag in ("python/unicode", "python/str", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", yaml.SafeLoader.construct_yaml_str)
-_Loader.add_constructor("tag:yaml.org,2002:python/long", yaml.SafeLoader.construct_yaml_int)
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:python/long", _Loader.construct_yaml_int)
 
 
 def load_all(data: bytes) -> list[Any]:

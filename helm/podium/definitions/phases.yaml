@@ -1,0 +1,999 @@
+# Generated from the models in operator/podium/api by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: phases.podium.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: podium.dev
+  scope: Namespaced
+  names:
+    kind: Phase
+    plural: phases
+    singular: phase
+    shortNames:
+    - ph
+    categories:
+    - podium
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Competition
+      jsonPath: .spec.competition
+      type: string
+      priority: 0
+    - name: Ready
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+      type: string
+      priority: 0
+    - name: Reason
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      type: string
+      priority: 0
+    - name: Message
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      type: string
+      priority: 1
+    - name: Entries
+      jsonPath: .status.entries
+      type: integer
+      priority: 0
+    - name: Leader
+      jsonPath: .status.leaderboard[0].participant
+      type: string
+      priority: 0
+    - name: Age
+      jsonPath: .metadata.creationTimestamp
+      type: date
+      priority: 0
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: One way to evaluate a submission, or a parent that fans a submission out to several.
+        required:
+        - spec
+        x-kubernetes-validations:
+        - rule: size(self.metadata.name) <= 63
+          message: a name has at most 63 characters
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              accepts:
+                enum:
+                - Results
+                - Code
+                - Either
+                type: string
+                description: 'Either takes a submission for code if it has a `metadata` file. Default: Code if a program runs
+                  it.'
+              mode:
+                default: Sequential
+                description: Whether scoring starts after ingestion, or runs beside it and reads predictions as they appear.
+                enum:
+                - Sequential
+                - Concurrent
+                type: string
+              layout:
+                default: Podium
+                description: Where programs find their folders, and what their variables mean.
+                type: string
+                enum:
+                - Podium
+              ingestion:
+                properties:
+                  image:
+                    maxLength: 512
+                    minLength: 1
+                    pattern: ^\S+$
+                    type: string
+                    description: 'Any image that has `sh`. Default: the Competition''s.'
+                  resources:
+                    properties:
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: What the container is promised, as in a Pod.
+                        type: object
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: 'What it may use at most, as in a Pod. GPUs go here: `nvidia.com/gpu: 1`.'
+                        type: object
+                    type: object
+                    description: Laid over the chart's default requests and limits.
+                  env:
+                    description: Environment variables.
+                    items:
+                      properties:
+                        name:
+                          description: The variable's name.
+                          maxLength: 200
+                          pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                          type: string
+                        value:
+                          type: string
+                          description: Its value, taken literally.
+                        valueFrom:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: Where to get the value, as in a Pod.
+                      required:
+                      - name
+                      type: object
+                    maxItems: 100
+                    type: array
+                  timeLimitSeconds:
+                    default: 600
+                    description: Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's
+                      end.
+                    maximum: 2592000
+                    minimum: 1
+                    type: integer
+                  source:
+                    properties:
+                      files:
+                        additionalProperties:
+                          type: string
+                        maxProperties: 500
+                        minProperties: 1
+                        type: object
+                        description: Small text files by path; nested paths are fine. At most 1 MB in all.
+                      upload:
+                        maxLength: 64
+                        pattern: ^[0-9a-fA-F]{64}$
+                        type: string
+                        description: The SHA-256 of a file that the CLI or the site put on the Competition's volume.
+                      sha256:
+                        maxLength: 64
+                        pattern: ^[0-9a-fA-F]{64}$
+                        type: string
+                        description: 'With `url`: the digest that the download must have.'
+                      filename:
+                        maxLength: 255
+                        pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
+                        type: string
+                        description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                      url:
+                        maxLength: 8192
+                        pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
+                        type: string
+                        description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
+                      secretRef:
+                        properties:
+                          name:
+                            description: Its name, in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or
+                          Authorization.'
+                      path:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive.
+                          `.` is its root as it is.'
+                      configMap:
+                        properties:
+                          name:
+                            description: Its name, in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        description: A ConfigMap, each key a file.
+                      secret:
+                        properties:
+                          name:
+                            description: Its name, in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        description: A Secret, each key a file.
+                      claim:
+                        properties:
+                          name:
+                            description: Its name, in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          path:
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                            description: 'A folder on the claim. Default: its root.'
+                        required:
+                        - name
+                        type: object
+                        description: A PersistentVolumeClaim, mounted read-only.
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set exactly one of files, url, upload, configMap, secret, claim
+                      rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
+                        set)'
+                    - message: sha256 goes with url
+                      rule: '!has(self.sha256) || has(self.url)'
+                    - message: filename goes with url or upload
+                      rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                    - message: secretRef goes with url
+                      rule: '!has(self.secretRef) || has(self.url)'
+                    - message: path goes with url or upload
+                      rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                    description: The program's files. Leave it out if they are in the image.
+                  command:
+                    items:
+                      type: string
+                    maxItems: 200
+                    minItems: 1
+                    type: array
+                    description: 'The words to run, with no shell. They may hold variables such as `$input`. Default: its
+                      `metadata` file''s.'
+                type: object
+                description: Runs the submitted code on the input data. It never sees the reference data.
+              scoring:
+                properties:
+                  image:
+                    maxLength: 512
+                    minLength: 1
+                    pattern: ^\S+$
+                    type: string
+                    description: 'Any image that has `sh`. Default: the Competition''s.'
+                  resources:
+                    properties:
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: What the container is promised, as in a Pod.
+                        type: object
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: 'What it may use at most, as in a Pod. GPUs go here: `nvidia.com/gpu: 1`.'
+                        type: object
+                    type: object
+                    description: Laid over the chart's default requests and limits.
+                  env:
+                    description: Environment variables.
+                    items:
+                      properties:
+                        name:
+                          description: The variable's name.
+                          maxLength: 200
+                          pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                          type: string
+                        value:
+                          type: string
+                          description: Its value, taken literally.
+                        valueFrom:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: Where to get the value, as in a Pod.
+                      required:
+                      - name
+                      type: object
+                    maxItems: 100
+                    type: array
+                  timeLimitSeconds:
+                    default: 600
+                    description: Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's
+                      end.
+                    maximum: 2592000
+                    minimum: 1
+                    type: integer
+                  source:
+                    properties:
+                      files:
+                        additionalProperties:
+                          type: string
+                        maxProperties: 500
+                        minProperties: 1
+                        type: object
+                        description: Small text files by path; nested paths are fine. At most 1 MB in all.
+                      upload:
+                        maxLength: 64
+                        pattern: ^[0-9a-fA-F]{64}$
+                        type: string
+                        description: The SHA-256 of a file that the CLI or the site put on the Competition's volume.
+                      sha256:
+                        maxLength: 64
+                        pattern: ^[0-9a-fA-F]{64}$
+                        type: string
+                        description: 'With `url`: the digest that the download must have.'
+                      filename:
+                        maxLength: 255
+                        pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
+                        type: string
+                        description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                      url:
+                        maxLength: 8192
+                        pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
+                        type: string
+                        description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
+                      secretRef:
+                        properties:
+                          name:
+                            description: Its name, in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or
+                          Authorization.'
+                      path:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive.
+                          `.` is its root as it is.'
+                      configMap:
+                        properties:
+                          name:
+                            description: Its name, in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        description: A ConfigMap, each key a file.
+                      secret:
+                        properties:
+                          name:
+                            description: Its name, in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        description: A Secret, each key a file.
+                      claim:
+                        properties:
+                          name:
+                            description: Its name, in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          path:
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                            description: 'A folder on the claim. Default: its root.'
+                        required:
+                        - name
+                        type: object
+                        description: A PersistentVolumeClaim, mounted read-only.
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set exactly one of files, url, upload, configMap, secret, claim
+                      rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
+                        set)'
+                    - message: sha256 goes with url
+                      rule: '!has(self.sha256) || has(self.url)'
+                    - message: filename goes with url or upload
+                      rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                    - message: secretRef goes with url
+                      rule: '!has(self.secretRef) || has(self.url)'
+                    - message: path goes with url or upload
+                      rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                    description: The program's files. Leave it out if they are in the image.
+                  command:
+                    items:
+                      type: string
+                    maxItems: 200
+                    minItems: 1
+                    type: array
+                    description: 'The words to run, with no shell. They may hold variables such as `$input`. Default: its
+                      `metadata` file''s.'
+                type: object
+                description: Writes scores.json or scores.txt. A parent's gets its children's outputs, and is optional.
+              submissionProgram:
+                properties:
+                  image:
+                    maxLength: 512
+                    minLength: 1
+                    pattern: ^\S+$
+                    type: string
+                    description: 'Any image that has `sh`. Default: the Competition''s.'
+                  resources:
+                    properties:
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: What the container is promised, as in a Pod.
+                        type: object
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: 'What it may use at most, as in a Pod. GPUs go here: `nvidia.com/gpu: 1`.'
+                        type: object
+                    type: object
+                    description: Laid over the chart's default requests and limits.
+                  env:
+                    description: Environment variables.
+                    items:
+                      properties:
+                        name:
+                          description: The variable's name.
+                          maxLength: 200
+                          pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                          type: string
+                        value:
+                          type: string
+                          description: Its value, taken literally.
+                        valueFrom:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          description: Where to get the value, as in a Pod.
+                      required:
+                      - name
+                      type: object
+                    maxItems: 100
+                    type: array
+                  timeLimitSeconds:
+                    default: 600
+                    description: Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's
+                      end.
+                    maximum: 2592000
+                    minimum: 1
+                    type: integer
+                type: object
+                description: Runs the command that a submission brings in its `metadata` file.
+              inputData:
+                properties:
+                  files:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 500
+                    minProperties: 1
+                    type: object
+                    description: Small text files by path; nested paths are fine. At most 1 MB in all.
+                  upload:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: The SHA-256 of a file that the CLI or the site put on the Competition's volume.
+                  sha256:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: 'With `url`: the digest that the download must have.'
+                  filename:
+                    maxLength: 255
+                    pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
+                    type: string
+                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                  url:
+                    maxLength: 8192
+                    pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
+                    type: string
+                    description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
+                  secretRef:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
+                  path:
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
+                      is its root as it is.'
+                  configMap:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: A ConfigMap, each key a file.
+                  secret:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: A Secret, each key a file.
+                  claim:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      path:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: 'A folder on the claim. Default: its root.'
+                    required:
+                    - name
+                    type: object
+                    description: A PersistentVolumeClaim, mounted read-only.
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of files, url, upload, configMap, secret, claim
+                  rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
+                    set)'
+                - message: sha256 goes with url
+                  rule: '!has(self.sha256) || has(self.url)'
+                - message: filename goes with url or upload
+                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                - message: secretRef goes with url
+                  rule: '!has(self.secretRef) || has(self.url)'
+                - message: path goes with url or upload
+                  rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                description: What ingestion reads.
+              referenceData:
+                properties:
+                  files:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 500
+                    minProperties: 1
+                    type: object
+                    description: Small text files by path; nested paths are fine. At most 1 MB in all.
+                  upload:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: The SHA-256 of a file that the CLI or the site put on the Competition's volume.
+                  sha256:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: 'With `url`: the digest that the download must have.'
+                  filename:
+                    maxLength: 255
+                    pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
+                    type: string
+                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                  url:
+                    maxLength: 8192
+                    pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
+                    type: string
+                    description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
+                  secretRef:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
+                  path:
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
+                      is its root as it is.'
+                  configMap:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: A ConfigMap, each key a file.
+                  secret:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: A Secret, each key a file.
+                  claim:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      path:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: 'A folder on the claim. Default: its root.'
+                    required:
+                    - name
+                    type: object
+                    description: A PersistentVolumeClaim, mounted read-only.
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of files, url, upload, configMap, secret, claim
+                  rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
+                    set)'
+                - message: sha256 goes with url
+                  rule: '!has(self.sha256) || has(self.url)'
+                - message: filename goes with url or upload
+                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                - message: secretRef goes with url
+                  rule: '!has(self.secretRef) || has(self.url)'
+                - message: path goes with url or upload
+                  rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                description: The answers. Only scoring reads them.
+              topFolder:
+                default: Lift
+                description: What to do with a submitted archive that holds one folder and nothing else.
+                enum:
+                - Lift
+                - Keep
+                type: string
+              onIngestionFailure:
+                default: Fail
+                description: 'Score: score what ingestion wrote before it crashed or ran out of time.'
+                enum:
+                - Fail
+                - Score
+                type: string
+              network:
+                default: None
+                description: None puts the pod under a NetworkPolicy that denies everything.
+                enum:
+                - None
+                - Open
+                type: string
+              pod:
+                properties:
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: For the Job and its pod, such as `kueue.x-k8s.io/queue-name`.
+                    type: object
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: For the pod.
+                    type: object
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: As in a Pod.
+                    type: object
+                  affinity:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: As in a Pod.
+                  tolerations:
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                    description: As in a Pod.
+                  runtimeClassName:
+                    type: string
+                    description: As in a Pod.
+                  priorityClassName:
+                    type: string
+                    description: As in a Pod.
+                  imagePullSecrets:
+                    items:
+                      properties:
+                        name:
+                          description: Its name, in the same namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    description: As in a Pod.
+                  scratchSize:
+                    minimum: 0
+                    pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                    x-kubernetes-int-or-string: true
+                    description: 'How much a run may write. Default: 10Gi.'
+                  shmSize:
+                    minimum: 0
+                    pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                    x-kubernetes-int-or-string: true
+                    description: 'The size of /dev/shm, which counts as memory. Default: 1Gi.'
+                  startTimeoutSeconds:
+                    maximum: 2592000
+                    minimum: 1
+                    type: integer
+                    description: 'How long a pod may take to be scheduled, pull its images and start. Default: 1800.'
+                type: object
+                description: Laid over the Competition's.
+              competition:
+                description: The Competition that it belongs to.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              acceptsSubmissions:
+                default: true
+                description: False for a Phase that runs only as a child.
+                type: boolean
+              children:
+                description: 'Makes it a parent: a Submission runs on each of these, in parallel.'
+                items:
+                  properties:
+                    phase:
+                      description: A Phase of the same Competition, with no children of its own.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    folder:
+                      maxLength: 100
+                      pattern: ^[A-Za-z0-9_][A-Za-z0-9_.-]*$
+                      type: string
+                      description: 'The name of its output under the parent''s `$input`. Default: `res_<phase>`.'
+                  required:
+                  - phase
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - phase
+                x-kubernetes-list-type: map
+              onChildFailure:
+                default: Score
+                description: 'Score: go on with the children that scored. If none did, the Submission fails either way.'
+                enum:
+                - Score
+                - Fail
+                type: string
+              leaderboard:
+                properties:
+                  entry:
+                    default: Best
+                    description: Which of a participant's successful Submissions stands on the board.
+                    enum:
+                    - Best
+                    - Last
+                    type: string
+                  sortBy:
+                    maxLength: 200
+                    minLength: 1
+                    type: string
+                    description: 'The column that orders the board. Default: the first.'
+                  thenBy:
+                    description: Columns that break ties, in order.
+                    items:
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                    maxItems: 200
+                    type: array
+                  columns:
+                    description: In the order they are shown.
+                    items:
+                      properties:
+                        name:
+                          description: Its key in the board's rows.
+                          maxLength: 200
+                          minLength: 1
+                          type: string
+                        score:
+                          maxLength: 200
+                          minLength: 1
+                          type: string
+                          description: 'The key in the scores file. Default: `name`.'
+                        phase:
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                          description: 'The child Phase whose score it is. Default: the Submission''s own.'
+                        computed:
+                          properties:
+                            function:
+                              description: The first four work on the columns' values, the others on the entry's ranks in
+                                them.
+                              enum:
+                              - Mean
+                              - Sum
+                              - Min
+                              - Max
+                              - MeanRank
+                              - SumOfRanks
+                              - MeanReciprocalRank
+                              type: string
+                            of:
+                              description: The names of other columns.
+                              items:
+                                maxLength: 200
+                                minLength: 1
+                                type: string
+                              maxItems: 200
+                              minItems: 1
+                              type: array
+                            weights:
+                              items:
+                                minimum: 0
+                                type: number
+                              maxItems: 200
+                              type: array
+                              description: 'One for each column. Default: all 1.'
+                            ties:
+                              default: Min
+                              description: 'The ranks of equal values: Min gives 1, 1, 3; Average 1.5, 1.5, 3; Dense, as on
+                                CodaLab, 1, 1, 2.'
+                              enum:
+                              - Min
+                              - Average
+                              - Dense
+                              type: string
+                          required:
+                          - function
+                          - of
+                          type: object
+                          x-kubernetes-validations:
+                          - message: give one weight for each column in `of`
+                            rule: '!has(self.weights) || size(self.weights) == size(self.of)'
+                          - message: Min and Max take no weights
+                            rule: '!has(self.weights) || !(self.function in [''Min'', ''Max''])'
+                          description: Calculates it from other columns.
+                        order:
+                          enum:
+                          - Ascending
+                          - Descending
+                          type: string
+                          description: 'Ascending means that lower is better. Default: Descending, but Ascending for MeanRank
+                            and SumOfRanks.'
+                        label:
+                          maxLength: 200
+                          type: string
+                          description: 'Its heading. Default: `name`.'
+                        group:
+                          maxLength: 200
+                          type: string
+                          description: A heading that it shares with its neighbours.
+                        precision:
+                          default: 4
+                          description: Decimals shown. Ranking always uses the full value.
+                          maximum: 15
+                          minimum: 0
+                          type: integer
+                        hidden:
+                          default: false
+                          description: Participants never see it. It can still order the board.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a computed column has no score or phase
+                        rule: '!has(self.computed) || !(has(self.score) || has(self.phase))'
+                    maxItems: 200
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                required:
+                - columns
+                type: object
+                x-kubernetes-validations:
+                - message: sortBy must name a column
+                  rule: '!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)'
+                description: 'Default: the Competition''s, or for a child, its parent''s columns about it.'
+            required:
+            - competition
+            type: object
+            x-kubernetes-validations:
+            - message: a Phase needs scoring, or children
+              rule: has(self.scoring) || (has(self.children) && size(self.children) > 0)
+            - message: 'a parent only scores: put ingestion, submissionProgram and inputData on its children'
+              rule: '!(has(self.children) && size(self.children) > 0) || !(has(self.ingestion) || has(self.submissionProgram)
+                || has(self.inputData))'
+            - message: Concurrent mode needs ingestion or submissionProgram
+              rule: self.mode != 'Concurrent' || has(self.ingestion) || has(self.submissionProgram)
+            - message: to accept code, set ingestion or submissionProgram
+              rule: '!has(self.accepts) || self.accepts == ''Results'' || has(self.ingestion) || has(self.submissionProgram)
+                || (has(self.children) && size(self.children) > 0)'
+            description: What the organiser wants.
+          status:
+            properties:
+              observedGeneration:
+                type: integer
+                description: The generation of the spec that this status is about.
+              conditions:
+                description: '`Ready` holds once it, its children and their sources can be run.'
+                items:
+                  properties:
+                    type:
+                      description: What the condition is about.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: Why, in one word.
+                      type: string
+                    message:
+                      description: Why, in a sentence.
+                      type: string
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation of the spec that this is about.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+              entries:
+                description: How many rows the full leaderboard has.
+                type: integer
+              leaderboard:
+                description: The top 100 rows.
+                items:
+                  properties:
+                    rank:
+                      description: From 1. Equal entries share one.
+                      type: integer
+                    participant:
+                      description: Whose entry it is.
+                      type: string
+                    submission:
+                      description: The Submission's name.
+                      type: string
+                    scores:
+                      additionalProperties:
+                        type: number
+                      description: By column name. A missing score has no key.
+                      type: object
+                  required:
+                  - rank
+                  - participant
+                  - submission
+                  type: object
+                type: array
+            type: object
+            description: Its readiness and its leaderboard.
+    selectableFields:
+    - jsonPath: .spec.competition

@@ -1,0 +1,364 @@
+# Generated from the models in operator/podium/api by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: submissions.podium.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: podium.dev
+  scope: Namespaced
+  names:
+    kind: Submission
+    plural: submissions
+    singular: submission
+    shortNames:
+    - sub
+    categories:
+    - podium
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Phase
+      jsonPath: .spec.phase
+      type: string
+      priority: 0
+    - name: Participant
+      jsonPath: .spec.participant
+      type: string
+      priority: 0
+    - name: State
+      jsonPath: .status.state
+      type: string
+      priority: 0
+    - name: Reason
+      jsonPath: .status.reason
+      type: string
+      priority: 0
+    - name: Runs
+      jsonPath: .status.progress
+      type: string
+      priority: 0
+    - name: Scores
+      jsonPath: .status.scores
+      type: string
+      priority: 1
+    - name: Message
+      jsonPath: .status.message
+      type: string
+      priority: 1
+    - name: Age
+      jsonPath: .metadata.creationTimestamp
+      type: date
+      priority: 0
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: One participant's results or code, to be evaluated once.
+        required:
+        - spec
+        x-kubernetes-validations:
+        - rule: size(self.metadata.name) <= 63
+          message: a name has at most 63 characters
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              phase:
+                description: The Phase to submit to.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              participant:
+                description: Who holds the quota and the leaderboard row. A team is one participant.
+                maxLength: 100
+                minLength: 1
+                pattern: ^[^\x00-\x1f\x7f]+$
+                type: string
+              source:
+                properties:
+                  files:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 500
+                    minProperties: 1
+                    type: object
+                    description: Small text files by path; nested paths are fine. At most 1 MB in all.
+                  upload:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: The SHA-256 of a file that the CLI or the site put on the Competition's volume.
+                  sha256:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: 'With `url`: the digest that the download must have.'
+                  filename:
+                    maxLength: 255
+                    pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
+                    type: string
+                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                  url:
+                    maxLength: 8192
+                    pattern: ^[hH][tT][tT][pP][sS]?://[^\s]+$
+                    type: string
+                    description: An http(s) address that is public, or on a host that the Competition allows.
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of files, url, upload
+                  rule: '[has(self.files), has(self.url), has(self.upload)].exists_one(set, set)'
+                - message: sha256 goes with url
+                  rule: '!has(self.sha256) || has(self.url)'
+                - message: filename goes with url or upload
+                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                description: The results or the code.
+              test:
+                default: false
+                description: An organiser's trial, outside the schedule, the quota and the leaderboard.
+                type: boolean
+            required:
+            - phase
+            - participant
+            - source
+            type: object
+            x-kubernetes-validations:
+            - message: phase cannot change; make a new Submission
+              rule: self.?phase == oldSelf.?phase
+            - message: participant cannot change; make a new Submission
+              rule: self.?participant == oldSelf.?participant
+            - message: source cannot change; make a new Submission
+              rule: self.?source == oldSelf.?source
+            - message: test cannot change; make a new Submission
+              rule: self.?test == oldSelf.?test
+            description: What was submitted.
+          status:
+            properties:
+              state:
+                enum:
+                - Pending
+                - Queued
+                - Running
+                - Succeeded
+                - Failed
+                - Rejected
+                - Cancelled
+                type: string
+                description: Succeeded, Failed, Rejected and Cancelled are final.
+              reason:
+                type: string
+                description: Why, in one word.
+              message:
+                type: string
+                description: What to do about it. Lines after the first quote the program.
+              scores:
+                additionalProperties:
+                  type: number
+                type: object
+                description: The parent run's, or the only run's.
+              scoresTruncated:
+                type: boolean
+                description: True if more scores are on the volume than fit here.
+              progress:
+                type: string
+                description: Runs that have ended, out of all.
+              runs:
+                description: One for each child, and then the parent's.
+                items:
+                  properties:
+                    phase:
+                      description: The Phase whose programs it runs.
+                      type: string
+                    state:
+                      enum:
+                      - Pending
+                      - Queued
+                      - Running
+                      - Succeeded
+                      - Failed
+                      - Rejected
+                      - Cancelled
+                      type: string
+                      description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed or
+                        Cancelled.
+                    reason:
+                      description: Why, in one word.
+                      type: string
+                    message:
+                      description: What to do about it. Lines after the first quote the program.
+                      type: string
+                    attempt:
+                      description: Counts from 1. Only a run that the cluster lost is tried again.
+                      type: integer
+                    job:
+                      type: string
+                      description: This attempt's Job.
+                    pod:
+                      type: string
+                      description: Its pod, once that runs.
+                    results:
+                      type: string
+                      description: The folder on the volume with its logs and outputs.
+                    scores:
+                      additionalProperties:
+                        type: number
+                      type: object
+                      description: The finite numbers in its scores file.
+                    scoresTruncated:
+                      type: boolean
+                      description: True if more scores are on the volume than fit here. Leaderboard columns come first.
+                    startTime:
+                      format: date-time
+                      type: string
+                      description: When this attempt got its slot.
+                    endTime:
+                      format: date-time
+                      type: string
+                      description: When it ended.
+                    computeSeconds:
+                      type: number
+                      description: How long its programs ran.
+                  required:
+                  - phase
+                  - reason
+                  type: object
+                type: array
+              download:
+                properties:
+                  phase:
+                    description: The Phase whose programs it runs.
+                    type: string
+                  state:
+                    enum:
+                    - Pending
+                    - Queued
+                    - Running
+                    - Succeeded
+                    - Failed
+                    - Rejected
+                    - Cancelled
+                    type: string
+                    description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed or Cancelled.
+                  reason:
+                    description: Why, in one word.
+                    type: string
+                  message:
+                    description: What to do about it. Lines after the first quote the program.
+                    type: string
+                  attempt:
+                    description: Counts from 1. Only a run that the cluster lost is tried again.
+                    type: integer
+                  job:
+                    type: string
+                    description: This attempt's Job.
+                  pod:
+                    type: string
+                    description: Its pod, once that runs.
+                  results:
+                    type: string
+                    description: The folder on the volume with its logs and outputs.
+                  scores:
+                    additionalProperties:
+                      type: number
+                    type: object
+                    description: The finite numbers in its scores file.
+                  scoresTruncated:
+                    type: boolean
+                    description: True if more scores are on the volume than fit here. Leaderboard columns come first.
+                  startTime:
+                    format: date-time
+                    type: string
+                    description: When this attempt got its slot.
+                  endTime:
+                    format: date-time
+                    type: string
+                    description: When it ended.
+                  computeSeconds:
+                    type: number
+                    description: How long its programs ran.
+                required:
+                - phase
+                - reason
+                type: object
+                description: The Job that fetches a `url` source.
+              source:
+                properties:
+                  sha256:
+                    description: The digest of the submitted file.
+                    type: string
+                  filename:
+                    type: string
+                    description: Its name.
+                required:
+                - sha256
+                type: object
+                description: What was uploaded or fetched.
+              competition:
+                type: string
+                description: The Competition of its Phase.
+              revision:
+                type: string
+                description: The ControllerRevision with the specs that it runs with, pinned on admission.
+              resultsFolder:
+                type: string
+                description: Its folder on the Competition's volume.
+              turn:
+                type: integer
+                description: Orders the slots that have been given out, so that the queue's round-robin survives a restart.
+              startTime:
+                format: date-time
+                type: string
+                description: When it first got a slot.
+              endTime:
+                format: date-time
+                type: string
+                description: When it reached its final state.
+              conditions:
+                description: '`Finished` holds in any final state. `Succeeded` is Unknown until then.'
+                items:
+                  properties:
+                    type:
+                      description: What the condition is about.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: Why, in one word.
+                      type: string
+                    message:
+                      description: Why, in a sentence.
+                      type: string
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation of the spec that this is about.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+            type: object
+            description: How its evaluation is going.
+    selectableFields:
+    - jsonPath: .spec.phase
+    - jsonPath: .spec.participant
+    - jsonPath: .status.state

@@ -1,0 +1,54 @@
+{{- define "podium.rules" -}}
+rules:
+- {apiGroups: [podium.dev], resources: [competitions, phases, submissions], verbs: [get, list, watch]}
+- {apiGroups: [podium.dev], resources: [competitions/status, phases/status, submissions/status], verbs: [patch]}
+- {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, delete]}
+- {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+- {apiGroups: [""], resources: [configmaps], verbs: [create]}
+- {apiGroups: [""], resources: [events], verbs: [list, create]}
+- {apiGroups: [""], resources: [podtemplates], verbs: [get, create, patch]}
+# Changing a claim's owner, for `reclaim`, counts as deleting it.
+- {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create, patch, delete]}
+- {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, create]}
+- {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, create, patch]}
+{{- end }}
+{{- $name := include "podium.name" . }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "podium.metadata" . | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: {{ $name }}-lease, namespace: {{ .Release.Namespace }}}
+rules:
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, update], resourceNames: [{{ $name }}]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: {{ $name }}-lease, namespace: {{ .Release.Namespace }}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-lease}
+{{ include "podium.subject" . }}
+{{- range $namespace := .Values.watchNamespaces | default (list "") }}
+{{- $kind := ternary "ClusterRole" "Role" (empty $namespace) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: {{ $name }}
+  {{- with $namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+{{ include "podium.rules" $ }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: {{ $name }}
+  {{- with $namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name }}}
+{{ include "podium.subject" $ }}
+{{- end }}

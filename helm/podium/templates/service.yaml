@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "podium.metadata" . | nindent 2 }}
+spec:
+  selector:
+    {{- include "podium.selector" . | nindent 4 }}
+  ports:
+  - {name: metrics, port: 8080, targetPort: metrics}

@@ -1,0 +1,53 @@
+# The operator's image, which is also the referee. None is published: see docs/installation.md.
+image:
+  repository: podium-operator
+  tag: ""  # default: the chart's appVersion
+  pullPolicy: IfNotPresent
+
+# The image of programs that name none.
+runtimeImage:
+  repository: podium-runtime
+  tag: ""
+
+# Secrets, as [{name: ...}]. They must also exist in each namespace that holds a Competition.
+imagePullSecrets: []
+
+# The namespaces to serve. Empty: all of them.
+watchNamespaces: []
+
+crds:
+  install: true  # false for a second release in one cluster
+
+# Runs at once, over all Competitions.
+maxConcurrentRuns: 100
+
+runs:
+  # The user of every container in a run. Its groups are this number and the three below it.
+  userId: 65532
+  # For each program, unless it sets its own.
+  resources:
+    requests: {cpu: 50m, memory: 256Mi}
+    limits: {cpu: 4, memory: 4Gi}
+  # For the referee, staging and the CLI's transfer pod.
+  refereeResources:
+    requests: {cpu: 20m, memory: 64Mi}
+    limits: {cpu: 2, memory: 1Gi}
+  # How often a run is started when the cluster keeps losing it.
+  maxAttempts: 5
+  # How long a Submission waits for a Phase that is missing or broken.
+  pendingTimeoutSeconds: 600
+  # How long one source may take to fetch and unpack.
+  stagingTimeoutSeconds: 21600
+  # How long a finished Job stays. Its logs and outputs stay on the volume.
+  jobRetentionSeconds: 3600
+
+logLevel: INFO
+
+# The operator's own pods.
+resources:
+  requests: {cpu: 50m, memory: 384Mi}
+  limits: {memory: 1Gi}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""

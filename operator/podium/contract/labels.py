@@ -1,0 +1,12 @@
+"""The labels on what Podium creates."""
+
+COMPETITION = "podium.dev/competition"
+PHASE = "podium.dev/phase"
+SUBMISSION = "podium.dev/submission"
+ROLE = "podium.dev/role"
+NETWORK = "podium.dev/network"
+VOLUME = "podium.dev/volume"
+JOB_NAME = "batch.kubernetes.io/job-name"
+
+MANAGED = {"app.kubernetes.io/managed-by": "podium"}
+WATCHED = f"{ROLE} in (run,download,staging)"

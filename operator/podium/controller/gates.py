@@ -1,0 +1,71 @@
+"""Each Phase's readiness, and the revisions that Submissions are pinned to."""
+
+from collections import OrderedDict
+
+from podium.api.common import API_VERSION
+from podium.api.revision import Revision
+from podium.api.settings import Settings
+from podium.contract import labels
+from podium.contract.reasons import Failure, Reason
+from podium.controller.cluster import Cluster
+from podium.kube.resources import REVISIONS
+from podium.kube.store import Key
+from podium.rules.admission import Gate
+from podium.rules.readiness import ready_revision
+
+_REMEMBERED_REVISIONS = 500
+
+
+class Gates:
+    def __init__(self, cluster: Cluster, settings: Settings) -> None:
+        self._cluster, self._settings = cluster, settings
+        self._gates: dict[str, dict[str, Gate]] = {}
+        self._revisions: OrderedDict[Key, Revision] = OrderedDict()
+
+    def forget(self, namespace: str) -> None:
+        self._gates.pop(namespace, None)
+
+    def gate(self, key: Key) -> Gate:
+        gates = self._gates.setdefault(key[0], {})
+        if key[1] not in gates:
+            try:
+                readiness: Revision | Failure = self._ready_revision(key)
+            except Failure as obstacle:
+                readiness = obstacle.with_traceback(None)
+            gates[key[1]] = Gate(self._cluster.cache.phase(key), readiness)
+        return gates[key[1]]
+
+    async def pin(self, namespace: str, revision: Revision) -> None:
+        if (key := (namespace, revision.name)) in self._revisions:
+            return
+        owner = {"kind": "Competition", "name": revision.competition, "uid": revision.competition_uid}
+        metadata = {
+            "name": key[1],
+            "labels": labels.MANAGED | {labels.COMPETITION: revision.competition, labels.PHASE: revision.phase},
+            "ownerReferences": [{"apiVersion": API_VERSION, **owner}],
+        }
+        body = {"metadata": metadata, "revision": 1, "data": revision.json_dict()}
+        await self._cluster.create(REVISIONS, namespace, body)
+        self._remember(key, revision)
+
+    async def pinned(self, key: Key) -> Revision | None:
+        if key not in self._revisions and (found := await self._cluster.api.get(REVISIONS, *key)):
+            self._remember(key, Revision.model_validate(found["data"]))
+        return self._revisions.get(key)
+
+    def _remember(self, key: Key, revision: Revision) -> None:
+        self._revisions[key] = revision
+        if len(self._revisions) > _REMEMBERED_REVISIONS:
+            self._revisions.popitem(last=False)
+
+    def _ready_revision(self, key: Key) -> Revision:
+        cache, (namespace, name) = self._cluster.cache, key
+        found = cache.phases.get(key)
+        if found is None:
+            message = f"Phase {name} does not exist in namespace {namespace}. Check its name, or apply it."
+            raise Failure(Reason.PHASE_NOT_FOUND, message)
+        if found.model is None:
+            raise Failure(Reason.INVALID_SPEC, f"Correct {found.problem}.")
+        phases = {other[1]: parsed.model for other, parsed in cache.phases.group(namespace).items()}
+        competition = cache.competition((namespace, found.model.spec.competition))
+        return ready_revision(found.model, competition, phases, self._settings.runtime_image)

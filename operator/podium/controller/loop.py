@@ -1,0 +1,127 @@
+"""Turns changes in the cache into work, and does the work."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from podium.api.common import Json
+from podium.api.settings import Settings
+from podium.controller import metrics
+from podium.controller.cache import Parsed, Stored, owner_of
+from podium.controller.cluster import Cluster
+from podium.controller.competitions import Competitions
+from podium.controller.dispatcher import Dispatcher
+from podium.controller.gates import Gates
+from podium.controller.jobs import Jobs
+from podium.controller.phases import Phases
+from podium.controller.queue import Item, WorkQueue
+from podium.controller.submissions import Submissions
+from podium.kube.api import ApiError
+from podium.kube.store import Key
+
+_WORKERS = 16
+_BOARD_DELAY = 0.1  # Submissions that end together share one write of the board
+
+log = logging.getLogger(__name__)
+
+
+class Loop:
+    def __init__(self, cluster: Cluster, settings: Settings) -> None:
+        self._cache = cluster.cache
+        self.queue = WorkQueue()
+        self.running = False
+        self._gates = Gates(cluster, settings)
+        self.dispatcher = Dispatcher(
+            self._cache, settings.max_concurrent_runs, lambda key: self.queue.add(Item("Submission", *key))
+        )
+        jobs = Jobs(cluster, self.queue, settings.job_retention_seconds)
+        self._reconcilers: dict[str, Callable[[Item], Awaitable[None]]] = {
+            "Competition": Competitions(cluster, settings, self.queue, jobs).reconcile,
+            "Phase": Phases(cluster, self._gates).reconcile,
+            "Submission": Submissions(cluster, settings, self.queue, self._gates, jobs, self.dispatcher).reconcile,
+        }
+
+    async def run(self) -> None:
+        """Call it with a fresh cache, and the Lease."""
+        cache = self._cache
+        cache.competitions.on_change = self._competition_changed
+        cache.phases.on_change = self._phase_changed
+        cache.submissions.on_change = self._submission_changed
+        cache.jobs.on_change = cache.pods.on_change = self._workload_changed
+        self.dispatcher.load()
+        unfinished = [(key, stored.entry) for key, stored in cache.submissions.items() if not stored.is_at_rest]
+        for key, _ in sorted(unfinished, key=lambda pair: pair[1].submitted.timestamp() if pair[1] else 0):
+            self.queue.add(Item("Submission", *key))
+        for kind, store in (("Competition", cache.competitions), ("Phase", cache.phases)):
+            for key, _ in store.items():
+                self.queue.add(Item(kind, *key))
+        for key, job in cache.jobs.items():
+            self.queue.add(Item(*owner_of(key, job)), urgent=False)
+        self.running = True
+        await asyncio.gather(*(self._work() for _ in range(_WORKERS)))
+
+    async def drain(self) -> None:
+        """Lets reconciles finish, so that no Job is left recorded and not made."""
+        self.running = False
+        for _ in range(100):
+            if self.queue.idle:
+                return
+            await asyncio.sleep(0.05)
+
+    async def _work(self) -> None:
+        while True:
+            item = await self.queue.take()
+            if not self.running:
+                self.queue.done(item)
+                continue
+            about = {"namespace": item.namespace, item.kind.lower(): item.name}
+            try:
+                with metrics.RECONCILE_SECONDS.labels(item.kind).time():
+                    await self._reconcilers[item.kind](item)
+            except ApiError as error:
+                level = logging.DEBUG if error.status in (404, 409) else logging.WARNING
+                log.log(level, "Will try again: %s", error, extra=about)
+                self.queue.done(item, failed=True)
+            except Exception:
+                log.exception("Reconcile failed", extra=about)
+                self.queue.done(item, failed=True)
+            else:
+                self.queue.done(item)
+
+    def _competition_changed(self, key: Key, old: Parsed[Any] | None, new: Parsed[Any] | None) -> None:
+        self.queue.add(Item("Competition", *key))
+        self._specs_changed(key[0])
+        self.dispatcher.allocate()
+        if new is None:
+            for submission, claimant in self.dispatcher.claimants.items():
+                if claimant.competition == key:
+                    self.queue.add(Item("Submission", *submission))
+
+    def _phase_changed(self, key: Key, old: Parsed[Any] | None, new: Parsed[Any] | None) -> None:
+        if old and new and old.raw["spec"] == new.raw["spec"]:
+            if old.raw["metadata"]["generation"] != new.raw["metadata"]["generation"]:
+                self.queue.add(Item("Phase", *key))
+            return
+        for version in filter(None, (old, new)):
+            self.queue.add(Item("Competition", key[0], version.raw["spec"]["competition"]))
+        self._specs_changed(key[0])
+
+    def _specs_changed(self, namespace: str) -> None:
+        self._gates.forget(namespace)
+        for key in self._cache.phases.group(namespace):
+            self.queue.add(Item("Phase", *key))
+        for key in self._cache.undecided(namespace):
+            self.queue.add(Item("Submission", *key))
+
+    def _submission_changed(self, key: Key, old: Stored | None, new: Stored | None) -> None:
+        self.queue.add(Item("Submission", *key))
+        before, after = (stored.entry if stored else None for stored in (old, new))
+        if before != after and (entry := next((one for one in (after, before) if one and one.competes), None)):
+            phase = self._cache.phase((key[0], entry.phase))
+            for name in (entry.phase, *(child.phase for child in (phase.spec.children if phase else ()))):
+                self.queue.add_after(Item("Phase", key[0], name), _BOARD_DELAY)
+
+    def _workload_changed(self, key: Key, old: Json | None, new: Json | None) -> None:
+        if workload := new or old:
+            self.queue.add(Item(*owner_of(key, workload)))

@@ -1,0 +1,156 @@
+"""Reconciles a Submission: observe, decide, record the decision, act on it, then tell."""
+
+from datetime import datetime
+
+from podium.api.common import Json
+from podium.api.revision import Revision
+from podium.api.settings import Settings
+from podium.api.submission import Run, State, Submission
+from podium.contract.reasons import Reason
+from podium.controller import news
+from podium.controller.cluster import Cluster, now
+from podium.controller.dispatcher import Dispatcher
+from podium.controller.gates import Gates
+from podium.controller.jobs import LOOK_AGAIN_SECONDS, Jobs
+from podium.controller.queue import Item, WorkQueue
+from podium.kube.api import ApiError
+from podium.kube.resources import SUBMISSIONS
+from podium.kube.store import Key
+from podium.rules import admission, lifecycle
+from podium.rules.observe import Sight, Stage
+from podium.rules.queue import Claimant
+from podium.workloads.runs import run_objects
+from podium.workloads.staging import download_job
+
+
+class Submissions:
+    def __init__(
+        self, cluster: Cluster, settings: Settings, queue: WorkQueue, gates: Gates, jobs: Jobs, dispatcher: Dispatcher
+    ) -> None:
+        self._cluster, self._settings, self._queue = cluster, settings, queue
+        self._gates, self._jobs, self._dispatcher = gates, jobs, dispatcher
+        # A write that failed may still have been stored.
+        self._in_doubt: set[Key] = set()
+
+    async def reconcile(self, item: Item) -> None:
+        key = item.namespace, item.name
+        await self._settle_doubt(key)
+        stored = self._cluster.cache.submissions.get(key)
+        parsed = stored.open() if stored else None
+        if parsed is None or parsed.raw["metadata"].get("deletionTimestamp"):
+            self._dispatcher.claim(key, None)
+            await self._jobs.tidy(item, (), {}, now())
+            return
+        if parsed.model is None:
+            self._dispatcher.claim(key, None)
+            await self._refuse(parsed.raw, parsed.problem)
+            return
+        before = parsed.model
+        after, revision = await self._decide(item, before)
+        await self._record(item, parsed.raw, before, after)
+        news.count(before, after)
+        try:
+            await self._act(item, after, revision)
+        finally:
+            await news.tell(self._cluster, parsed.raw, before, after)
+
+    async def _decide(self, item: Item, submission: Submission) -> tuple[Submission, Revision | None]:
+        key, time, revision = (item.namespace, item.name), now(), None
+        if not submission.status.final and not submission.status.revision:
+            submission = await self._admit(item, submission, time)
+        if not submission.status.final and submission.status.revision:
+            revision = await self._gates.pinned((item.namespace, submission.status.revision))
+            owner = revision and self._cluster.cache.competitions.get((item.namespace, revision.competition))
+            if revision and owner and owner.raw["metadata"]["uid"] == revision.competition_uid:
+                sights = await self._look(item, submission, revision, time)
+                submission = lifecycle.advance(submission, revision, sights, self._settings.max_attempts, time)
+            else:
+                message = "Its Competition, or the revision that it was pinned to, was deleted. Submit again."
+                submission = lifecycle.end(submission, State.FAILED, Reason.COMPETITION_NOT_FOUND, message, time)
+        slots = self._dispatcher.claim(key, Claimant.of(submission))
+        if revision and slots:
+            submission = lifecycle.start(submission, revision, slots, self._dispatcher.turn, time)
+        return submission, revision
+
+    async def _admit(self, item: Item, submission: Submission, time: datetime) -> Submission:
+        gate, patience = (
+            self._gates.gate((item.namespace, submission.spec.phase)),
+            self._settings.pending_timeout_seconds,
+        )
+        submission = admission.admit(submission, gate, patience, time)
+        if submission.status.revision and isinstance(gate.readiness, Revision):
+            await self._gates.pin(item.namespace, gate.readiness)
+        elif not submission.status.final and (deadline := admission.gives_up_at(submission, patience, time)) > time:
+            self._queue.add_at(item, deadline)
+        return submission
+
+    async def _look(self, item: Item, submission: Submission, revision: Revision, time: datetime) -> dict[str, Sight]:
+        async def look() -> dict[str, Sight]:
+            workloads = {
+                run.job: await self._jobs.workload(item, run.job, _starting_since(run), time)
+                for run in submission.status.work
+                if run.job and run.holds_slot
+            }
+            return lifecycle.look(submission, revision, workloads, time)
+
+        confirmed: set[str] = set()
+        while True:
+            sights = await look()
+            lost = {job for job, sight in sights.items() if sight.stage is Stage.LOST} - confirmed
+            if not lost:
+                break
+            for job in lost:
+                await self._cluster.refresh_workload((item.namespace, job))
+            confirmed |= lost
+        if any(sight.stage is Stage.STARTING or sight.exits for sight in sights.values()):
+            self._queue.add_after(item, LOOK_AGAIN_SECONDS)
+        return sights
+
+    async def _record(self, item: Item, raw: Json, before: Submission, after: Submission) -> None:
+        if after.status == before.status:
+            return
+        for job in {run.job for run in after.status.all_runs} - {run.job for run in before.status.all_runs}:
+            if job:
+                self._jobs.expect(item, job)
+        try:
+            await self._cluster.record(SUBMISSIONS, raw, after.status)
+        except ApiError:
+            self._in_doubt.add((item.namespace, item.name))
+            raise
+
+    async def _act(self, item: Item, submission: Submission, revision: Revision | None) -> None:
+        everything = submission.status.all_runs
+        going = {run.job: run for run in everything if run.job and run.holds_slot}
+        ended = {run.job: run.end_time for run in everything if run.job and run.end_time}
+        unborn = [(job, run) for job, run in going.items() if self._jobs.is_unborn(item, job)]
+        if revision and unborn:
+            self._queue.add_after(item, LOOK_AGAIN_SECONDS)
+            for job, run in unborn:
+                await self._create(item, submission, revision, run, job)
+        await self._jobs.tidy(item, going, ended, now())
+
+    async def _create(self, item: Item, submission: Submission, revision: Revision, run: Run, job: str) -> None:
+        if run is submission.status.download:
+            await self._jobs.create(item, download_job(self._settings, submission, revision, job))
+        else:
+            objects = run_objects(self._settings, submission, revision, run.phase, job)
+            await self._jobs.create(item, objects.job, objects.config_maps)
+
+    async def _settle_doubt(self, key: Key) -> None:
+        if key in self._in_doubt:
+            await self._cluster.refresh(SUBMISSIONS, key)
+            self._in_doubt.discard(key)
+
+    async def _refuse(self, raw: Json, problem: str) -> None:
+        if raw.get("status", {}).get("state") in (state for state in State if state.final):
+            return
+        blank = Submission.model_construct()  # type: ignore[call-arg]
+        message = f"Correct {problem}, and submit again."
+        await self._cluster.record(
+            SUBMISSIONS, raw, lifecycle.end(blank, State.REJECTED, Reason.INVALID_SPEC, message, now()).status
+        )
+        await self._cluster.announce(raw, Reason.INVALID_SPEC, message, warning=True)
+
+
+def _starting_since(run: Run) -> datetime | None:
+    return run.start_time if run.state is State.PENDING else None

@@ -1,0 +1,160 @@
+"""What a Job and its pod tell of an attempt. The Job's own status is never the verdict."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import Enum, auto
+from typing import Any
+
+from podium.contract.reasons import Reason
+
+Json = dict[str, Any]
+
+POD_STARTING = "Its pod is starting."
+POD_RUNNING = "Running."
+
+PULL_PATIENCE = timedelta(seconds=60)
+_STRAGGLER_PATIENCE = timedelta(seconds=10)
+_PULL_ERRORS = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
+_HOPELESS_PULL = re.compile("not found|manifest unknown|denied|unauthorized|NeverPull|InvalidImageName", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Workload:
+    job: Json | None = None
+    pods: list[Json] = field(default_factory=list)
+    unborn: bool = False  # recorded by this process, and not created yet
+    invalid: str | None = None  # why the API server will never take the Job
+    warning: str | None = None  # the last refusal, or Warning Event, that holds it up
+
+
+class Stage(Enum):
+    SUSPENDED = auto()
+    STARTING = auto()
+    RUNNING = auto()
+    ENDED = auto()  # our own container has ended
+    BROKEN = auto()  # it cannot go on, and trying again would not help
+    LOST = auto()  # the cluster took it away
+
+
+@dataclass(frozen=True)
+class Sight:
+    stage: Stage
+    reason: Reason = Reason.RUNNING
+    message: str = POD_RUNNING
+    pod: str | None = None
+    exits: dict[str, Json] = field(default_factory=dict)  # by container
+
+
+def observe(
+    workload: Workload, main: str, known_pod: str | None, since: datetime, start_timeout: int, now: datetime
+) -> Sight:
+    sight = _look(workload, main, known_pod, now, start_timeout)
+    if sight.stage is Stage.STARTING and now >= since + timedelta(seconds=start_timeout):
+        reason = Reason.START_FAILED if sight.reason is Reason.STARTING else sight.reason
+        first, newline, rest = sight.message.partition("\n")
+        advice = "The organiser should mend that, or raise pod.startTimeoutSeconds."
+        return Sight(Stage.BROKEN, reason, f"It did not start in {start_timeout} s. {first} {advice}{newline}{rest}")
+    return sight
+
+
+def is_over(pod: Json) -> bool:
+    status = pod.get("status", {})
+    containers = status.get("containerStatuses", [])
+    ended = bool(containers) and all("terminated" in container["state"] for container in containers)
+    return ended or status.get("phase") in ("Succeeded", "Failed")
+
+
+def _look(workload: Workload, main: str, known_pod: str | None, now: datetime, start_timeout: int) -> Sight:
+    job = workload.job
+    if workload.invalid:
+        message = f"Kubernetes refused its Job. The organiser should correct the Phase: {workload.invalid}"
+        return Sight(Stage.BROKEN, Reason.INVALID_SPEC, message)
+    if job is None and workload.unborn:
+        return _starting(Reason.POD_REFUSED, workload.warning)
+    if job is None or job["metadata"].get("deletionTimestamp"):
+        return _lost("its Job was deleted")
+    if job["spec"].get("suspend"):
+        return Sight(Stage.SUSPENDED, Reason.SUSPENDED, "Its Job is suspended, and waits for the cluster's own queue.")
+    pods = sorted(workload.pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
+    staying = [pod for pod in pods if not pod["metadata"].get("deletionTimestamp")]
+    if pod := next((pod for pod in staying if known_pod in (None, pod["metadata"]["name"])), None):
+        return _look_at_pod(pod, main, workload.warning, now, start_timeout)
+    status = job.get("status", {})
+    was_suspended = _condition(job, "Suspended") is not None  # which deletes pods too
+    if known_pod or status.get("failed") or status.get("succeeded") or (pods and not was_suspended):
+        return _lost("its pod was evicted or deleted")
+    return _starting(Reason.POD_REFUSED, workload.warning)
+
+
+def _look_at_pod(pod: Json, main: str, warning: str | None, now: datetime, start_timeout: int) -> Sight:
+    name, status = pod["metadata"]["name"], pod.get("status", {})
+    states = {container["name"]: container["state"] for container in status.get("containerStatuses", [])}
+    exits = {container: state["terminated"] for container, state in states.items() if "terminated" in state}
+    cause, detail = status.get("reason"), status.get("message", "")
+    # An evicted referee can still exit 0 with a message, so these come first.
+    if (disruption := _condition(pod, "DisruptionTarget")) and disruption["status"] == "True":
+        return _lost(f"its pod was stopped ({disruption.get('reason')})")
+    if cause == "Evicted" and re.search("exceed.*limit", detail):
+        message = f"The run wrote too much. Write less, or ask the organiser to raise pod.scratchSize.\n{detail}"
+        return Sight(Stage.BROKEN, Reason.OUT_OF_DISK, message, name)
+    if cause == "DeadlineExceeded":
+        message = "The pod outlived all its time limits. Make the run shorter, or ask the organiser to raise them."
+        return Sight(Stage.BROKEN, Reason.TIME_LIMIT_EXCEEDED, message, name)
+    if cause or "Unknown" in exits.get(main, {}).get("reason", ""):
+        return _lost(f"its node dropped the pod ({cause or 'restart'})")
+    if trouble := _container_trouble(status, now, start_timeout):
+        return trouble
+    if main in exits:
+        # The others may yet turn out to have been killed for memory.
+        ended = datetime.fromisoformat(exits[main].get("finishedAt") or now.isoformat())
+        settled = len(exits) == len(states) or exits[main]["exitCode"] != 0 or now >= ended + _STRAGGLER_PATIENCE
+        return Sight(Stage.ENDED if settled else Stage.RUNNING, pod=name, exits=exits)
+    if status.get("phase") == "Failed":
+        return _lost("its pod failed before it ran")
+    if states and not any("waiting" in state for state in states.values()):
+        return Sight(Stage.RUNNING, pod=name, exits=exits)
+    if (scheduled := _condition(pod, "PodScheduled")) and scheduled["status"] == "False":
+        # A new claim is unbound for a moment, which is not worth a status.
+        why = scheduled.get("message", "")
+        return _starting(Reason.UNSCHEDULABLE, why if warning or "PersistentVolumeClaim" not in why else None)
+    return _starting(Reason.STARTING, warning)
+
+
+def _container_trouble(status: Json, now: datetime, start_timeout: int) -> Sight | None:
+    for container in status.get("containerStatuses", []):
+        waiting, ended = container["state"].get("waiting", {}), container["state"].get("terminated", {})
+        name, cause, detail = container["name"], waiting.get("reason", ""), waiting.get("message", "")
+        if cause in _PULL_ERRORS:
+            started = datetime.fromisoformat(status.get("startTime") or now.isoformat())
+            patient = now < started + min(PULL_PATIENCE, timedelta(seconds=start_timeout))
+            return Sight(
+                Stage.STARTING if patient and not _HOPELESS_PULL.search(cause + detail) else Stage.BROKEN,
+                Reason.IMAGE_UNAVAILABLE,
+                f"The image {container['image']} cannot be pulled. "
+                f"The organiser should check its name and pod.imagePullSecrets.\n{detail}".strip(),
+            )
+        if cause in ("CreateContainerConfigError", "CreateContainerError", "RunContainerError"):
+            return _starting(Reason.STARTING, f"container {name}: {detail}")
+        if ended.get("reason") in ("StartError", "ContainerCannotRun"):
+            return Sight(
+                Stage.BROKEN,
+                Reason.START_FAILED,
+                f"The {name} container cannot start. The organiser should check that its image has sh, "
+                f"and that its memory limit is not too low.\n{ended.get('message', '')}",
+            )
+    return None
+
+
+def _starting(reason: Reason, obstacle: str | None) -> Sight:
+    if not obstacle:
+        return Sight(Stage.STARTING, Reason.STARTING, POD_STARTING)
+    return Sight(Stage.STARTING, reason, f"Its pod is held up: {' '.join(obstacle.split())[:600].rstrip('.')}.")
+
+
+def _lost(how: str) -> Sight:
+    return Sight(Stage.LOST, Reason.DISRUPTED, how)
+
+
+def _condition(found: Json, kind: str) -> Json | None:
+    return next((one for one in found.get("status", {}).get("conditions", []) if one["type"] == kind), None)

@@ -1,0 +1,130 @@
+"""Whether a Phase can be run, and with exactly which specs."""
+
+from collections.abc import Mapping
+
+from podium.api.common import find_condition
+from podium.api.competition import Competition, Volume
+from podium.api.leaderboard import Leaderboard
+from podium.api.phase import Evaluation, Phase
+from podium.api.revision import Revision, RunSpec
+from podium.contract.reasons import Failure, Reason
+from podium.rules.board import stated_leaderboard
+
+_MAX_REVISION_BYTES = 1_200_000  # etcd takes 1.5 MB
+
+
+def ready_revision(
+    phase: Phase, competition: Competition | None, phases: Mapping[str, Phase | None], runtime_image: str
+) -> Revision:
+    """Raises the Failure that says why the Phase is not ready. In `phases`, None is a Phase that cannot be read."""
+    name = phase.spec.competition
+    if competition is None:
+        raise Failure(Reason.COMPETITION_NOT_FOUND, f"Competition {name} does not exist, or is not valid. Apply it.")
+    ready = find_condition(competition.status.conditions, "Ready")
+    if not ready or ready.status != "True" or not competition.status.volume:
+        why = ready.message if ready else "It is being set up."
+        raise Failure(Reason.COMPETITION_NOT_READY, f"Competition {name} is not ready. {why}")
+    revision = resolve(phase, competition, phases, runtime_image, competition.status.volume)
+    if len(revision.model_dump_json(exclude_none=True).encode()) > _MAX_REVISION_BYTES:
+        raise _invalid("The inline files of this Phase and its children are over 1.2 MB. Use an upload or a url.")
+    _check_staged(revision, competition)
+    return revision
+
+
+def resolve(
+    phase: Phase, competition: Competition, phases: Mapping[str, Phase | None], runtime_image: str, volume: Volume
+) -> Revision:
+    board = stated_leaderboard(phase, competition)
+
+    def run_spec(of: Phase, folder: str | None = None) -> RunSpec:
+        # Each board, with what its columns call this Phase: nothing if the board is its own.
+        boards: list[tuple[Leaderboard | None, set[str | None]]] = [
+            (board, {of.name, None} if of is phase else {of.name})
+        ]
+        if of is not phase:
+            boards.append((of.spec.leaderboard, {of.name, None}))
+        fields = {name: getattr(of.spec, name) for name in Evaluation.model_fields}
+        image = competition.spec.image or runtime_image
+        for name in ("ingestion", "scoring", "submission_program"):
+            if fields[name] and not fields[name].image:
+                fields[name] = fields[name].model_copy(update={"image": image})
+        fields |= {"pod": of.spec.pod.over(competition.spec.pod), "accepts": of.spec.accepted}
+        shown = [column.key for found, names in boards if found for column in found.columns if column.phase in names]
+        if of is not phase and board:
+            shown += [column.key for column in board.columns if not column.computed and not column.phase]
+        required = next((keys for found, names in boards if (keys := _sort_keys(found, names))), [])
+        return RunSpec(**fields, phase=of.name, folder=folder, columns=list(dict.fromkeys(shown)), required=required)
+
+    children = [run_spec(_child(phase, child.phase, phases), child.folder_name) for child in phase.spec.children]
+    own = run_spec(phase) if phase.spec.scoring else None
+    _check_shape(phase, children, own, board)
+    return Revision(
+        competition=competition.name,
+        competition_uid=competition.metadata.uid,
+        volume=volume,
+        pod=phase.spec.pod.over(competition.spec.pod),
+        allowed_hosts=competition.spec.allowed_hosts,
+        phase=phase.name,
+        children=children,
+        own=own,
+        on_child_failure=phase.spec.on_child_failure,
+    )
+
+
+def _sort_keys(board: Leaderboard | None, names: set[str | None]) -> list[str]:
+    """The scores of one run that the board's order depends on."""
+    columns = board.needed_for(board.sort_names[:1]) if board else []
+    return [column.key for column in columns if not column.computed and column.phase in names]
+
+
+def _child(parent: Phase, name: str, phases: Mapping[str, Phase | None]) -> Phase:
+    if name not in phases:
+        raise Failure(Reason.CHILD_NOT_FOUND, f"Child Phase {name} does not exist. Apply it.")
+    child = phases[name]
+    if child is None:
+        raise _invalid(f"Child Phase {name} is not valid. Its Ready condition says why.")
+    if child.spec.competition != parent.spec.competition:
+        raise _invalid(f"Child Phase {name} belongs to Competition {child.spec.competition}. Use one Competition.")
+    if child.spec.children:
+        raise _invalid(f"Child Phase {name} has children, and parents do not nest. List its children here instead.")
+    return child
+
+
+def _check_shape(phase: Phase, children: list[RunSpec], own: RunSpec | None, board: Leaderboard | None) -> None:
+    folders = [child.folder for child in children]
+    if len(set(folders)) < len(folders) or {"metadata", "ref"}.intersection(folders):
+        raise _invalid("Give each child a folder of its own, and name none of them metadata or ref.")
+    if not children and not own:
+        raise _invalid("A Phase needs scoring, or children.")
+    runs = {child.phase for child in children} | ({None, phase.name} if own else set())
+    for column in board.needed_for(board.sort_names[:1]) if board else ():
+        if not column.computed and column.phase not in runs:
+            source = f"Phase {column.phase}, which is not a child" if column.phase else "a parent with no scoring"
+            raise _invalid(
+                f"The leaderboard is ordered by column {column.name!r}, from {source}. "
+                "Set the column's phase to a child, or give this Phase a leaderboard of its own."
+            )
+    for run in [*children, *([own] if own else [])]:
+        for role, program in (("ingestion", run.ingestion), ("scoring", run.scoring)):
+            if program and not program.source and not program.command:
+                raise _invalid(f"Phase {run.phase}: give {role} a source, a command, or both.")
+
+
+def _check_staged(revision: Revision, competition: Competition) -> None:
+    staged = {source.key: source for source in competition.status.sources}
+    waiting = None
+    for run in revision.runs:
+        for slot, order in run.staging_orders().items():
+            found = staged.get(order.key)
+            what = f"The {slot} source of Phase {run.phase}"
+            if found is None or found.reason == Reason.STAGING:
+                detail = found.message if found else ""
+                waiting = waiting or Failure(Reason.STAGING, f"{what} is being staged. {detail}".strip())
+            elif found.reason != Reason.READY:
+                raise Failure(Reason(found.reason), f"{what} could not be staged. {found.message}")
+    if waiting:
+        raise waiting
+
+
+def _invalid(message: str) -> Failure:
+    return Failure(Reason.INVALID_SPEC, message)

@@ -1,0 +1,70 @@
+"""One run's next state."""
+
+from datetime import datetime
+
+from podium.api.common import digest
+from podium.api.revision import RunSpec
+from podium.api.submission import Run, State, Submission
+from podium.contract.reasons import Reason
+from podium.contract.report import Report
+from podium.rules.observe import POD_STARTING, Sight, Stage
+from podium.rules.verdict import run_verdict
+
+
+def queued(phase: str) -> Run:
+    return Run(phase=phase, reason=Reason.WAITING_FOR_SLOT, message="Waiting for a free slot.")
+
+
+def job_name(submission: Submission, part: str, attempt: int) -> str:
+    """The same attempt always has the same name, so it can never have two Jobs."""
+    unique = digest([submission.metadata.uid, part, attempt], 8)
+    return f"{submission.name[:28]}-{part.lstrip('/')[-19:]}-{unique}".replace(".", "-")
+
+
+def started(run: Run, job: str, now: datetime) -> Run:
+    changes = {"state": State.PENDING, "reason": Reason.STARTING, "message": POD_STARTING}
+    return run.model_copy(update=changes | {"job": job, "start_time": now})
+
+
+def ended(run: Run, state: State, reason: str, message: str, now: datetime) -> Run:
+    return run.model_copy(update={"state": state, "reason": reason, "message": message, "end_time": now})
+
+
+def reported(run: Run, report: Report, now: datetime) -> Run:
+    run = ended(run, State.SUCCEEDED if report.succeeded else State.FAILED, report.reason, report.message, now)
+    return run.model_copy(
+        update={
+            "scores": report.scores or None,
+            "scores_truncated": report.scores_truncated or None,
+            "compute_seconds": report.seconds,
+        }
+    )
+
+
+def follow(run: Run, sight: Sight, max_attempts: int, now: datetime) -> Run:
+    """All but the verdict on a pod that ended, which depends on what it was for."""
+    if sight.stage is Stage.LOST:
+        if run.attempt >= max_attempts:
+            message = f"The cluster lost all {run.attempt} attempts; last, {sight.message}. Submit again."
+            return ended(run, State.FAILED, Reason.DISRUPTED, message, now)
+        message = f"Attempt {run.attempt} was lost: {sight.message}. It will run again, at no cost in quota."
+        return Run(phase=run.phase, reason=Reason.RETRYING, message=message, attempt=run.attempt + 1)
+    run = run.model_copy(update={"pod": sight.pod})
+    if sight.stage is Stage.BROKEN:
+        return ended(run, State.FAILED, sight.reason, sight.message, now)
+    state = {Stage.SUSPENDED: State.QUEUED, Stage.STARTING: State.PENDING}.get(sight.stage, State.RUNNING)
+    changes = {"state": state, "reason": sight.reason, "message": sight.message}
+    resumed = run.state is State.QUEUED and state is not State.QUEUED
+    return run.model_copy(update=changes | {"start_time": now if resumed else run.start_time})
+
+
+def follow_evaluation(run: Run, sight: Sight, spec: RunSpec, folder: str, max_attempts: int, now: datetime) -> Run:
+    run = follow(run, sight, max_attempts, now)
+    run = run.model_copy(update={"results": f"{folder}/{run.pod}" if run.pod else None})
+    report = run_verdict(sight, spec) if run.state is State.RUNNING else None
+    return reported(run, report, now) if report else run
+
+
+def waiting_since(run: Run, now: datetime) -> datetime:
+    """No clock runs while a Job is suspended."""
+    return now if run.state is State.QUEUED or run.start_time is None else run.start_time

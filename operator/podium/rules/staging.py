@@ -1,0 +1,51 @@
+"""The next state of one of the organiser's sources."""
+
+from datetime import datetime, timedelta
+
+from podium.api.common import digest
+from podium.api.competition import Competition, StagedSource
+from podium.contract import staging
+from podium.contract.reasons import Reason
+from podium.rules.observe import POD_STARTING, Stage, Workload, observe
+from podium.rules.verdict import staging_verdict
+
+_FIRST_RETRY_SECONDS = 10
+_LAST_RETRY_SECONDS = 6 * 3600
+
+
+def job_name(competition: Competition, source: StagedSource) -> str:
+    unique = digest([competition.metadata.uid, source.key, source.attempt, str(source.start_time)], 10)
+    return f"{competition.name[:40]}-stage-{unique}".replace(".", "-")
+
+
+def is_under_way(source: StagedSource) -> bool:
+    return source.reason != Reason.READY and source.retry_time is None
+
+
+def advance(source: StagedSource, workload: Workload, start_timeout: int, now: datetime) -> StagedSource:
+    """A failure's reason stays while it is tried again, so that Submissions do not wait on it for ever."""
+    if source.retry_time and now >= source.retry_time:
+        return source.model_copy(update={"attempt": source.attempt + 1, "start_time": now, "retry_time": None})
+    if not is_under_way(source):
+        return source
+    sight = observe(workload, staging.CONTAINER, None, source.start_time or now, start_timeout, now)
+    if sight.stage is Stage.SUSPENDED:
+        return source
+    if sight.stage in (Stage.STARTING, Stage.RUNNING):
+        held_up = sight.stage is Stage.STARTING and sight.message != POD_STARTING
+        message = sight.message if held_up else ""
+        return source.model_copy(update={"message": message}) if source.reason == Reason.STAGING else source
+    reason, message = str(sight.reason), sight.message
+    if sight.stage is Stage.ENDED:
+        receipt = staging_verdict(sight)
+        if not receipt.reason:
+            found = {"sha256": receipt.sha256 or None, "size": receipt.size}
+            return source.model_copy(update={"reason": Reason.READY, "message": "", **found})
+        reason, message = receipt.reason, receipt.message
+    elif sight.stage is Stage.LOST:
+        reason = source.reason if source.attempt < 5 else Reason.DISRUPTED
+        message = f"Attempt {source.attempt} was lost: {message}."
+    delay = min(_FIRST_RETRY_SECONDS * 2 ** min(source.attempt - 1, 20), _LAST_RETRY_SECONDS)
+    return source.model_copy(
+        update={"reason": reason, "message": message, "retry_time": now + timedelta(seconds=delay)}
+    )

@@ -1,0 +1,52 @@
+"""The result of a pod of ours, from how its containers ended."""
+
+from podium.api.revision import RunSpec
+from podium.contract import pod
+from podium.contract.reasons import Reason
+from podium.contract.report import Report
+from podium.contract.staging import Receipt
+from podium.contract.views import Role
+from podium.rules.observe import Sight, Stage
+
+
+def run_verdict(sight: Sight, spec: RunSpec) -> Report | None:
+    """None while the run goes on."""
+    referee, scoring = sight.exits.get(pod.REFEREE, {}), sight.exits.get(Role.SCORING)
+    report = Report.loads(referee.get("message", "")) if referee.get("exitCode") == 0 else None
+    seconds = report.seconds if report else 0
+    ended = sight.stage is Stage.ENDED
+    # A container can be OOMKilled with exit code 0, so its reason comes before the report.
+    for role in Role:
+        if sight.exits.get(role, {}).get("reason") != "OOMKilled":
+            continue
+        excused = not role.trusted and spec.on_ingestion_failure == "Score"
+        if excused and report and report.succeeded:
+            continue
+        # In Concurrent mode the scorer would go on waiting for predictions.
+        if ended or (spec.mode == "Concurrent" and not excused):
+            message = f"The {role} container ran out of memory. Use less, or ask the organiser to raise its limit."
+            return Report(Reason.OUT_OF_MEMORY, message, seconds=seconds)
+    if scoring and not scoring.get("message", "").startswith(pod.CHECKED_IN):
+        return Report(
+            Reason.START_FAILED,
+            "The scoring container ended before it was given its command. "
+            "The organiser should check that its image's ENTRYPOINT runs the arguments it is given.",
+        )
+    if not ended or report:
+        return report if ended else None
+    if referee.get("reason") == "OOMKilled":
+        return Report(Reason.OUT_OF_MEMORY, "The referee ran out of memory. Write fewer files.")
+    if len(spec.containers()) > 1 and referee["exitCode"] > 128:
+        return Report(Reason.INTERFERENCE, "The referee was killed or paused. Signal only the submission's processes.")
+    return Report(Reason.INTERNAL_ERROR, _no_answer("referee", referee["exitCode"]))
+
+
+def staging_verdict(sight: Sight) -> Receipt:
+    (ended,) = sight.exits.values()
+    if ended["exitCode"] == 0 and ended.get("message"):
+        return Receipt.loads(ended["message"])
+    return Receipt(Reason.INTERNAL_ERROR, _no_answer("staging", ended["exitCode"]))
+
+
+def _no_answer(container: str, code: int) -> str:
+    return f"The {container} container exited with code {code} and no report. The organiser should read its pod's log."

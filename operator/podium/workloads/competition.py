@@ -1,0 +1,48 @@
+"""What a Competition keeps standing: its claim, its NetworkPolicy and the template of the CLI's pod."""
+
+from podium.api.common import Json
+from podium.api.competition import Competition, Volume
+from podium.api.settings import Settings
+from podium.contract import labels, volume
+from podium.workloads import pods
+
+
+def claim_name(competition: Competition) -> str:
+    return competition.spec.storage.existing_claim or f"podium-{competition.name}"
+
+
+def metadata(competition: Competition, name: str, owned: bool = True) -> Json:
+    return {
+        "name": name,
+        "labels": labels.MANAGED | {labels.COMPETITION: competition.name},
+        "ownerReferences": [competition.reference()] if owned else [],
+    }
+
+
+def claim(competition: Competition) -> Json:
+    storage = competition.spec.storage
+    spec: Json = {"accessModes": [storage.access_mode], "resources": {"requests": {"storage": str(storage.size)}}}
+    if storage.storage_class_name:
+        spec["storageClassName"] = storage.storage_class_name
+    return {"metadata": metadata(competition, claim_name(competition), storage.reclaim == "Delete"), "spec": spec}
+
+
+def network_policy(competition: Competition) -> Json:
+    closed = {labels.COMPETITION: competition.name, labels.NETWORK: "None"}
+    return {
+        "metadata": metadata(competition, f"{competition.name}-deny-all"),
+        "spec": {"podSelector": {"matchLabels": closed}, "policyTypes": ["Ingress", "Egress"]},
+    }
+
+
+def transfer_template(settings: Settings, competition: Competition, store: Volume) -> Json:
+    mounts: list[Json] = [{"name": pods.STORE, "mountPath": volume.MOUNT}]
+    spec = {
+        "containers": [pods.own_container(settings, "agent", ["podium.store.agent", "idle"], mounts, [])],
+        "volumes": [pods.store_volume(store)],
+    }
+    pod_labels = {labels.ROLE: "transfer", labels.COMPETITION: competition.name, labels.NETWORK: "None"}
+    return {
+        "metadata": metadata(competition, f"{competition.name}-transfer"),
+        "template": pods.pod_template(settings, competition.spec.pod, store, pod_labels, spec),
+    }

@@ -1,0 +1,109 @@
+"""What all of Podium's pods and Jobs have in common."""
+
+from podium.api.common import Json, amount, digest
+from podium.api.competition import Volume
+from podium.api.programs import PodOptions, Resources
+from podium.api.settings import Settings
+from podium.contract import labels as label
+
+STORE = "store"
+
+# A sidecar would keep the pod alive, and share its processes.
+_NO_MESH_LABELS = {"sidecar.istio.io/inject": "false"}
+_NO_MESH_ANNOTATIONS = {"linkerd.io/inject": "disabled"}
+
+
+def literal(text: str) -> str:
+    """The kubelet rewrites $$ and $(NAME) in commands and variables."""
+    return text.replace("$", "$$")
+
+
+def security(settings: Settings, group: int | None = None) -> Json:
+    # Set on each container, not the pod, so that the pod's pause process is not one that programs can signal.
+    return {
+        "runAsUser": settings.user_id,
+        "runAsGroup": group or settings.user_id,
+        "allowPrivilegeEscalation": False,
+        "capabilities": {"drop": ["ALL"]},
+    }
+
+
+def resources(wanted: Resources, defaults: Resources) -> Json:
+    """A default gives way where it would contradict what is asked for."""
+    requests, limits = defaults.requests | wanted.requests, defaults.limits | wanted.limits
+    for name in requests.keys() & limits.keys():
+        if amount(requests[name]) > amount(limits[name]):
+            requests[name] = limits[name] = (wanted.limits | wanted.requests).get(name, limits[name])
+    return {
+        "requests": {name: str(value) for name, value in requests.items()},
+        "limits": {name: str(value) for name, value in limits.items()},
+    }
+
+
+def own_container(settings: Settings, name: str, module: list[str], mounts: list[Json], env: list[Json]) -> Json:
+    return {
+        "name": name,
+        "image": settings.image,
+        "imagePullPolicy": settings.image_pull_policy,
+        "command": ["python", "-m", *module],
+        "env": env,
+        "volumeMounts": mounts,
+        "resources": resources(Resources(), settings.referee_resources),
+        "securityContext": security(settings) | {"readOnlyRootFilesystem": True},
+    }
+
+
+def store_volume(volume: Volume) -> Json:
+    return {"name": STORE, "persistentVolumeClaim": {"claimName": volume.claim_name}}
+
+
+def pod_template(
+    settings: Settings, options: PodOptions, volume: Volume, labels: dict[str, str], spec: Json, queued: bool = False
+) -> Json:
+    """`queued` pods are runs. The others take no label of a batch queue, which would hold them behind the runs."""
+    given = options.json_dict()
+    passed = ("nodeSelector", "affinity", "tolerations", "runtimeClassName", "priorityClassName")
+    volume_label = {label.VOLUME: digest(volume.claim_name, 16)}
+    secrets = [*(options.image_pull_secrets or []), *settings.image_pull_secrets]
+    spec = {
+        "restartPolicy": "Never",
+        "automountServiceAccountToken": False,
+        "enableServiceLinks": False,
+        "terminationGracePeriodSeconds": 10,
+        "imagePullSecrets": [{"name": name} for name in dict.fromkeys(secret.name for secret in secrets)],
+        "securityContext": {
+            "runAsNonRoot": True,
+            "fsGroup": settings.user_id,
+            "fsGroupChangePolicy": "OnRootMismatch",
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        **{key: given[key] for key in passed if given.get(key)},
+        **spec,
+    }
+    if not volume.shared:
+        together = spec.setdefault("affinity", {}).setdefault("podAffinity", {})
+        together.setdefault("requiredDuringSchedulingIgnoredDuringExecution", []).append(
+            {"labelSelector": {"matchLabels": volume_label}, "topologyKey": "kubernetes.io/hostname"}
+        )
+    theirs = {
+        key: value
+        for key, value in options.labels.items()
+        if not key.startswith("podium.dev/") and (queued or not key.startswith("kueue.x-k8s.io/"))
+    }
+    metadata = {
+        "labels": theirs | _NO_MESH_LABELS | label.MANAGED | volume_label | labels,
+        "annotations": options.annotations | _NO_MESH_ANNOTATIONS,
+    }
+    return {"metadata": metadata, "spec": spec}
+
+
+def job(name: str, owner: Json, template: Json) -> Json:
+    return {
+        "metadata": {
+            "name": name,
+            "labels": template["metadata"]["labels"],
+            "ownerReferences": [owner | {"controller": True}],
+        },
+        # The operator tries again itself, and only what the cluster lost.
+        "spec": {"backoffLimit": 0, "template": template},
+    }

@@ -1,0 +1,55 @@
+"""The Jobs that fetch and unpack a source."""
+
+from podium.api.common import Json
+from podium.api.competition import Competition, Volume
+from podium.api.revision import Revision
+from podium.api.settings import Settings
+from podium.api.sources import Source
+from podium.api.submission import Submission
+from podium.contract import labels, staging, volume
+from podium.contract.staging import Order
+from podium.workloads import pods
+
+
+def source_job(
+    settings: Settings, competition: Competition, store: Volume, source: Source, order: Order, name: str
+) -> Json:
+    mounts: list[Json] = [{"name": pods.STORE, "mountPath": volume.MOUNT}]
+    volumes = [pods.store_volume(store)]
+    if source.secret_ref:
+        mounts.append({"name": "credentials", "mountPath": staging.CREDENTIALS, "readOnly": True})
+        volumes.append({"name": "credentials", "secret": {"secretName": source.secret_ref.name}})
+    pod_labels = {labels.ROLE: "staging", labels.COMPETITION: competition.name}
+    spec = _spec(settings, order, mounts, volumes)
+    template = pods.pod_template(settings, competition.spec.pod, store, pod_labels, spec)
+    return pods.job(name, competition.reference(), template)
+
+
+def download_job(settings: Settings, submission: Submission, revision: Revision, name: str) -> Json:
+    source, area = submission.spec.source, str(volume.Area.SUBMISSIONS)
+    order = Order(
+        kind="submission",
+        url=source.url,
+        filename=source.filename,
+        sha256=source.sha256,
+        allowed_hosts=revision.allowed_hosts,
+    )
+    mounts: list[Json] = [{"name": pods.STORE, "subPath": area, "mountPath": f"{volume.MOUNT}/{area}"}]
+    pod_labels = {
+        labels.ROLE: "download",
+        labels.COMPETITION: revision.competition,
+        labels.PHASE: revision.phase,
+        labels.SUBMISSION: submission.name,
+    }
+    spec = _spec(settings, order, mounts, [pods.store_volume(revision.volume)])
+    template = pods.pod_template(settings, revision.pod, revision.volume, pod_labels, spec)
+    return pods.job(name, submission.reference(), template)
+
+
+def _spec(settings: Settings, order: Order, mounts: list[Json], volumes: list[Json]) -> Json:
+    env = [{"name": staging.VARIABLE, "value": pods.literal(order.dumps())}]
+    return {
+        "activeDeadlineSeconds": settings.staging_timeout_seconds,
+        "containers": [pods.own_container(settings, staging.CONTAINER, ["podium.store.stage"], mounts, env)],
+        "volumes": volumes,
+    }
