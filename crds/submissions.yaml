@@ -133,13 +133,13 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: phase cannot change; make a new Submission
-              rule: self.?phase == oldSelf.?phase
+              rule: self.phase == oldSelf.phase
             - message: participant cannot change; make a new Submission
-              rule: self.?participant == oldSelf.?participant
+              rule: self.participant == oldSelf.participant
             - message: source cannot change; make a new Submission
-              rule: self.?source == oldSelf.?source
+              rule: self.source == oldSelf.source
             - message: test cannot change; make a new Submission
-              rule: self.?test == oldSelf.?test
+              rule: self.test == oldSelf.test
             description: What was submitted.
           status:
             properties:

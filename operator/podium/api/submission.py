@@ -27,7 +27,7 @@ class State(StrEnum):
 
 
 def _immutable(*names: str) -> list[tuple[str, str]]:
-    return [(f"self.?{name} == oldSelf.?{name}", f"{name} cannot change; make a new Submission") for name in names]
+    return [(f"self.{name} == oldSelf.{name}", f"{name} cannot change; make a new Submission") for name in names]
 
 
 class SubmissionSpec(Model):

@@ -43,6 +43,7 @@ async def operate(settings: Settings) -> None:
             await watches.relist_until_done()  # the last leader's final writes
             await loop.run()
 
+        await watches.await_definitions()
         kopf = asyncio.create_task(watches.run_kopf())
         # Kopf takes over these signals as it starts, and on them cancels every task. We want to finish and hand over.
         await asyncio.sleep(0.05)

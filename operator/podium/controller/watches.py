@@ -26,6 +26,15 @@ def _selector(resource: Resource) -> str | None:
     return labels.WATCHED if resource in (JOBS, PODS) else None
 
 
+async def _until_done(listing: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            return await listing()
+        except ApiError as error:
+            log.warning("Could not list: %s", error)
+            await asyncio.sleep(1)
+
+
 class Pulse:
     """A watch is dead when it stays silent about a version that we know to exist."""
 
@@ -76,12 +85,17 @@ class Watches:
         self.listed.set()
 
     async def relist_until_done(self) -> None:
-        while True:
-            try:
-                return await self.relist()
-            except ApiError as error:
-                log.warning("Could not list: %s", error)
-                await asyncio.sleep(1)
+        await _until_done(self.relist)
+
+    async def await_definitions(self) -> None:
+        """Kopf looks for its kinds only once, and Helm may start us before their CRDs are served."""
+
+        async def ask() -> None:
+            for resource in self._cache.stores:
+                async for _ in self._api.list(resource, next(iter(self._namespaces), None), fields="metadata.name=-"):
+                    pass
+
+        await _until_done(ask)
 
     async def keep_listing(self) -> None:
         while True:

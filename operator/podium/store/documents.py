@@ -17,9 +17,8 @@ class _Loader(yaml.SafeLoader):
     """Dates stay text, so that one parser reads them however they are spelt."""
 
 
-for _tag in ("python/unicode", "python/str", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_yaml_str)
-_Loader.add_constructor("tag:yaml.org,2002:python/long", _Loader.construct_yaml_int)
+for _tag, _plain in {"python/unicode": "str", "python/str": "str", "timestamp": "str", "python/long": "int"}.items():
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.yaml_constructors[f"tag:yaml.org,2002:{_plain}"])
 
 
 def load_all(data: bytes) -> list[Any]:

@@ -1,0 +1,46 @@
+import os
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from tests.cluster.arena import Arena
+
+
+@pytest.fixture
+def arena():
+    """A namespace of its own, under Pod Security `restricted`."""
+    made = Arena()
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def contest(arena):
+    arena.competition()
+    return arena
+
+
+@pytest.fixture
+def web(tmp_path):
+    """Serves `web.folder` to pods at `web.url`, and lists the paths asked for in `web.requests`."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+        def do_GET(self):
+            server.requests.append(self.path)
+            super().do_GET()
+
+    folder = tmp_path / "served"
+    folder.mkdir()
+    server = ThreadingHTTPServer((os.environ["PODIUM_TEST_HOST"], 0), partial(Handler, directory=folder))
+    server.folder, server.requests = folder, []
+    server.host = server.server_address[0]
+    server.url = f"http://{server.host}:{server.server_address[1]}"
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()

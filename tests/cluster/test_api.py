@@ -1,0 +1,90 @@
+"""The CRDs, as kubectl shows them."""
+
+import pytest
+
+from podium.kube.resources import PHASES, SUBMISSIONS
+from tests.cluster import kube
+from tests.cluster.arena import ECHO, board
+from tests.cluster.kube import Refused, until
+
+
+def test_kubectl_explains_lists_and_waits(contest):
+    contest.phase(leaderboard=board("score"))
+    name = contest.submit()
+    contest.kubectl("wait", f"sub/{name}", "--for=condition=Succeeded", "--timeout=240s")
+    contest.kubectl("wait", "ph/main", "comp/contest", "--for=condition=Ready", "--timeout=240s")
+    contest.standings([name])
+
+    listing = [line.split() for line in contest.kubectl("get", "podium").stdout.splitlines()]
+    assert [f"submission.podium.dev/{name}", "main", "team-red", "Succeeded", "Scored", "1/1"] in [
+        row[:6] for row in listing
+    ]
+    assert any(row[:1] == ["phase.podium.dev/main"] and "team-red" in row for row in listing)
+    assert "never sees the reference data" in " ".join(
+        contest.kubectl("explain", "phase.spec.ingestion").stdout.split()
+    )
+    until(lambda: {"Started", "Scored"} <= {event["reason"] for event in contest.events(name)}, "its Events")
+    assert contest.get(PHASES, "main")["status"]["observedGeneration"] == 1
+
+
+def test_the_api_server_refuses_what_cannot_work(arena):
+    two_origins = {**ECHO, "source": {"url": "https://example.org/a.zip", "secret": {"name": "a"}}}
+    for spec, complaint in [
+        ({"scoring": None}, "needs scoring, or children"),
+        ({"scoring": two_origins}, "set exactly one of"),
+        ({"mode": "Concurrent"}, "Concurrent mode needs ingestion"),
+        ({"children": [{"phase": "a"}], "ingestion": ECHO}, "a parent only scores"),
+        ({"children": [{"phase": "a"}, {"phase": "a"}]}, "Duplicate"),
+        ({"leaderboard": board("a", sortBy="b")}, "sortBy must name a column"),
+        ({"name": "x" * 64}, "at most 63 characters"),
+    ]:
+        with pytest.raises(Refused, match=complaint):
+            arena.phase(**spec)
+    for source in ({"secret": {"name": "truth"}}, {"configMap": {"name": "truth"}}, {"url": "s3://bucket/truth"}):
+        with pytest.raises(Refused, match="source"):
+            arena.submit(source=source)
+    name = arena.submit()
+    for change in ({"participant": "team-blue"}, {"source": {"files": {"answer": "score: 2"}}}, {"test": True}):
+        with pytest.raises(Refused, match="cannot change"):
+            arena.edit(SUBMISSIONS, name, **change)
+
+
+def test_objects_may_come_in_any_order(arena):
+    name = arena.submit()
+    assert "main" in arena.wait(name, lambda status: status["reason"] == "PhaseNotFound")["message"]
+    arena.phase(children=[{"phase": "part"}])
+    arena.wait(name, lambda status: "Competition contest does not exist" in status["message"])
+    arena.competition()
+    arena.wait(name, lambda status: "Child Phase part does not exist" in status["message"])
+    assert arena.status(name)["state"] == "Pending"
+    arena.phase("part", acceptsSubmissions=False)
+
+    assert arena.finished(name)["runs"][0]["scores"] == {"score": 1}
+    assert "Submit to its parent" in arena.failure(arena.submit(phase="part"), "NotAcceptingSubmissions", "Rejected")
+
+
+def test_a_submission_gives_up_on_a_missing_phase(arena):
+    name = arena.submit(phase="misspelt")
+    conditions = arena.wait(name, lambda status: status["state"] == "Pending")["conditions"]
+    long_ago = [one | {"lastTransitionTime": "2020-01-01T00:00:00Z"} for one in conditions]
+    arena.edit_status(SUBMISSIONS, name, conditions=long_ago)
+    assert "Phase misspelt does not exist" in arena.failure(name, "PhaseNotFound")
+
+
+def test_a_malformed_object_stalls_no_other(contest):
+    contest.phase("broken", scoring={**ECHO, "resources": {"limits": {"memory": "lots"}}})
+    contest.phase("refused", pod={"labels": {"not a label": "x"}})
+    contest.phase()
+    escaping = contest.submit(source={"files": {"../answer": "score: 1"}})
+    refused, good = contest.submit(phase="refused"), contest.submit()
+
+    assert "scoring.resources.limits.memory" in contest.readiness("broken", "InvalidSpec")
+    assert "../answer" in contest.failure(escaping, "InvalidSpec", "Rejected")
+    assert "not a label" in contest.failure(refused, "InvalidSpec")
+    assert contest.scores(good) == {"score": 1}
+
+
+def test_the_operator_holds_no_more_rights_than_it_needs():
+    account = "--as=system:serviceaccount:podium-system:podium"
+    for request in ("get secrets", "get configmaps", "create pods", "create pods --subresource=exec", "delete phases"):
+        assert kube.run("kubectl", "auth", "can-i", *request.split(), account, check=False).stdout.strip() == "no"

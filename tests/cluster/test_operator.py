@@ -1,0 +1,113 @@
+"""The operator itself: its endpoints, its restarts and its chart."""
+
+import json
+
+import pytest
+
+from podium.kube.resources import CLAIMS, COMPETITIONS
+from tests.cluster import kube, release
+from tests.cluster.arena import HOLD, Arena
+from tests.cluster.kube import Refused, until
+from tests.cluster.test_fan_out import SUM, child, jobs_by_phase
+
+
+def test_metrics_and_probes(contest):
+    contest.phase()
+    contest.scores(contest.submit())
+    pod = release.leader()
+    assert release.fetch(pod, "healthz") == release.fetch(pod, "readyz") == "ok\n"
+    assert release.pods()[0]["spec"]["containers"][0]["ports"][0]["name"] == "metrics"
+    where = {"namespace": contest.namespace, "competition": "contest", "phase": "main"}
+    until(lambda: release.metric("podium_runs_total", reason="Scored", **where) == 1, "the run to be counted")
+    assert release.metric("podium_submissions", state="Succeeded", **where) == 1
+
+
+def test_a_volume_outlives_its_competition_unless_told_not_to(arena):
+    arena.competition("kept")
+    arena.competition("dropped")
+    arena.readiness("dropped", resource=COMPETITIONS)
+    arena.edit(COMPETITIONS, "dropped", storage={"reclaim": "Delete"})
+    arena.wait("dropped", lambda status: status["observedGeneration"] == 2, COMPETITIONS)
+    arena.readiness("kept", resource=COMPETITIONS)
+    arena.kubectl("delete", "competitions", "--all")
+    until(lambda: [claim["metadata"]["name"] for claim in arena.list(CLAIMS)] == ["podium-kept"], "one claim to go")
+
+
+@pytest.mark.serial
+def test_killing_the_operator_in_a_fan_out_changes_nothing(contest):
+    for name in "abcde":
+        child(contest, name, HOLD if name in "ab" else ":")
+    contest.phase(children=[{"phase": name} for name in "abcde"], scoring=SUM)
+    process = release.process_id(release.leader())
+    name = contest.submit("a 1\nb 2\nc 3\nd 4\ne 5\n")
+    until(lambda: contest.jobs(name), "the first Job", pause=0.005)
+    release.send_signal("KILL", process)
+    for phase in "ab":
+        contest.release(name, phase=phase)
+
+    assert contest.scores(name) == {"folders": 5, "total": 15}
+    assert jobs_by_phase(contest, name) == dict.fromkeys([*"abcde", "main"], 1)
+
+
+@pytest.fixture
+def values():
+    given = release.values()
+    yield given
+    release.install(given)
+
+
+@pytest.mark.serial
+def test_the_chart_keeps_and_upgrades_its_definitions_and_can_serve_a_list(contest, values):
+    contest.phase()
+    old = contest.submit()
+    contest.scores(old)
+    release.helm("uninstall", "podium", "--wait")
+    assert contest.status(old)["scores"] == {"score": 1}
+
+    field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/title"
+    kube.run(
+        "kubectl",
+        "patch",
+        "crd",
+        "competitions.podium.dev",
+        "--type=json",
+        "-p",
+        json.dumps([{"op": "remove", "path": field}]),
+    )
+    other = Arena()
+    try:
+        other.competition()
+        release.install(values | {"watchNamespaces": [contest.namespace]})
+        assert kube.run("kubectl", "get", "clusterrole", "podium", check=False).returncode == 1
+        assert contest.edit(COMPETITIONS, "contest", title="Back")["spec"]["title"] == "Back"
+        assert contest.scores(contest.submit()) == {"score": 1}
+        assert other.status("contest", COMPETITIONS) == {}
+    finally:
+        other.close()
+    assert (
+        "maxConcurentRuns" in release.helm("template", release.CHART, "--set", "maxConcurentRuns=1", check=False).stderr
+    )
+
+
+@pytest.mark.serial
+def test_the_probe_notices_a_dead_watch(contest, values):
+    role = json.loads(kube.run("kubectl", "get", "clusterrole", "podium", "-o", "json").stdout)
+    rules = [rule | {"verbs": [verb for verb in rule["verbs"] if verb != "watch"]} for rule in role["rules"]]
+
+    def set_rules(wanted):
+        kube.run(
+            "kubectl", "patch", "clusterrole", "podium", "--field-manager=helm", "-p", json.dumps({"rules": wanted})
+        )
+
+    def complaint():
+        try:
+            release.fetch(release.leader(), "healthz")
+        except Refused as refusal:
+            return "dead watch" in str(refusal)
+
+    set_rules(rules)
+    try:
+        kube.run("kubectl", "delete", "pods", "-n", release.NAMESPACE, "-l", "app.kubernetes.io/name=podium")
+        until(complaint, "/healthz to fail", pause=1)
+    finally:
+        set_rules(role["rules"])

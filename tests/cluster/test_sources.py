@@ -1,0 +1,165 @@
+"""Every kind of source."""
+
+import hashlib
+import io
+import json
+import os
+import socket
+import subprocess
+import tarfile
+import zipfile
+
+import obstore.store
+import pytest
+import requests
+
+from podium.kube.resources import CLAIMS, COMPETITIONS, CONFIG_MAPS, JOBS, PODS
+from tests.cluster.arena import sh
+from tests.cluster.kube import SECRETS, until
+
+FROM_REFERENCE = sh("cp $hidden/truth $output/scores.txt")
+
+
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return data.getvalue()
+
+
+def tarred(files):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz") as archive:
+        for name, text in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(text)
+            archive.addfile(entry, io.BytesIO(text.encode()))
+    return data.getvalue()
+
+
+def test_config_map_secret_and_claim(contest):
+    contest.create(
+        CONFIG_MAPS, "program", data={"metadata": "command: sh go.sh", "go.sh": "cp $PODIUM_INPUT/* ../output"}
+    )
+    contest.create(SECRETS, "truth", stringData={"truth": "secret: 2\n"})
+    size = {"requests": {"storage": "1Gi"}}
+    contest.create(CLAIMS, "datasets", spec={"accessModes": ["ReadWriteOnce"], "resources": size})
+    contest.readiness("contest", resource=COMPETITIONS)
+    filler = json.loads(contest.kubectl("get", "podtemplate", "contest-transfer", "-o", "json").stdout)["template"][
+        "spec"
+    ]
+    filler["volumes"][0]["persistentVolumeClaim"]["claimName"] = "datasets"
+    filler["containers"][0]["command"] = [
+        "sh",
+        "-c",
+        "cd /volume; mkdir a b; echo claim: 1 >a/x; echo both: 3 >b/truth",
+    ]
+    contest.create(PODS, "filler", spec=filler | {"affinity": None})
+    contest.wait("filler", lambda status: status["phase"] == "Succeeded", PODS)
+
+    common = {
+        "ingestion": {"source": {"configMap": {"name": "program"}}},
+        "scoring": sh("cat $predictions/x $hidden/truth >$output/scores.txt"),
+        "inputData": {"claim": {"name": "datasets", "path": "a"}},
+    }
+    contest.phase(**common, referenceData={"secret": {"name": "truth"}})
+    contest.phase("one-claim", **common, referenceData={"claim": {"name": "datasets", "path": "b"}})
+    contest.phase("misspelt", **common, referenceData={"claim": {"name": "datasets", "path": "c"}})
+    names = [contest.submit(phase=phase) for phase in ("main", "one-claim", "misspelt")]
+    assert contest.scores(names[0]) == {"claim": 1, "secret": 2}
+    assert contest.scores(names[1]) == {"claim": 1, "both": 3}
+    assert "reference-data" in contest.failure(names[2], "DataMissing")
+
+
+def test_a_dataset_is_fetched_once_and_mounted_read_only(contest, web):
+    data = tarred({"truth": "score: 7"})
+    (web.folder / "data.tar.gz").write_bytes(data)
+    script = "! touch $PODIUM_HIDDEN/x && cp $PODIUM_HIDDEN/truth $PODIUM_OUTPUT/scores.txt"
+    (web.folder / "scoring.zip").write_bytes(zipped({"top/metadata": "command: sh go.sh", "top/go.sh": script}))
+    for phase in ("main", "other"):
+        contest.phase(
+            phase,
+            scoring={"source": {"url": f"{web.url}/scoring.zip"}},
+            referenceData={"url": f"{web.url}/data.tar.gz"},
+        )
+    names = [contest.submit(phase=phase) for phase in ("main", "other", "main")]
+
+    assert [contest.scores(name) for name in names] == [{"score": 7}] * 3
+    assert sorted(web.requests) == ["/data.tar.gz", "/scoring.zip"]
+    assert len(contest.list(JOBS, "podium.dev/role=staging")) == 2
+    digests = {source["sha256"] for source in contest.status("contest", COMPETITIONS)["sources"]}
+    assert hashlib.sha256(data).hexdigest() in digests
+
+
+def test_a_source_that_cannot_be_staged_says_why_and_is_tried_again(contest, web):
+    (web.folder / "bad.zip").write_text("not a zip")
+    contest.phase(scoring=FROM_REFERENCE, referenceData={"url": f"{web.url}/late.zip"})
+    contest.phase("bad", referenceData={"url": f"{web.url}/bad.zip"})
+    assert "404" in contest.readiness("main", "DownloadFailed")
+    contest.readiness("bad", "BadArchive")
+    name = contest.submit()
+    assert "404" in contest.wait(name, lambda status: status["reason"] == "PhaseNotReady")["message"]
+    (web.folder / "late.zip").write_bytes(zipped({"truth": "score: 1"}))
+    assert contest.scores(name) == {"score": 1}
+
+
+def test_a_submission_by_url(arena, web):
+    (web.folder / "entry.zip").write_bytes(zipped({"entry/answer": "score: 5"}))
+    (web.folder / "bad.zip").write_text("not a zip")
+    arena.competition(allowedHosts=[web.host])
+    arena.competition("closed")
+    arena.phase()
+    arena.phase("closed", competition="closed")
+    good, dead, bad = (arena.submit(source={"url": f"{web.url}/{name}.zip"}) for name in ("entry", "gone", "bad"))
+    private = arena.submit(phase="closed", source={"url": f"{web.url}/private.zip"})
+
+    assert arena.scores(good) == {"score": 5}
+    assert "404" in arena.failure(dead, "DownloadFailed")
+    arena.failure(bad, "BadArchive")
+    arena.failure(private, "UrlNotAllowed")
+    assert "/private.zip" not in web.requests
+
+
+@pytest.fixture
+def s3(tmp_path):
+    host = os.environ["PODIUM_TEST_HOST"]
+    sockets = [socket.create_server((host, 0)) for _ in range(8)]
+    ports = [one.getsockname()[1] for one in sockets]
+    for one in sockets:
+        one.close()
+    keys = {"AWS_ACCESS_KEY_ID": "organiser", "AWS_SECRET_ACCESS_KEY": "not-a-real-secret"}
+    identity = {"name": "organiser", "credentials": [{"accessKey": "organiser", "secretKey": "not-a-real-secret"}]}
+    (tmp_path / "s3.json").write_text(json.dumps({"identities": [identity | {"actions": ["Admin"]}]}))
+    flags = [f"-{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+    command = ["weed", "server", "-s3", f"-dir={tmp_path}", f"-ip={host}", f"-s3.config={tmp_path}/s3.json"]
+    command += ["-master.volumeSizeLimitMB=16", *(f"{flag}={port}" for flag, port in zip(flags, ports, strict=True))]
+    with (tmp_path / "log").open("w") as log, subprocess.Popen(command, stderr=log, stdout=log, cwd=tmp_path) as server:
+        try:
+            settings = keys | {"AWS_ENDPOINT_URL": f"http://{host}:{ports[6]}", "AWS_REGION": "us-east-1"}
+
+            def bucket_made():
+                try:
+                    return requests.post(f"http://{host}:{ports[4]}/buckets/data/", timeout=5).ok and (
+                        requests.get(settings["AWS_ENDPOINT_URL"], timeout=5).status_code
+                    )
+                except requests.ConnectionError:
+                    return False
+
+            until(bucket_made, lambda: (tmp_path / "log").read_text()[-2000:])
+            yield settings
+        finally:
+            server.kill()
+
+
+def test_s3(contest, s3):
+    config = {key.lower(): value for key, value in s3.items()}
+    bucket = obstore.store.S3Store("data", config=config, client_options={"allow_http": True})
+    bucket.put("sets/reference.zip", zipped({"a/truth": "score: 3"}))
+    contest.create(SECRETS, "right", stringData=s3)
+    contest.create(SECRETS, "wrong", stringData=s3 | {"AWS_SECRET_ACCESS_KEY": "guess"})
+    for phase, secret in (("main", "right"), ("wrong", "wrong")):
+        source = {"url": "s3://data/sets/reference.zip", "path": "a", "secretRef": {"name": secret}}
+        contest.phase(phase, scoring=FROM_REFERENCE, referenceData=source)
+    assert contest.scores(contest.submit()) == {"score": 3}
+    assert "guess" not in contest.readiness("wrong", "DownloadFailed")
