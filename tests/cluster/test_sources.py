@@ -69,7 +69,7 @@ def test_config_map_secret_and_claim(contest):
     names = [contest.submit(phase=phase) for phase in ("main", "one-claim", "misspelt")]
     assert contest.scores(names[0]) == {"claim": 1, "secret": 2}
     assert contest.scores(names[1]) == {"claim": 1, "both": 3}
-    assert "reference-data" in contest.failure(names[2], "DataMissing")
+    assert "does not exist on its claim" in contest.failure(names[2], "DataMissing")
 
 
 def test_a_dataset_is_fetched_once_and_mounted_read_only(contest, web):
@@ -140,9 +140,8 @@ def s3(tmp_path):
 
             def bucket_made():
                 try:
-                    return requests.post(f"http://{host}:{ports[4]}/buckets/data/", timeout=5).ok and (
-                        requests.get(settings["AWS_ENDPOINT_URL"], timeout=5).status_code
-                    )
+                    requests.get(settings["AWS_ENDPOINT_URL"], timeout=5)
+                    return requests.post(f"http://{host}:{ports[4]}/buckets/data/", timeout=5).ok
                 except requests.ConnectionError:
                     return False
 

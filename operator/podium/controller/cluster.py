@@ -110,7 +110,9 @@ class Cluster:
         try:
             await self.create(EVENTS, metadata["namespace"], event)
         except ApiError as error:
-            log.warning("Could not post an Event: %s", error, extra=about)
+            # A namespace that is being deleted refuses them, which is no news.
+            level = logging.DEBUG if error.status == 403 else logging.WARNING
+            log.log(level, "Could not post an Event: %s", error, extra=about)
 
     async def _write(self, resource: Resource, request: Callable[[], Awaitable[Json]]) -> None:
         self._check_lease(resource)

@@ -216,7 +216,7 @@ class Api:
 
     async def _options(self) -> dict[str, Any]:
         return {
-            "headers": {"Accept": "application/json", "User-Agent": "podium", **await self._login.headers()},
+            "headers": {"Accept": "application/json, */*", "User-Agent": "podium", **await self._login.headers()},
             "server_hostname": self._login.configuration.tls_server_name,
             "proxy": self._login.configuration.proxy,
         }

@@ -134,6 +134,12 @@ def _container_trouble(status: Json, now: datetime, start_timeout: int) -> Sight
                 f"The image {container['image']} cannot be pulled. "
                 f"The organiser should check its name and pod.imagePullSecrets.\n{detail}".strip(),
             )
+        if 'subPath directory for volumeMount "claim-' in detail:
+            message = "The path of a claim source does not exist on its claim. The organiser should check it."
+            return Sight(Stage.BROKEN, Reason.DATA_MISSING, message)
+        if 'subPath directory for volumeMount "store"' in detail:
+            message = "No folder could be made on the Competition's volume. The organiser should check if it is full."
+            return Sight(Stage.BROKEN, Reason.VOLUME_FULL, message)
         if cause in ("CreateContainerConfigError", "CreateContainerError", "RunContainerError"):
             return _starting(Reason.STARTING, f"container {name}: {detail}")
         if ended.get("reason") in ("StartError", "ContainerCannotRun"):
