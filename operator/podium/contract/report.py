@@ -24,7 +24,8 @@ class Report:
         return self.reason == Reason.SCORED
 
     def dumps(self) -> str:
-        return json.dumps(asdict(self), separators=(",", ":"), ensure_ascii=False)
+        text = json.dumps(asdict(self), separators=(",", ":"), ensure_ascii=False)
+        return text.encode(errors="replace").decode()  # a message may quote a file name that is not UTF-8
 
     @classmethod
     def loads(cls, text: str) -> Self | None:

@@ -29,7 +29,6 @@ class Mirror:
         self._source, self._target, self._checkpoint = source, target, checkpoint
         self._carried = carried
         self._reserved = reserved
-        self._seen: set[Parts] = set()
 
     def look(self) -> dict[Parts, Item]:
         return {
@@ -42,9 +41,9 @@ class Mirror:
         return self._carried.get(parts) != item.inode
 
     def drop_all_but(self, present: Collection[Parts]) -> None:
-        for parts in sorted(self._seen.difference(present), reverse=True):
-            self._remove(parts)
-        self._seen = set(present)
+        for parts in sorted(self._carried.keys() - present, reverse=True):
+            if parts[0].lower() not in self._reserved:
+                self._remove(parts)
 
     def carry(self, parts: Parts, item: Item) -> None:
         if parts in self._carried and _FOLDER in (item.inode, self._carried[parts]):

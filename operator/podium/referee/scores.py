@@ -2,15 +2,17 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 from podium.contract.reasons import Failure, Reason
-from podium.referee.logs import printable
 from podium.referee.trees import Tree
 
 MAX_BYTES = 16 << 20
 MAX_KEY_LENGTH = 200
 FILES = ("scores.json", "scores.txt")
+
+_NUMPY_SCALAR = re.compile(r"np\.(?:float|u?int)\d+\((.*)\)")  # as NumPy 2 prints one inside a dictionary
 
 Pairs = list[tuple[str, object]]
 
@@ -55,7 +57,7 @@ def parse(name: str, data: bytes, columns: Sequence[str] = (), required: Sequenc
     if required and not any(key in scores for key in required):
         unusable = next((key for key in required if key in values), None)
         if unusable is not None:
-            found = printable(repr(values[unusable][0]))[:60]
+            found = _shown(values[unusable][0])
             raise _no_scores(f"{name} gives {unusable!r} as {found}, which is not a finite number")
         raise _no_scores(f"{name} has no {' or '.join(map(repr, required))}; it has {_listed(values) or 'no keys'}")
     if not scores:
@@ -75,8 +77,9 @@ def _text_pairs(data: bytes) -> Pairs:
     if text.lstrip().startswith("{"):  # how json.dump and older yaml.dump write a dictionary
         from podium.store import documents
 
-        document = documents.load(data)
-        return [(str(key), value) for key, value in document.items()] if isinstance(document, dict) else []
+        document = documents.load(data.expandtabs())  # JSON may be indented with tabs, YAML may not
+        pairs = document.items() if isinstance(document, dict) else ()
+        return [(str(key).strip(), value) for key, value in pairs]
     lines = (line.partition(":") for line in text.splitlines() if not line.lstrip().startswith("#"))
     return [(_unquoted(key), _unquoted(value.partition(" #")[0])) for key, colon, value in lines if colon]
 
@@ -89,11 +92,19 @@ def _unquoted(text: str) -> str:
 def _number(value: object) -> float | None:
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         return None
+    if isinstance(value, str) and (scalar := _NUMPY_SCALAR.fullmatch(value)):
+        value = scalar[1]
     try:
         number = float(value)
     except (ValueError, OverflowError):
         return None
     return number if math.isfinite(number) else None
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, str | float | bool | None):
+        return repr(value)[:60]
+    return "a huge integer" if isinstance(value, int) else "a list or an object"
 
 
 def _is_plain(key: str) -> bool:

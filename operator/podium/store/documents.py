@@ -32,8 +32,10 @@ def load_all(data: bytes) -> list[Any]:
         raise DocumentError(f"{where}{error.problem}") from error
     except yaml.reader.ReaderError as error:
         raise DocumentError(f"byte {error.position} is not readable text; save the file as UTF-8") from error
-    except (yaml.YAMLError, ValueError, KeyError) as error:
-        raise DocumentError(str(error)) from error
+    except DocumentError:
+        raise
+    except (yaml.YAMLError, ValueError, LookupError, OverflowError) as error:  # PyYAML lets Python's own through
+        raise DocumentError("a value does not fit its type, or has a bad escape; put it in single quotes") from error
 
 
 def load(data: bytes) -> Any:

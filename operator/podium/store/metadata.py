@@ -1,5 +1,6 @@
 """Reads the `metadata` file in which a program, or a submission, names its command."""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from podium.store import documents
 from podium.store.documents import DocumentError
 
 _NAMES = ("metadata.yaml", "metadata", "metadata.yml")
+_NOT_TEXT = re.compile(r"[\x00\ud800-\udfff]")
+_CONTINUATION = re.compile(r"(?<=\s)\\(?=\s)")
 
 
 def find(folder: Path) -> Path | None:
@@ -26,12 +29,16 @@ def parse(data: bytes) -> list[list[str]]:
         raise DocumentError("put a space after `command:`")
     if not isinstance(document, dict):
         return []
-    found = next((value for key, value in document.items() if str(key).strip().lower() == "command"), None)
+    keys = [key for key in document if isinstance(key, str) and key.strip().lower() == "command"]
+    found = document[keys[0]] if keys else None
     lines = [] if found is None else found if isinstance(found, list) else [found]
-    if not all(isinstance(line, str) and "\0" not in line for line in lines):
+    if not all(isinstance(line, str) and not _NOT_TEXT.search(line) for line in lines):
         raise DocumentError("`command` must be text, or a list of commands")
     try:
-        # A backslash is a Windows path separator here, not an escape.
-        return [words for line in lines if (words := shlex.split(line.replace("\\", "/")))]
+        # A backslash continues a line, or is a Windows path separator. It is never an escape.
+        split = [shlex.split(_CONTINUATION.sub("", line).replace("\\", "/")) for line in lines]
     except ValueError as error:
         raise DocumentError("`command` has a quote that is never closed") from error
+    if len(split) > 1 and len(split[0]) == 1 and split[0][0].isidentifier() and all(len(one) == 1 for one in split):
+        raise DocumentError("`command` lists whole commands, not words; write `command: python run.py`")
+    return [words for words in split if words]

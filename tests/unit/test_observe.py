@@ -1,0 +1,73 @@
+import pytest
+
+from podium.contract.pod import CHECKED_IN
+from podium.contract.report import Report
+from podium.rules.observe import Stage, Workload, observe
+from podium.rules.verdict import run_verdict
+from tests.unit.builders import NOW, PROGRAM, after, exited, job, phase, pod, revision
+
+RUNNING = {"running": {}}
+SCORED = {"referee": exited(message=Report("Scored").dumps()), "scoring": exited(message=CHECKED_IN)}
+STARVED = SCORED | {"ingestion": exited(reason="OOMKilled")}
+
+
+def with_pod(*containers, **status):
+    return Workload(job(), [pod(*containers, **status)])
+
+
+def pulling(message):
+    return with_pod({"referee": RUNNING, "scoring": {"waiting": {"reason": "ErrImagePull", "message": message}}})
+
+
+def condition(kind, status):
+    return [{"type": kind, "status": status, "message": "no room"}]
+
+
+@pytest.mark.parametrize(
+    ("workload", "seconds", "stage", "reason"),
+    [
+        (Workload(unborn=True), 0, Stage.STARTING, "Starting"),
+        (Workload(unborn=True, invalid="bad label"), 0, Stage.BROKEN, "InvalidSpec"),
+        (Workload(), 0, Stage.LOST, "Disrupted"),
+        (Workload(job(failed=1)), 0, Stage.LOST, "Disrupted"),
+        (Workload(job()), 300, Stage.BROKEN, "StartFailed"),
+        (Workload(job(), warning="quota"), 0, Stage.STARTING, "PodRefused"),
+        (Workload(job(suspend=True)), 900, Stage.SUSPENDED, "Suspended"),
+        (with_pod(conditions=condition("PodScheduled", "False")), 300, Stage.BROKEN, "Unschedulable"),
+        (pulling("timeout"), 59, Stage.STARTING, "ImageUnavailable"),
+        (pulling("timeout"), 60, Stage.BROKEN, "ImageUnavailable"),
+        (pulling("not found"), 0, Stage.BROKEN, "ImageUnavailable"),
+        (with_pod({"referee": RUNNING}), 900, Stage.RUNNING, "Running"),
+        (with_pod(SCORED | {"scoring": RUNNING}), 9, Stage.RUNNING, "Running"),
+        (with_pod(SCORED | {"scoring": RUNNING}), 10, Stage.ENDED, "Running"),
+        (with_pod(SCORED, conditions=condition("DisruptionTarget", "True")), 0, Stage.LOST, "Disrupted"),
+        (with_pod(SCORED, reason="Evicted", message="exceeds the limit"), 0, Stage.BROKEN, "OutOfDisk"),
+        (with_pod(SCORED, reason="DeadlineExceeded"), 0, Stage.BROKEN, "TimeLimitExceeded"),
+    ],
+)
+def test_what_a_workload_tells(workload, seconds, stage, reason):
+    sight = observe(workload, "referee", None, NOW, 300, after(seconds))
+    assert (sight.stage, sight.reason) == (stage, reason)
+
+
+def test_another_pod_never_stands_in_for_the_known_one():
+    assert observe(with_pod(SCORED), "referee", "earlier", NOW, 300, NOW).stage is Stage.LOST
+
+
+@pytest.mark.parametrize(
+    ("containers", "spec", "reason"),
+    [
+        (SCORED, {}, "Scored"),
+        (STARVED, {}, "OutOfMemory"),
+        (STARVED, {"onIngestionFailure": "Score"}, "Scored"),
+        (STARVED | {"referee": RUNNING}, {}, None),
+        (STARVED | {"referee": RUNNING}, {"mode": "Concurrent"}, "OutOfMemory"),
+        ({"referee": RUNNING, "scoring": exited()}, {}, "StartFailed"),
+        (SCORED | {"referee": exited(137)}, {}, "Interference"),
+        (SCORED | {"referee": exited(1)}, {}, "InternalError"),
+    ],
+)
+def test_verdicts(containers, spec, reason):
+    sight = observe(with_pod(containers), "referee", None, NOW, 300, NOW)
+    report = run_verdict(sight, revision(phase(ingestion=PROGRAM, **spec)).own)
+    assert (report and report.reason) == reason

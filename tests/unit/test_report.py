@@ -1,0 +1,36 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from podium.contract.report import Report, size_limit
+
+SCORES = st.dictionaries(st.text(min_size=1), st.floats(allow_nan=False, allow_infinity=False))
+
+
+@given(st.text(), st.sampled_from([1, 500]), SCORES, st.sampled_from([0, 400]), st.integers(2, 4))
+def test_it_fits_with_the_columns_first(text, repeats, scores, extras, containers):
+    scores = {f"extra-{n}": n / 7 for n in range(extras)} | scores | {"the-last-column": 1 / 3}
+    written = Report("Scored", text * repeats, scores).within(size_limit(containers), ["the-last-column", "x"]).dumps()
+    read = Report.loads(written)
+    assert len(written.encode()) <= size_limit(containers)
+    assert read.scores["the-last-column"] == 1 / 3
+    assert read.scores.items() <= scores.items()
+    assert read.scores_truncated == (read.scores != scores)
+
+
+def test_a_long_message_keeps_its_summary_and_the_end_of_its_quote():
+    message = Report("ScoringFailed", "It crashed.\n" + "x" * 9000 + "KeyError").within(4096, []).message
+    assert message.startswith("It crashed.\nx") and message.endswith("KeyError")
+
+
+def test_a_file_name_that_is_not_utf8_can_be_quoted():
+    assert Report.loads(Report("NoScores", "caf\udce9").within(4096, []).dumps()).message == "caf?"
+
+
+@pytest.mark.parametrize("text", ["", "{}", "3", '["reason"]', '{"reason": "Sco'])
+def test_other_text_is_no_report(text):
+    assert Report.loads(text) is None
+
+
+def test_unknown_fields_are_ignored():
+    assert Report.loads('{"reason": "Scored", "newer": 1}') == Report("Scored")
