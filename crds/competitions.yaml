@@ -176,10 +176,13 @@ spec:
                 properties:
                   entry:
                     default: Best
-                    description: Which of a participant's successful Submissions stands on the board.
+                    description: Which of a participant's successful Submissions stand on the board. Last goes by the time
+                      submitted.
                     enum:
                     - Best
                     - Last
+                    - All
+                    - Chosen
                     type: string
                   sortBy:
                     maxLength: 200

@@ -168,6 +168,14 @@ spec:
               scoresTruncated:
                 type: boolean
                 description: True if more scores are on the volume than fit here.
+              media:
+                additionalProperties:
+                  type: string
+                type: object
+                description: The image, video and thumbnail of that run, as paths on the volume.
+              number:
+                type: integer
+                description: Counts the participant's admitted Submissions to this Phase, from 1.
               progress:
                 type: string
                 description: Runs that have ended, out of all.
@@ -216,6 +224,11 @@ spec:
                     scoresTruncated:
                       type: boolean
                       description: True if more scores are on the volume than fit here. Leaderboard columns come first.
+                    media:
+                      additionalProperties:
+                        type: string
+                      type: object
+                      description: The image, video and thumbnail that scoring made, as paths on the volume.
                     startTime:
                       format: date-time
                       type: string
@@ -274,6 +287,11 @@ spec:
                   scoresTruncated:
                     type: boolean
                     description: True if more scores are on the volume than fit here. Leaderboard columns come first.
+                  media:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: The image, video and thumbnail that scoring made, as paths on the volume.
                   startTime:
                     format: date-time
                     type: string

@@ -38,6 +38,8 @@ runs:
   pendingTimeoutSeconds: 600
   # How long one source may take to fetch and unpack.
   stagingTimeoutSeconds: 21600
+  # The index that `requirements` are installed from. Empty: pip's own, as the program's image has it.
+  packageIndexUrl: ""
   # How long a finished Job stays. Its logs and outputs stay on the volume.
   jobRetentionSeconds: 3600
 

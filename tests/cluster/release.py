@@ -59,6 +59,6 @@ def values():
     return json.loads(helm("get", "values", "podium", "-o", "json").stdout)
 
 
-def install(given, *arguments):
-    helm("upgrade", "--install", "podium", CHART, "--wait", "-f", "-", *arguments, input=json.dumps(given))
+def install(given, chart=CHART):
+    helm("upgrade", "--install", "podium", chart, "--wait", "-f", "-", input=json.dumps(given))
     until(lambda: metric("podium_leader"), "the leader to act")

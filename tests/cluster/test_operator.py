@@ -1,6 +1,7 @@
 """The operator itself: its endpoints, its restarts and its chart."""
 
 import json
+import shutil
 
 import pytest
 
@@ -57,27 +58,22 @@ def values():
 
 
 @pytest.mark.serial
-def test_the_chart_keeps_and_upgrades_its_definitions_and_can_serve_a_list(contest, values):
+def test_the_chart_keeps_and_upgrades_its_definitions_and_can_serve_a_list(contest, values, tmp_path):
     contest.phase()
     old = contest.submit()
     contest.scores(old)
     release.helm("uninstall", "podium", "--wait")
     assert contest.status(old)["scores"] == {"score": 1}
 
-    field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/title"
-    kube.run(
-        "kubectl",
-        "patch",
-        "crd",
-        "competitions.podium.dev",
-        "--type=json",
-        "-p",
-        json.dumps([{"op": "remove", "path": field}]),
-    )
+    older = shutil.copytree(release.CHART, tmp_path / "older")
+    definition = older / "definitions" / "competitions.yaml"
+    definition.write_text(definition.read_text().replace(" title:\n", " heading:\n", 1))
+    listed = values | {"watchNamespaces": [contest.namespace]}
+    release.install(listed, older)
     other = Arena()
     try:
         other.competition()
-        release.install(values | {"watchNamespaces": [contest.namespace]})
+        release.install(listed)
         assert kube.run("kubectl", "get", "clusterrole", "podium", check=False).returncode == 1
         assert contest.edit(COMPETITIONS, "contest", title="Back")["spec"]["title"] == "Back"
         assert contest.scores(contest.submit()) == {"score": 1}

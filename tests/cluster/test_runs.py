@@ -17,7 +17,7 @@ def test_code_runs_on_the_input_and_is_scored_against_the_reference(contest):
             "env": [{"name": "FACTOR", "value": "2"}, {"name": "LITERAL", "value": "$$ $(FACTOR)"}],
         },
         scoring=sh(
-            'test "$(ls -A $hidden)" = truth; grep -q \'submitted-by: "team-red"\' $input/metadata\n'
+            'test "$(ls -A $hidden)" = truth; grep -q \'submitted-by: team-red\' $input/metadata\n'
             "cmp $input/res/guess $input/ref/truth && echo 'right:1' >$output/scores.txt"
         ),
         inputData={"files": {"x": "21\n"}},

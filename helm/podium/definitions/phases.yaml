@@ -69,6 +69,10 @@ spec:
             type: object
           spec:
             properties:
+              order:
+                minimum: 0
+                type: integer
+                description: Its place among the Competition's Phases. CodaLab programs read it as `competition-phase`.
               accepts:
                 enum:
                 - Results
@@ -87,9 +91,13 @@ spec:
               layout:
                 default: Podium
                 description: Where programs find their folders, and what their variables mean.
-                type: string
                 enum:
                 - Podium
+                - CodaLab
+                - AutoDL
+                - Codabench
+                - AIcrowd
+                type: string
               ingestion:
                 properties:
                   image:
@@ -133,6 +141,34 @@ spec:
                       type: object
                     maxItems: 100
                     type: array
+                  requirements:
+                    properties:
+                      file:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: A pip requirements file in the program's source.
+                      packages:
+                        items:
+                          pattern: ^[^\n]+$
+                          type: string
+                        maxItems: 200
+                        type: array
+                        description: Further requirements, one each, as pip takes them.
+                      ignorePins:
+                        default: false
+                        description: Drops versions, for pins that no longer install.
+                        type: boolean
+                      indexUrl:
+                        maxLength: 2000
+                        pattern: ^https?://\S+$
+                        type: string
+                        description: 'The package index. Default: the chart''s `packageIndexUrl`, or else pip''s own.'
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set file, packages, or both
+                      rule: has(self.file) || has(self.packages)
+                    description: Python packages, installed once with this program's image, before the Phase is Ready.
                   timeLimitSeconds:
                     default: 600
                     description: Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's
@@ -292,6 +328,34 @@ spec:
                       type: object
                     maxItems: 100
                     type: array
+                  requirements:
+                    properties:
+                      file:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: A pip requirements file in the program's source.
+                      packages:
+                        items:
+                          pattern: ^[^\n]+$
+                          type: string
+                        maxItems: 200
+                        type: array
+                        description: Further requirements, one each, as pip takes them.
+                      ignorePins:
+                        default: false
+                        description: Drops versions, for pins that no longer install.
+                        type: boolean
+                      indexUrl:
+                        maxLength: 2000
+                        pattern: ^https?://\S+$
+                        type: string
+                        description: 'The package index. Default: the chart''s `packageIndexUrl`, or else pip''s own.'
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set file, packages, or both
+                      rule: has(self.file) || has(self.packages)
+                    description: Python packages, installed once with this program's image, before the Phase is Ready.
                   timeLimitSeconds:
                     default: 600
                     description: Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's
@@ -406,7 +470,36 @@ spec:
                     type: array
                     description: 'The words to run, with no shell. They may hold variables such as `$input`. Default: its
                       `metadata` file''s.'
+                  evaluator:
+                    properties:
+                      module:
+                        default: evaluator
+                        description: The module, such as `evaluator` or `task1.evaluate`, or its file's path in the source.
+                        maxLength: 300
+                        minLength: 1
+                        type: string
+                      class:
+                        default: AIcrowdEvaluator
+                        description: The class with the `_evaluate` method.
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                      groundTruthPath:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: 'Within the reference data, or else the source. Default: the reference data''s only file,
+                          or its folder.'
+                      keywords:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: Further arguments for the constructor.
+                    type: object
+                    description: Calls an AIcrowd evaluator class in place of a command.
                 type: object
+                x-kubernetes-validations:
+                - message: set command or evaluator, not both
+                  rule: '!(has(self.command) && has(self.evaluator))'
                 description: Writes scores.json or scores.txt. A parent's gets its children's outputs, and is optional.
               submissionProgram:
                 properties:
@@ -451,6 +544,34 @@ spec:
                       type: object
                     maxItems: 100
                     type: array
+                  requirements:
+                    properties:
+                      file:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: A pip requirements file in the program's source.
+                      packages:
+                        items:
+                          pattern: ^[^\n]+$
+                          type: string
+                        maxItems: 200
+                        type: array
+                        description: Further requirements, one each, as pip takes them.
+                      ignorePins:
+                        default: false
+                        description: Drops versions, for pins that no longer install.
+                        type: boolean
+                      indexUrl:
+                        maxLength: 2000
+                        pattern: ^https?://\S+$
+                        type: string
+                        description: 'The package index. Default: the chart''s `packageIndexUrl`, or else pip''s own.'
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set file, packages, or both
+                      rule: has(self.file) || has(self.packages)
+                    description: Python packages, installed once with this program's image, before the Phase is Ready.
                   timeLimitSeconds:
                     default: 600
                     description: Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's
@@ -665,10 +786,12 @@ spec:
                 type: string
               onIngestionFailure:
                 default: Fail
-                description: 'Score: score what ingestion wrote before it crashed or ran out of time.'
+                description: 'Score: score what ingestion wrote before it crashed or ran out of time. ScoreCrash: only after
+                  a crash.'
                 enum:
                 - Fail
                 - Score
+                - ScoreCrash
                 type: string
               network:
                 default: None
@@ -749,6 +872,57 @@ spec:
                 default: true
                 description: False for a Phase that runs only as a child.
                 type: boolean
+              startTime:
+                format: date-time
+                type: string
+                description: 'Submissions count from this moment. Default: at once.'
+              endTime:
+                format: date-time
+                type: string
+                description: 'Submissions count until just before this moment. Default: for ever.'
+              quota:
+                properties:
+                  total:
+                    minimum: 0
+                    type: integer
+                    description: 'Submissions for each participant. Unset: no limit; 0: nobody may submit.'
+                  perDay:
+                    minimum: 0
+                    type: integer
+                    description: Submissions for each participant in a UTC day.
+                  computeSecondsPerDay:
+                    minimum: 0
+                    type: integer
+                    description: Once a participant's Submissions of this UTC day have run for this long, further ones are
+                      refused.
+                  countFailed:
+                    default: false
+                    description: Counts Submissions that failed by the participant's own doing.
+                    type: boolean
+                  extra:
+                    additionalProperties:
+                      minimum: 0
+                      type: integer
+                    description: 'By participant: how many Submissions they may make beyond `total` and `perDay`.'
+                    type: object
+                type: object
+                description: How much each participant may submit.
+              maxSubmissionSize:
+                minimum: 0
+                pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                x-kubernetes-int-or-string: true
+                description: The size of the submitted file, before unpacking.
+              migrateFrom:
+                properties:
+                  phase:
+                    description: A Phase of the same Competition.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - phase
+                type: object
+                description: At `startTime`, resubmits that Phase's leaderboard entries here, outside the quota.
               children:
                 description: 'Makes it a parent: a Submission runs on each of these, in parallel.'
                 items:
@@ -782,10 +956,13 @@ spec:
                 properties:
                   entry:
                     default: Best
-                    description: Which of a participant's successful Submissions stands on the board.
+                    description: Which of a participant's successful Submissions stand on the board. Last goes by the time
+                      submitted.
                     enum:
                     - Best
                     - Last
+                    - All
+                    - Chosen
                     type: string
                   sortBy:
                     maxLength: 200
@@ -916,6 +1093,8 @@ spec:
             - competition
             type: object
             x-kubernetes-validations:
+            - message: endTime must be after startTime
+              rule: '!has(self.startTime) || !has(self.endTime) || self.startTime < self.endTime'
             - message: a Phase needs scoring, or children
               rule: has(self.scoring) || (has(self.children) && size(self.children) > 0)
             - message: 'a parent only scores: put ingestion, submissionProgram and inputData on its children'

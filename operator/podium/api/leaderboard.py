@@ -77,8 +77,8 @@ class Leaderboard(Model):
         ("!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)", "sortBy must name a column")
     )
 
-    entry: Literal["Best", "Last"] = "Best"
-    """Which of a participant's successful Submissions stands on the board."""
+    entry: Literal["Best", "Last", "All", "Chosen"] = "Best"
+    """Which of a participant's successful Submissions stand on the board. Last goes by the time submitted."""
     sort_by: ColumnName | None = None
     """The column that orders the board. Default: the first."""
     then_by: Annotated[list[ColumnName], Field(max_length=200)] = []

@@ -1,15 +1,15 @@
 """The Phase kind."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from podium.api.common import READY_COLUMNS, Condition, Model, Name, Object, PrinterColumn, rules
+from podium.api.common import READY_COLUMNS, Condition, Model, Name, Object, PrinterColumn, Size, Time, digest, rules
 from podium.api.leaderboard import Leaderboard, Row
-from podium.api.programs import Container, PodOptions, Program
+from podium.api.programs import Container, PodOptions, Program, Scoring
 from podium.api.sources import Source
-from podium.contract.layouts import LayoutName, Mode
-from podium.contract.plan import Accepts
+from podium.contract.layouts import LAYOUTS, LayoutName, Mode
+from podium.contract.plan import Accepts, OnIngestionFailure
 from podium.contract.staging import Order
 from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
 
@@ -28,6 +28,8 @@ class Child(Model):
 class Evaluation(Model):
     """The fields that decide how one run goes."""
 
+    order: Annotated[int, Field(ge=0)] | None = None
+    """Its place among the Competition's Phases. CodaLab programs read it as `competition-phase`."""
     accepts: Accepts | None = None
     """Either takes a submission for code if it has a `metadata` file. Default: Code if a program runs it."""
     mode: Mode = "Sequential"
@@ -36,7 +38,7 @@ class Evaluation(Model):
     """Where programs find their folders, and what their variables mean."""
     ingestion: Program | None = None
     """Runs the submitted code on the input data. It never sees the reference data."""
-    scoring: Program | None = None
+    scoring: Scoring | None = None
     """Writes scores.json or scores.txt. A parent's gets its children's outputs, and is optional."""
     submission_program: Container | None = None
     """Runs the command that a submission brings in its `metadata` file."""
@@ -46,8 +48,8 @@ class Evaluation(Model):
     """The answers. Only scoring reads them."""
     top_folder: Literal["Lift", "Keep"] = "Lift"
     """What to do with a submitted archive that holds one folder and nothing else."""
-    on_ingestion_failure: Literal["Fail", "Score"] = "Fail"
-    """Score: score what ingestion wrote before it crashed or ran out of time."""
+    on_ingestion_failure: OnIngestionFailure = "Fail"
+    """Score: score what ingestion wrote before it crashed or ran out of time. ScoreCrash: only after a crash."""
     network: Literal["None", "Open"] = "None"
     """None puts the pod under a NetworkPolicy that denies everything."""
     pod: PodOptions = PodOptions()
@@ -70,9 +72,29 @@ class Evaluation(Model):
         }
         return {slot: source for slot, source in found.items() if source}
 
+    def installations(self) -> dict[Slot, tuple[str, Container]]:
+        """Each program that has requirements, with their key under `data/`. Fill in the images first."""
+        found = {}
+        for role, program in self.containers().items():
+            if program.requirements:
+                source = program.source if isinstance(program, Program) and program.requirements_file else None
+                parts = [program.image, program.requirements.json_dict(False), source and source.json_dict(False)]
+                found[Slot.packages(role)] = digest(parts, 24), program
+        return found
+
+    def staged_keys(self) -> dict[Slot, str]:
+        sources = {slot: order.key for slot, order in self.staging_orders().items()}
+        return sources | {slot: key for slot, (key, _) in self.installations().items()}
+
+    def with_images(self, image: str) -> Self:
+        programs = {name: getattr(self, name) for name in ("ingestion", "scoring", "submission_program")}
+        bare = {name: program for name, program in programs.items() if program and not program.image}
+        return self.model_copy(update={name: one.model_copy(update={"image": image}) for name, one in bare.items()})
+
     def staging_orders(self) -> dict[Slot, Order]:
+        inner_zips = LAYOUTS[self.layout, self.mode].codalab
         return {
-            slot: source.staging_order("program" if slot in PROGRAM_FOLDERS.values() else "data")
+            slot: source.staging_order("program" if slot in PROGRAM_FOLDERS.values() else "data", inner_zips)
             for slot, source in self.sources().items()
             if source.needs_staging
         }
@@ -82,12 +104,37 @@ class Evaluation(Model):
         return self.accepts or ("Code" if self.ingestion or self.submission_program else "Results")
 
 
+Count = Annotated[int, Field(ge=0)]
+
+
+class Quota(Model):
+    total: Count | None = None
+    """Submissions for each participant. Unset: no limit; 0: nobody may submit."""
+    per_day: Count | None = None
+    """Submissions for each participant in a UTC day."""
+    compute_seconds_per_day: Count | None = None
+    """Once a participant's Submissions of this UTC day have run for this long, further ones are refused."""
+    count_failed: bool = False
+    """Counts Submissions that failed by the participant's own doing."""
+    extra: dict[str, Count] = {}
+    """By participant: how many Submissions they may make beyond `total` and `perDay`."""
+
+
+class Migration(Model):
+    phase: Name
+    """A Phase of the same Competition."""
+
+
 _HAS_CHILDREN = "has(self.children) && size(self.children) > 0"
 _RUNS_CODE = "has(self.ingestion) || has(self.submissionProgram)"
 
 
 class PhaseSpec(Evaluation):
     model_config = rules(
+        (
+            "!has(self.startTime) || !has(self.endTime) || self.startTime < self.endTime",
+            "endTime must be after startTime",
+        ),
         (f"has(self.scoring) || ({_HAS_CHILDREN})", "a Phase needs scoring, or children"),
         (
             f"!({_HAS_CHILDREN}) || !({_RUNS_CODE} || has(self.inputData))",
@@ -104,6 +151,16 @@ class PhaseSpec(Evaluation):
     """The Competition that it belongs to."""
     accepts_submissions: bool = True
     """False for a Phase that runs only as a child."""
+    start_time: Time | None = None
+    """Submissions count from this moment. Default: at once."""
+    end_time: Time | None = None
+    """Submissions count until just before this moment. Default: for ever."""
+    quota: Quota = Quota()
+    """How much each participant may submit."""
+    max_submission_size: Size | None = None
+    """The size of the submitted file, before unpacking."""
+    migrate_from: Migration | None = None
+    """At `startTime`, resubmits that Phase's leaderboard entries here, outside the quota."""
     children: Annotated[
         list[Child],
         Field(

@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from podium.api.common import Model, Passthrough, Quantity, Size, amount
-from podium.api.sources import Named, Source
+from podium.api.common import Model, Passthrough, Quantity, Size, amount, rules
+from podium.api.sources import InnerPath, Named, Source
 
 Image = Annotated[str, Field(min_length=1, max_length=512, pattern=r"^\S+$")]
 
@@ -33,6 +33,30 @@ class Variable(Model):
     """Where to get the value, as in a Pod."""
 
 
+class Requirements(Model):
+    model_config = rules(("has(self.file) || has(self.packages)", "set file, packages, or both"))
+
+    file: InnerPath | None = None
+    """A pip requirements file in the program's source."""
+    packages: Annotated[list[Annotated[str, Field(pattern=r"^[^\n]+$")]], Field(max_length=200)] | None = None
+    """Further requirements, one each, as pip takes them."""
+    ignore_pins: bool = False
+    """Drops versions, for pins that no longer install."""
+    index_url: Annotated[str, Field(pattern=r"^https?://\S+$", max_length=2000)] | None = None
+    """The package index. Default: the chart's `packageIndexUrl`, or else pip's own."""
+
+
+class Evaluator(Model):
+    module: Annotated[str, Field(min_length=1, max_length=300)] = "evaluator"
+    """The module, such as `evaluator` or `task1.evaluate`, or its file's path in the source."""
+    class_: Annotated[str, Field(min_length=1, max_length=200, alias="class")] = "AIcrowdEvaluator"
+    """The class with the `_evaluate` method."""
+    ground_truth_path: InnerPath | None = None
+    """Within the reference data, or else the source. Default: the reference data's only file, or its folder."""
+    keywords: Passthrough | None = None
+    """Further arguments for the constructor."""
+
+
 class Container(Model):
     image: Image | None = None
     """Any image that has `sh`. Default: the Competition's."""
@@ -40,8 +64,14 @@ class Container(Model):
     """Laid over the chart's default requests and limits."""
     env: Annotated[list[Variable], Field(max_length=100)] = []
     """Environment variables."""
+    requirements: Requirements | None = None
+    """Python packages, installed once with this program's image, before the Phase is Ready."""
     time_limit_seconds: Annotated[int, Field(ge=1, le=30 * 86400)] = 600
     """Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's end."""
+
+    @property
+    def requirements_file(self) -> str | None:
+        return self.requirements.file if self.requirements else None
 
 
 class Program(Container):
@@ -49,6 +79,13 @@ class Program(Container):
     """The program's files. Leave it out if they are in the image."""
     command: Annotated[list[str], Field(min_length=1, max_length=200)] | None = None
     """The words to run, with no shell. They may hold variables such as `$input`. Default: its `metadata` file's."""
+
+
+class Scoring(Program):
+    model_config = rules(("!(has(self.command) && has(self.evaluator))", "set command or evaluator, not both"))
+
+    evaluator: Evaluator | None = None
+    """Calls an AIcrowd evaluator class in place of a command."""
 
 
 class PodOptions(Model):

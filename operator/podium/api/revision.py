@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Literal
 
-from podium.api.common import Model, digest
+from podium.api.common import API_VERSION, Json, Model, digest
 from podium.api.competition import Volume
 from podium.api.phase import Evaluation
 from podium.api.programs import PodOptions
@@ -32,6 +32,10 @@ class Revision(Model):
     @cached_property
     def name(self) -> str:
         return f"{self.phase}-{digest(self.json_dict())}"
+
+    @property
+    def owner(self) -> Json:
+        return {"apiVersion": API_VERSION, "kind": "Competition", "name": self.competition, "uid": self.competition_uid}
 
     @property
     def runs(self) -> list[RunSpec]:

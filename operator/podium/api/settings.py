@@ -23,4 +23,5 @@ class Settings(Model):
     pending_timeout_seconds: int = 600
     staging_timeout_seconds: int = 21600
     job_retention_seconds: int = 3600
+    package_index_url: str = ""
     log_level: str = "INFO"

@@ -122,16 +122,17 @@ class Source(_Source):
     def needs_staging(self) -> bool:
         return bool(self.url or self.upload)
 
-    def staging_order(self, kind: Literal["program", "data"]) -> Order:
+    def staging_order(self, kind: Literal["program", "data"], inner_zips: bool = False) -> Order:
         """Equal specs get equal keys, so Phases that share a dataset share its one copy."""
         return Order(
             kind=kind,
-            key=digest([kind, self.json_dict(defaults=False)], 24),
+            key=digest([kind, inner_zips, self.json_dict(defaults=False)], 24),
             url=self.url,
             upload=self.upload,
             filename=self.filename,
             sha256=self.sha256,
             path=self.path,
+            unpack_inner_zips=inner_zips,
         )
 
     def origin(self) -> str:

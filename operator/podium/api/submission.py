@@ -64,6 +64,8 @@ class Run(Model):
     """The finite numbers in its scores file."""
     scores_truncated: bool | None = None
     """True if more scores are on the volume than fit here. Leaderboard columns come first."""
+    media: dict[str, str] | None = None
+    """The image, video and thumbnail that scoring made, as paths on the volume."""
     start_time: Time | None = None
     """When this attempt got its slot."""
     end_time: Time | None = None
@@ -98,6 +100,10 @@ class SubmissionStatus(Model):
     """The parent run's, or the only run's."""
     scores_truncated: bool | None = None
     """True if more scores are on the volume than fit here."""
+    media: dict[str, str] | None = None
+    """The image, video and thumbnail of that run, as paths on the volume."""
+    number: int | None = None
+    """Counts the participant's admitted Submissions to this Phase, from 1."""
     progress: str | None = None
     """Runs that have ended, out of all."""
     runs: list[Run] = []

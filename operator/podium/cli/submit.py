@@ -12,7 +12,7 @@ import typer
 from podium.cli import cluster
 from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, Object, status_of, summary
 from podium.cli.terminal import progress_bar, show, show_json, tell
-from podium.contract.volume import Area
+from podium.contract.volume import FOLDER_ENDING, Area
 from podium.kube.resources import PHASES, SUBMISSIONS
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ async def _upload(api: "Api", ns: str, competition: str, path: Path) -> Object:
     with tempfile.TemporaryDirectory() as scratch:
         file, filename = path, plain_name(path.name)
         if path.is_dir():
-            file, filename = Path(scratch, "folder.tar"), plain_name(f"{path.resolve().name}.tar")
+            file, filename = Path(scratch, "folder.tar"), plain_name(f"{path.resolve().name}{FOLDER_ENDING}")
             if not pack_folder(path, file):
                 raise CommandError(f"The folder {path} holds no files.")
         size = file.stat().st_size

@@ -1,34 +1,24 @@
 """Where programs find their folders, for each kind of competition."""
 
+from dataclasses import replace
 from typing import Literal
 
 from podium.contract.views import Folder, Layout, Mirror, Role, View
 
-LayoutName = Literal["Podium"]
+LayoutName = Literal["Podium", "CodaLab", "AutoDL", "Codabench", "AIcrowd"]
 Mode = Literal["Sequential", "Concurrent"]
 
 # Each container has its own folder of the working volume here.
 HOME = "/podium"
+_RUN = f"{HOME}/run"
 
-_MIRRORS = (
-    Mirror(Folder.PREDICTIONS, Folder.CHECKED_PREDICTIONS),
-    Mirror(Folder.SHARED, Folder.SCORING_SHARED, both_ways=True),
-)
+_PREDICTIONS = Mirror(Folder.PREDICTIONS, Folder.CHECKED_PREDICTIONS)
+_SHARED = Mirror(Folder.SHARED, Folder.SCORING_SHARED, both_ways=True)
+# Only the referee writes the status file.
+_PREDICTIONS_BUT_STATUS = replace(_PREDICTIONS, reserved=("metadata",))
 
-_UNTRUSTED_PLACES = {
-    "submission": Folder.SUBMISSION,
-    "input": Folder.INPUT_DATA,
-    "output": Folder.PREDICTIONS,
-    "shared": Folder.SHARED,
-}
-_UNTRUSTED_VARIABLES = {
-    "submission_program": "submission",
-    "input": "input",
-    "output": "output",
-    "predictions": "output",
-    "shared": "shared",
-    "tmp": "temp",
-}
+_UNTRUSTED_PLACES = {"input": Folder.INPUT_DATA, "output": Folder.PREDICTIONS, "shared": Folder.SHARED}
+_VARIABLES = {"input": "input", "output": "output", "shared": "shared", "tmp": "temp"}
 _SCORING = View(
     places={
         "program": Folder.SCORING_PROGRAM,
@@ -38,37 +28,132 @@ _SCORING = View(
         "output": Folder.OUTPUT,
         "shared": Folder.SCORING_SHARED,
     },
-    variables={
-        "program": "program",
-        "input": "input",
-        "output": "output",
-        "predictions": "input/res",
-        "hidden": "input/ref",
-        "shared": "shared",
-        "tmp": "temp",
-    },
+    variables=_VARIABLES | {"program": "program", "predictions": "input/res", "hidden": "input/ref"},
     workdir="program",
 )
 
+_PODIUM_SUBMISSION = View(
+    places=_UNTRUSTED_PLACES | {"submission": Folder.SUBMISSION},
+    variables=_VARIABLES | {"program": "submission", "submission_program": "submission", "predictions": "output"},
+    workdir="submission",
+)
 _PODIUM = Layout(
-    root=f"{HOME}/run",
+    root=_RUN,
     views={
-        Role.INGESTION: View(
-            places={"program": Folder.INGESTION_PROGRAM, **_UNTRUSTED_PLACES},
-            variables={"program": "program", **_UNTRUSTED_VARIABLES},
-            workdir="program",
+        Role.INGESTION: _PODIUM_SUBMISSION.plus(
+            {"program": Folder.INGESTION_PROGRAM}, {"program": "program"}, "program"
         ),
-        Role.SUBMISSION: View(
-            places=_UNTRUSTED_PLACES,
-            variables={"program": "submission", **_UNTRUSTED_VARIABLES},
-            workdir="submission",
-        ),
+        Role.SUBMISSION: _PODIUM_SUBMISSION,
         Role.SCORING: _SCORING,
     },
-    mirrors=_MIRRORS,
+    mirrors=(_PREDICTIONS, _SHARED),
 )
+
+_INGESTION_PROGRAM = {"program": "ingestion_program", "ingestion_program": "ingestion_program"}
+_CODALAB_SUBMISSION = View(
+    places=_UNTRUSTED_PLACES | {"program": Folder.SUBMISSION},
+    variables=_VARIABLES | {"program": "program", "predictions": "input/res"},
+    workdir=".",
+)
+_CODALAB_SCORING = replace(_SCORING, workdir=".")
+_CODALAB = Layout(
+    root=_RUN,
+    views={
+        Role.INGESTION: replace(
+            _CODALAB_SUBMISSION.plus(
+                {"ingestion_program": Folder.INGESTION_PROGRAM, "hidden": Folder.EXPOSED_REFERENCE},
+                _INGESTION_PROGRAM | {"submission_program": "program", "hidden": "hidden"},
+            ),
+            python_path="program",
+        ),
+        Role.SUBMISSION: _CODALAB_SUBMISSION,
+        Role.SCORING: _CODALAB_SCORING,
+    },
+    mirrors=(_PREDICTIONS_BUT_STATUS,),
+    status_file="AfterPrediction",
+    codalab=True,
+    variables_inside_words=True,
+)
+_AUTODL = replace(
+    _CODALAB, views={**_CODALAB.views, Role.SCORING: _CODALAB_SCORING.plus({"ref": Folder.REFERENCE_DATA})}
+)
+
+# AutoDL's programs turn run/input into run/input_data, and run/program into run/submission. Both names work here.
+_FORK_SUBMISSION = View(
+    places={
+        "submission": Folder.SUBMISSION,
+        "program": Folder.SUBMISSION,
+        "input": Folder.INPUT_DATA,
+        "input_data": Folder.INPUT_DATA,
+        "predictions": Folder.PREDICTIONS,
+        "output": Folder.UNSCORED_OUTPUT,
+        "shared": Folder.SHARED,
+    },
+    variables=_VARIABLES | {"program": "program", "submission_program": "program", "predictions": "predictions"},
+    workdir=".",
+    python_path="submission",
+)
+_CODALAB_CONCURRENT = replace(
+    _CODALAB,
+    views={
+        Role.INGESTION: _FORK_SUBMISSION.plus({"ingestion_program": Folder.INGESTION_PROGRAM}, _INGESTION_PROGRAM),
+        Role.SUBMISSION: _FORK_SUBMISSION,
+        Role.SCORING: _CODALAB_SCORING,
+    },
+    mirrors=(_PREDICTIONS_BUT_STATUS, _SHARED),
+)
+
+_APP_VARIABLES = {"program": "program", "output": "output", "tmp": "output", "shared": "shared"}
+_APP_SUBMISSION = View(
+    places={
+        "program": Folder.SUBMISSION,
+        "input_data": Folder.INPUT_DATA,
+        "output": Folder.PREDICTIONS,
+        "shared": Folder.SHARED,
+    },
+    variables=_APP_VARIABLES | {"input": "input_data", "predictions": "output", "submission_program": "program"},
+    workdir="program",
+)
+_APP_INGESTION = _APP_SUBMISSION.plus(
+    {"program": Folder.INGESTION_PROGRAM, "ingested_program": Folder.SUBMISSION},
+    {"ingestion_program": "program", "submission_program": "ingested_program", "hidden": "input/ref"},
+)
+_APP_SCORING = _SCORING.plus({}, _APP_VARIABLES | {"ingestion_program": "program"})
+_CODABENCH = Layout(
+    root="/app",
+    views={Role.INGESTION: _APP_INGESTION, Role.SUBMISSION: _APP_SUBMISSION, Role.SCORING: _APP_SCORING},
+    mirrors=(_PREDICTIONS_BUT_STATUS,),
+    status_file="Always",
+    seeds_predictions=True,
+    variables_inside_words=True,
+)
+_CODABENCH_CONCURRENT = replace(
+    _CODABENCH,
+    views={
+        Role.INGESTION: _APP_INGESTION.plus({"input/res": Folder.SUBMISSION}, {"predictions": "input/res"}),
+        Role.SUBMISSION: _APP_SUBMISSION,
+        Role.SCORING: _APP_SCORING.plus({"input_data": Folder.SCORING_DATA}),
+    },
+    # Upstream, these are the very same folders.
+    mirrors=(
+        Mirror(Folder.SUBMISSION, Folder.CHECKED_PREDICTIONS, reserved=("metadata",)),
+        Mirror(Folder.PREDICTIONS, Folder.OUTPUT, reserved=("metadata", "scores.*", "*.html", "private", "media")),
+        _SHARED,
+    ),
+    seeds_predictions=False,
+)
+
+_AICROWD = replace(_PODIUM, unpacks_submission=False)
 
 LAYOUTS: dict[tuple[LayoutName, Mode], Layout] = {
     ("Podium", "Sequential"): _PODIUM,
     ("Podium", "Concurrent"): _PODIUM,
+    ("CodaLab", "Sequential"): _CODALAB,
+    ("CodaLab", "Concurrent"): _CODALAB_CONCURRENT,
+    ("AutoDL", "Sequential"): _AUTODL,
+    ("AutoDL", "Concurrent"): _CODALAB_CONCURRENT,
+    ("Codabench", "Sequential"): _CODABENCH,
+    ("Codabench", "Concurrent"): _CODABENCH_CONCURRENT,
+    ("AIcrowd", "Sequential"): _AICROWD,
+    ("AIcrowd", "Concurrent"): _AICROWD,
 }

@@ -35,7 +35,7 @@ def container_mounts(plan: Plan, role: Role) -> list[Mount]:
         *view_mounts(plan, role),
         *(
             Mount(f"{SOURCES}/{slot}", slot)
-            for slot in (*linked, Slot.SUBMISSION)
+            for slot in (*linked, Slot.SUBMISSION, Slot.packages(role))
             if plan.sources.get(slot, "projected") != "projected"
         ),
     ]

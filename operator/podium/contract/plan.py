@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from podium.contract.layouts import LAYOUTS, LayoutName, Mode
 from podium.contract.views import DATA_FOLDERS, Folder, Layout, Role, Slot
@@ -15,6 +15,7 @@ WORK = "/podium-work"
 SOURCES = "/podium-sources"
 RESULTS = "/podium-results"
 
+OnIngestionFailure = Literal["Fail", "Score", "ScoreCrash"]
 Accepts = Literal["Results", "Code", "Either"]
 
 # staged and upload are on the Competition's volume. projected is a ConfigMap or a Secret.
@@ -36,6 +37,16 @@ class Entrant:
     submitted_at: str
     filename: str | None = None
     lift_top_folder: bool = True
+    number: int = 1
+    migrated: bool = False
+
+
+@dataclass(frozen=True)
+class Installation:
+    file: str | None
+    packages: list[str]
+    ignore_pins: bool
+    index_url: str | None
 
 
 @dataclass(frozen=True)
@@ -49,10 +60,13 @@ class Plan:
     entrant: Entrant
     scratch_bytes: int
     start_timeout: int
-    score_after_failure: bool = False
+    phase_number: int = 1
+    on_ingestion_failure: OnIngestionFailure = "Fail"
     columns: list[str] = field(default_factory=list)  # the scores that a leaderboard shows
     required: list[str] = field(default_factory=list)  # the run fails unless it gives one of these
     children: dict[str, str] | None = None  # a parent's input: folder name -> that child's run folder
+    evaluator: dict[str, Any] | None = None
+    installation: Installation | None = None  # scoring's container runs pip, and nothing is scored
     version: int = VERSION
 
     @property
@@ -64,6 +78,9 @@ class Plan:
         absent = {Folder.CHECKED_PREDICTIONS} if self.children is not None else set()
         if self.children is not None and Slot.REFERENCE_DATA not in self.sources:
             absent.add(Folder.REFERENCE_DATA)
+        ingestion = self.programs.get(Role.INGESTION)
+        if not (ingestion and any("$hidden" in word for word in ingestion.command or ())):
+            absent.add(Folder.EXPOSED_REFERENCE)
         return {place: folder for place, folder in self.layout.views[role].places.items() if folder not in absent}
 
     def mounted_data(self, folder: Folder) -> Slot | None:
@@ -80,4 +97,5 @@ class Plan:
         found["programs"] = {Role(role): Program(**program) for role, program in found["programs"].items()}
         found["sources"] = {Slot(slot): kind for slot, kind in found["sources"].items()}
         found["entrant"] = Entrant(**found["entrant"])
+        found["installation"] = found["installation"] and Installation(**found["installation"])
         return cls(**found)

@@ -33,6 +33,7 @@ class Reason(StrEnum):
     BAD_ARCHIVE = "BadArchive"
     TOO_LARGE = "TooLarge"
     UPLOAD_NOT_FOUND = "UploadNotFound"
+    REQUIREMENTS_FAILED = "RequirementsFailed"
 
     # Programs
     INVALID_SUBMISSION = "InvalidSubmission"

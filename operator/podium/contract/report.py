@@ -17,6 +17,7 @@ class Report:
     scores: dict[str, float] = field(default_factory=dict)
     scores_truncated: bool = False
     seconds: float = 0  # how long programs ran
+    media: dict[str, str] = field(default_factory=dict)  # by kind, within the run's folder
     version: int = VERSION
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from typing import Literal
 
 
 class Role(StrEnum):
@@ -23,6 +24,13 @@ class Slot(StrEnum):
     SUBMISSION = "submission"
     INPUT_DATA = "input-data"
     REFERENCE_DATA = "reference-data"
+    INGESTION_PACKAGES = "ingestion-packages"
+    SUBMISSION_PACKAGES = "submission-packages"
+    SCORING_PACKAGES = "scoring-packages"
+
+    @classmethod
+    def packages(cls, role: Role) -> "Slot":
+        return cls(f"{role}-packages")
 
 
 class Folder(StrEnum):
@@ -34,6 +42,8 @@ class Folder(StrEnum):
     INPUT_DATA = auto()
     PREDICTIONS = auto()
     SHARED = auto()
+    UNSCORED_OUTPUT = auto()
+    EXPOSED_REFERENCE = auto()  # only if the organiser's own command names $hidden
     # The scoring side
     SCORING_PROGRAM = auto()
     SCORING_INPUT = auto()
@@ -41,9 +51,15 @@ class Folder(StrEnum):
     REFERENCE_DATA = auto()
     OUTPUT = auto()
     SCORING_SHARED = auto()
+    SCORING_DATA = auto()
 
 
-DATA_FOLDERS = {Folder.INPUT_DATA: Slot.INPUT_DATA, Folder.REFERENCE_DATA: Slot.REFERENCE_DATA}
+DATA_FOLDERS = {
+    Folder.SCORING_DATA: Slot.INPUT_DATA,
+    Folder.EXPOSED_REFERENCE: Slot.REFERENCE_DATA,
+    Folder.INPUT_DATA: Slot.INPUT_DATA,
+    Folder.REFERENCE_DATA: Slot.REFERENCE_DATA,
+}
 PROGRAM_FOLDERS = {Folder.INGESTION_PROGRAM: Slot.INGESTION, Folder.SCORING_PROGRAM: Slot.SCORING}
 
 
@@ -54,6 +70,13 @@ class View:
     places: Mapping[str, Folder]
     variables: Mapping[str, str]
     workdir: str
+    python_path: str | None = None
+
+    def plus(
+        self, places: Mapping[str, Folder], variables: Mapping[str, str] | None = None, workdir: str | None = None
+    ) -> "View":
+        merged = {**self.variables, **(variables or {})}
+        return View({**self.places, **places}, merged, workdir or self.workdir, self.python_path)
 
 
 @dataclass(frozen=True)
@@ -61,6 +84,7 @@ class Mirror:
     source: Folder
     target: Folder
     both_ways: bool = False
+    reserved: tuple[str, ...] = ()  # patterns of top-level names that never cross
 
 
 @dataclass(frozen=True)
@@ -68,6 +92,11 @@ class Layout:
     root: str
     views: Mapping[Role, View]
     mirrors: tuple[Mirror, ...]
+    status_file: Literal["Never", "AfterPrediction", "Always"] = "Never"
+    codalab: bool = False  # zips at a source's root are unpacked too, and scoring's input has CodaLab's extra files
+    variables_inside_words: bool = False  # $input_data is $input, then _data
+    seeds_predictions: bool = False  # a submission with no metadata file is both code and results
+    unpacks_submission: bool = True
 
     def home(self, folder: Folder) -> str:
         """Where the folder really is, in the run's working volume."""
@@ -77,6 +106,3 @@ class Layout:
             for place, found in self.views[role].places.items()
             if found is folder
         )
-
-    def folders(self) -> set[Folder]:
-        return {folder for view in self.views.values() for folder in view.places.values()}

@@ -14,7 +14,11 @@ LOGS = "logs"
 OUTPUT = "output"
 PREDICTIONS = "predictions"
 DETAILED_RESULTS = "detailed_results.html"
+MEDIA = "media"  # in OUTPUT
 REPORT = "report.json"
+
+# The ending of the archive that carries a folder. Unlike a tar that a participant made, it is always unpacked.
+FOLDER_ENDING = ".folder.tar"
 
 STAGED = "data"
 RESULTS = "results"

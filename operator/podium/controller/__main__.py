@@ -67,6 +67,7 @@ async def _until(event: asyncio.Event) -> None:
 def main() -> None:
     settings = Settings.model_validate_json(os.environ[chart.VARIABLE])
     logs.configure(settings.log_level)
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))  # as PID 1, we would ignore it while starting
     asyncio.run(operate(settings))
 
 

@@ -84,7 +84,10 @@ class Cluster:
         if not (subject := workload.pods[-1] if workload.pods else workload.job):
             return None
         fields = f"involvedObject.uid={subject['metadata']['uid']},type=Warning"
-        events = [event async for event in self.api.list(EVENTS, key_of(subject)[0], fields=fields)]
+        try:
+            events = [event async for event in self.api.list(EVENTS, key_of(subject)[0], fields=fields)]
+        except ApiError:  # it would only have added detail
+            return None
         newest = max(events, key=lambda event: int(event["metadata"]["resourceVersion"]), default={})
         return newest.get("message")
 

@@ -1,32 +1,26 @@
 """Reconciles a Competition: its volume, the objects that stand by it, and the staging of its Phases' sources."""
 
-from datetime import datetime
-
 from podium.api.common import Json, amount, digest
-from podium.api.competition import Competition, CompetitionStatus, StagedSource, Volume
+from podium.api.competition import Competition, CompetitionStatus, Volume
 from podium.api.settings import Settings
-from podium.api.sources import Source
 from podium.contract.reasons import Failure, Reason
-from podium.contract.staging import Order
 from podium.controller.cluster import Cluster, now
 from podium.controller.jobs import LOOK_AGAIN_SECONDS, Jobs
 from podium.controller.phases import announce_readiness, with_readiness
 from podium.controller.queue import Item, WorkQueue
+from podium.controller.stager import Stager, Wanted
 from podium.kube.api import ApiError
 from podium.kube.resources import CLAIMS, COMPETITIONS, NETWORK_POLICIES, POD_TEMPLATES, Resource
-from podium.rules import staging
 from podium.workloads import competition as standing
-from podium.workloads.staging import source_job
 
 _RECHECK_SECONDS = 120
 _DIGEST = "podium.dev/digest"
 
-Wanted = dict[str, tuple[Source, Order]]
-
 
 class Competitions:
     def __init__(self, cluster: Cluster, settings: Settings, queue: WorkQueue, jobs: Jobs) -> None:
-        self._cluster, self._settings, self._queue, self._jobs = cluster, settings, queue, jobs
+        self._cluster, self._settings, self._queue = cluster, settings, queue
+        self._stager = Stager(cluster, settings, queue, jobs)
 
     async def reconcile(self, item: Item) -> None:
         parsed = self._cluster.cache.competitions.get((item.namespace, item.name))
@@ -36,20 +30,24 @@ class Competitions:
         competition, time = parsed.model, now()
         changes: Json = {"observed_generation": parsed.raw["metadata"]["generation"]}
         outcome: Volume | Failure = Failure(Reason.INVALID_SPEC, f"Correct {parsed.problem}.")
-        wanted = self._wanted(item)
+        wanted: Wanted = {}
         if competition:
             outcome = await self._set_up(competition)
             if isinstance(outcome, Volume):
                 same_volume = before.volume is not None and before.volume.uid == outcome.uid
                 known = before.sources if same_volume else []
-                changes |= {"volume": outcome, "sources": await self._follow(item, competition, known, wanted, time)}
+                wanted = self._stager.wanted(competition, outcome, known)
+                changes |= {
+                    "volume": outcome,
+                    "sources": await self._stager.follow(item, competition, known, wanted, time),
+                }
         after = before.model_copy(
             update=changes | {"conditions": with_readiness(before.conditions, outcome, parsed.raw)}
         )
         if after != before:
             await self._cluster.record(COMPETITIONS, parsed.raw, after)
         if competition and isinstance(outcome, Volume):
-            await self._stage(item, competition, outcome, after.sources, wanted, time)
+            await self._stager.act(item, competition, after.sources, wanted, time)
         await announce_readiness(self._cluster, parsed.raw, before.conditions, after.conditions)
         self._queue.add_after(item, _RECHECK_SECONDS if isinstance(outcome, Volume) else LOOK_AGAIN_SECONDS)
 
@@ -109,55 +107,3 @@ class Competitions:
             or found["metadata"].get("annotations", {}).get(_DIGEST) != body["metadata"]["annotations"][_DIGEST]
         ):
             await self._cluster.apply(resource, competition.namespace, body)
-
-    def _wanted(self, item: Item) -> Wanted:
-        return {
-            order.key: (phase.spec.sources()[slot], order)
-            for phase in self._cluster.cache.phases_of((item.namespace, item.name))
-            for slot, order in phase.spec.staging_orders().items()
-        }
-
-    async def _follow(
-        self, item: Item, competition: Competition, known: list[StagedSource], wanted: Wanted, time: datetime
-    ) -> list[StagedSource]:
-        by_key, followed = {source.key: source for source in known}, []
-        for key, (spec, _) in sorted(wanted.items()):
-            source = by_key.get(key) or StagedSource(
-                key=key, origin=spec.origin(), reason=Reason.STAGING, start_time=time
-            )
-            name = staging.job_name(competition, source)
-            # Staging twice is harmless, so a Job that is missing is simply made.
-            if staging.is_under_way(source) and not self._cluster.cache.jobs.get((item.namespace, name)):
-                self._jobs.expect(item, name)
-            since = source.start_time if staging.is_under_way(source) else None
-            workload = await self._jobs.workload(item, name, since, time)
-            if workload.job and not workload.pods and workload.job.get("status", {}).get("succeeded"):
-                await self._cluster.refresh_workload((item.namespace, name))
-                workload = self._cluster.workload((item.namespace, name))
-            followed.append(staging.advance(source, workload, competition.spec.pod.start_timeout, time))
-        return followed
-
-    async def _stage(
-        self,
-        item: Item,
-        competition: Competition,
-        volume: Volume,
-        sources: list[StagedSource],
-        wanted: Wanted,
-        time: datetime,
-    ) -> None:
-        going, ended = [], {}
-        for source in sources:
-            name = staging.job_name(competition, source)
-            if source.retry_time:
-                self._queue.add_at(item, source.retry_time)
-            if not staging.is_under_way(source):
-                ended[name] = source.start_time or time
-                continue
-            going.append(name)
-            self._queue.add_after(item, LOOK_AGAIN_SECONDS)
-            if self._jobs.is_unborn(item, name):
-                await self._jobs.create(
-                    item, source_job(self._settings, competition, volume, *wanted[source.key], name)
-                )
-        await self._jobs.tidy(item, going, ended, time)

@@ -2,12 +2,12 @@
 
 from collections import OrderedDict
 
-from podium.api.common import API_VERSION
 from podium.api.revision import Revision
 from podium.api.settings import Settings
 from podium.contract import labels
 from podium.contract.reasons import Failure, Reason
 from podium.controller.cluster import Cluster
+from podium.kube.api import ApiError
 from podium.kube.resources import REVISIONS
 from podium.kube.store import Key
 from podium.rules.admission import Gate
@@ -35,14 +35,25 @@ class Gates:
             gates[key[1]] = Gate(self._cluster.cache.phase(key), readiness)
         return gates[key[1]]
 
-    async def pin(self, namespace: str, revision: Revision) -> None:
+    async def pinned_gate(self, key: Key) -> Gate:
+        """The gate, with its revision stored."""
+        gate = self.gate(key)
+        try:
+            if isinstance(gate.readiness, Revision):
+                await self._pin(key[0], gate.readiness)
+        except ApiError as error:
+            if error.transient:
+                raise
+            return Gate(gate.phase, Failure(Reason.INVALID_SPEC, f"Its specs cannot be stored: {error.message}"))
+        return gate
+
+    async def _pin(self, namespace: str, revision: Revision) -> None:
         if (key := (namespace, revision.name)) in self._revisions:
             return
-        owner = {"kind": "Competition", "name": revision.competition, "uid": revision.competition_uid}
         metadata = {
             "name": key[1],
             "labels": labels.MANAGED | {labels.COMPETITION: revision.competition, labels.PHASE: revision.phase},
-            "ownerReferences": [{"apiVersion": API_VERSION, **owner}],
+            "ownerReferences": [revision.owner],
         }
         body = {"metadata": metadata, "revision": 1, "data": revision.json_dict()}
         await self._cluster.create(REVISIONS, namespace, body)

@@ -1,5 +1,6 @@
 """Reconciles a Submission: observe, decide, record the decision, act on it, then tell."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from podium.api.common import Json
@@ -34,6 +35,18 @@ class Submissions:
 
     async def reconcile(self, item: Item) -> None:
         key = item.namespace, item.name
+        try:
+            await self._reconcile(item, key)
+        except Exception as error:
+            if not isinstance(error, ApiError) or not (error.transient or error.status == 409):
+                # It may fail like this for long, and must not sit on slots that it cannot use.
+                stored = self._cluster.cache.submissions.get(key)
+                submission = stored.open().model if stored else None
+                claimant = Claimant.of(submission) if submission else None
+                self._dispatcher.claim(key, claimant and replace(claimant, waiting=0))
+            raise
+
+    async def _reconcile(self, item: Item, key: Key) -> None:
         await self._settle_doubt(key)
         stored = self._cluster.cache.submissions.get(key)
         parsed = stored.open() if stored else None
@@ -73,15 +86,12 @@ class Submissions:
         return submission, revision
 
     async def _admit(self, item: Item, submission: Submission, time: datetime) -> Submission:
-        gate, patience = (
-            self._gates.gate((item.namespace, submission.spec.phase)),
-            self._settings.pending_timeout_seconds,
-        )
+        gate = await self._gates.pinned_gate((item.namespace, submission.spec.phase))
+        patience = self._settings.pending_timeout_seconds
         submission = admission.admit(submission, gate, patience, time)
-        if submission.status.revision and isinstance(gate.readiness, Revision):
-            await self._gates.pin(item.namespace, gate.readiness)
-        elif not submission.status.final and (deadline := admission.gives_up_at(submission, patience, time)) > time:
-            self._queue.add_at(item, deadline)
+        if submission.status.state is State.PENDING and not submission.status.revision:
+            left = (admission.gives_up_at(submission, patience, time) - time).total_seconds()
+            self._queue.add_after(item, min(left, 60) if left > 0 else 60)
         return submission
 
     async def _look(self, item: Item, submission: Submission, revision: Revision, time: datetime) -> dict[str, Sight]:

@@ -49,9 +49,8 @@ class Pulse:
 
     def expect(self, watch: Watch, version: int, now: float) -> None:
         if version > self._delivered.get(watch, 0):
-            self._owed[watch] = version, self._owed.get(watch, (0, now))[1]
-        else:
-            self._owed.pop(watch, None)
+            owed, since = self._owed.get(watch, (0, now))
+            self._owed[watch] = max(version, owed), since
 
     def dead(self, now: float) -> list[Watch]:
         return [watch for watch, (_, since) in self._owed.items() if now - since > SILENCE_SECONDS]

@@ -26,8 +26,13 @@ def main() -> None:
         guard=PodGuard(plan, seats),
         echo_logs=True,
     )
-    report = referee(plan, venue).within(size_limit(len(seats) + 1), [*plan.required, *plan.columns])
-    Path("/dev/termination-log").write_text(report.dumps(), "utf-8")
+    if plan.installation:
+        from podium.referee.install import install
+
+        answer = install(plan, venue).dumps()
+    else:
+        answer = referee(plan, venue).within(size_limit(len(seats) + 1), [*plan.required, *plan.columns]).dumps()
+    Path("/dev/termination-log").write_text(answer, "utf-8")
     os._exit(0)  # tidying up the interpreter would only delay the verdict
 
 

@@ -1,9 +1,8 @@
 """Fills a run's working folders before any program starts."""
 
-import json
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from podium.contract import volume
@@ -11,6 +10,7 @@ from podium.contract.mounts import working_folders
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import DATA_FOLDERS, PROGRAM_FOLDERS, Folder, Role, Slot
+from podium.referee import notes
 from podium.referee.venue import Venue
 
 # Programs may write in their own folder, so it is a copy. Past these sizes a file is a link to the read-only original.
@@ -45,9 +45,9 @@ class Furnisher:
         for folder, slot in (PROGRAM_FOLDERS | DATA_FOLDERS).items():
             if folder in folders and slot in plan.sources and not plan.mounted_data(folder):
                 self._fill(folder, slot, _Content(self._venue.sources[slot]))
-        self._describe_entrant()
+        notes.describe_submission(plan, self.path(Folder.SCORING_INPUT))
 
-        commands = {Role.SCORING: self._program_commands(Role.SCORING, Folder.SCORING_PROGRAM)}
+        commands = {Role.SCORING: self._scoring_commands()}
         if plan.children is not None:
             for name, run in plan.children.items():
                 shutil.copytree(self._venue.results / run / volume.OUTPUT, self.path(Folder.SCORING_INPUT) / name)
@@ -57,6 +57,7 @@ class Furnisher:
     def _place_submission(self) -> dict[Role, Commands]:
         plan, content = self._plan, self._submission()
         commands: dict[Role, Commands] = {}
+        described = None
         if plan.accepts != "Results":
             from podium.store import metadata
 
@@ -71,8 +72,39 @@ class Furnisher:
                     Reason.INVALID_SUBMISSION,
                     "This phase runs the submission's own command. Add a file named metadata, with `command: ...`.",
                 )
-        self._fill(Folder.SUBMISSION if commands else Folder.CHECKED_PREDICTIONS, Slot.SUBMISSION, content)
+        folders = [Folder.SUBMISSION] if commands else []
+        if not commands or (plan.layout.seeds_predictions and not described):
+            folders.append(Folder.CHECKED_PREDICTIONS)
+        for folder in folders:
+            self._fill(folder, Slot.SUBMISSION, content)
+            if plan.layout.codalab:
+                self._unpack_inner_zips(self.path(folder))
+        if plan.layout.status_file != "Never":
+            notes.drop_planted_status(self.path(Folder.CHECKED_PREDICTIONS))
         return commands
+
+    def _unpack_inner_zips(self, folder: Path) -> None:
+        from podium.store.archive import unpack_inner_zips
+        from podium.store.limits import SUBMISSION_LIMITS
+
+        zips = sum(path.suffix.lower() == ".zip" for path in folder.iterdir()) or 1
+        size, files = self._plan.scratch_bytes // zips, SUBMISSION_LIMITS.files // zips
+        unpack_inner_zips(folder, replace(SUBMISSION_LIMITS, unpacked_bytes=size, files=files))
+
+    def _scoring_commands(self) -> Commands:
+        if self._plan.installation:
+            from podium.referee import requirements
+
+            return [requirements.prepare(self._plan.installation, self.path(Folder.SCORING_PROGRAM))]
+        if self._plan.evaluator is not None:
+            from podium.referee import evaluator
+
+            return [evaluator.prepare(self._plan, self.scoring_temp)]
+        return self._program_commands(Role.SCORING, Folder.SCORING_PROGRAM)
+
+    @property
+    def scoring_temp(self) -> Path:
+        return self._venue.work / Role.SCORING / "run" / self._plan.layout.views[Role.SCORING].variables["tmp"]
 
     def _submission(self) -> _Content:
         source = self._venue.sources[Slot.SUBMISSION]
@@ -86,12 +118,15 @@ class Furnisher:
             raise Failure(
                 Reason.UPLOAD_NOT_FOUND, "The upload is not on this competition's volume. Send it with `podium submit`."
             )
+        is_folder = receipt.filename.endswith(volume.FOLDER_ENDING)
+        if not self._plan.layout.unpacks_submission and not is_folder:
+            return _Content(source / volume.ORIGINAL, receipt.filename)
         if receipt.reason:
             raise Failure(Reason(receipt.reason), receipt.message)
         content = source / volume.CONTENT
         if not is_archive(source / volume.ORIGINAL, receipt.filename):
             return _Content(source / volume.ORIGINAL, receipt.filename)
-        return _Content(top_folder(content) if self._plan.entrant.lift_top_folder else content)
+        return _Content(top_folder(content) if is_folder or self._plan.entrant.lift_top_folder else content)
 
     def _fill(self, folder: Folder, slot: Slot, content: _Content) -> None:
         target = self.path(folder)
@@ -127,18 +162,6 @@ class Furnisher:
                     Reason.DATA_MISSING,
                     f"The claim that holds the {slot} source has nothing at its path. The organiser should check it.",
                 )
-
-    def _describe_entrant(self) -> None:
-        entrant = self._plan.entrant
-        facts = {
-            "submitted-by": entrant.participant,
-            "submitted-at": entrant.submitted_at,
-            "submission": entrant.name,
-            "phase": self._plan.phase,
-        }
-        # A JSON value is a YAML value, and keeps a participant's name from being read as anything but text.
-        lines = (f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in facts.items())
-        (self.path(Folder.SCORING_INPUT) / "metadata").write_text("".join(lines), "utf-8")
 
     def _program_commands(self, role: Role, folder: Folder) -> Commands:
         if command := self._plan.programs[role].command:

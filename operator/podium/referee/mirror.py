@@ -8,6 +8,7 @@ import os
 import stat
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from podium.referee.trees import Parts, Tree, tolerating_change
@@ -34,7 +35,7 @@ class Mirror:
         return {
             parts: Item(_FOLDER, 0) if stat.S_ISDIR(found.st_mode) else Item(found.st_ino, found.st_mtime_ns)
             for parts, found in self._source.scan().items()
-            if (stat.S_ISDIR(found.st_mode) or stat.S_ISREG(found.st_mode)) and parts[0].lower() not in self._reserved
+            if (stat.S_ISDIR(found.st_mode) or stat.S_ISREG(found.st_mode)) and self._may_cross(parts)
         }
 
     def is_new(self, parts: Parts, item: Item) -> bool:
@@ -42,7 +43,7 @@ class Mirror:
 
     def drop_all_but(self, present: Collection[Parts]) -> None:
         for parts in sorted(self._carried.keys() - present, reverse=True):
-            if parts[0].lower() not in self._reserved:
+            if self._may_cross(parts):
                 self._remove(parts)
 
     def carry(self, parts: Parts, item: Item) -> None:
@@ -65,6 +66,9 @@ class Mirror:
                 finally:
                     with suppress(FileNotFoundError):
                         os.unlink("file", dir_fd=checkpoint)
+
+    def _may_cross(self, parts: Parts) -> bool:
+        return not any(fnmatchcase(parts[0].lower(), pattern) for pattern in self._reserved)
 
     def _remove(self, parts: Parts) -> None:
         inode = self._carried.pop(parts, None)

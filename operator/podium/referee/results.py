@@ -1,10 +1,21 @@
 """Saves what a run made to its folder on the volume."""
 
 import os
+import re
 from pathlib import Path
 
 from podium.contract import volume
-from podium.referee.trees import Tree
+from podium.referee.trees import Tree, tolerating_change
+
+
+def media_in(output: Tree) -> dict[str, str]:
+    """media/image.*, media/video.* and media/thumbnail.*, by kind."""
+    found = {}
+    with tolerating_change(), output.folder((volume.MEDIA,)) as folder:
+        for name in sorted(os.listdir(folder)):
+            if match := re.fullmatch(r"(image|video|thumbnail)(\.[a-z0-9]{1,8})?", name):
+                found[match[1]] = f"{volume.OUTPUT}/{volume.MEDIA}/{name}"
+    return found
 
 
 class LivePage:

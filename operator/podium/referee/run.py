@@ -14,12 +14,12 @@ from podium.contract import volume
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.report import Report
-from podium.contract.views import Folder, Role
-from podium.referee import scores
+from podium.contract.views import Folder, Role, Slot
+from podium.referee import notes, scores
 from podium.referee.furnish import Commands, Furnisher
 from podium.referee.mirror import Mirror, synchronise
 from podium.referee.programs import Running
-from podium.referee.results import LivePage
+from podium.referee.results import LivePage, media_in
 from podium.referee.script import script
 from podium.referee.trees import Parts, Tree
 from podium.referee.venue import Venue
@@ -75,18 +75,22 @@ class _Run:
         self._prepare()
         self._started = time.monotonic()
         excused = self._predict()
+        if Role.SCORING not in self._running:
+            self._note_prediction_step()
         scoring = self._running.get(Role.SCORING) or self._start(Role.SCORING)
         scoring.start_clock()
         self._wait(lambda: scoring.ended)
         if failure := scoring.failure():
-            raise excused or failure
+            raise excused or self._complaint() or failure
         self._check_disk()
+        if self._plan.installation:
+            return Report(Reason.SCORED)
         try:
             found = scores.read(self._output, self._plan.columns, self._plan.required)
         except Failure as missing:
             raise excused or missing from None
         note = f"Scored what was written before this: {excused.message}" if excused else "Scored."
-        return Report(Reason.SCORED, note, found)
+        return Report(Reason.SCORED, note, found, media=media_in(self._output))
 
     def finish(self, report: Report) -> Report:
         """Stops what still runs, and saves what there is."""
@@ -100,6 +104,8 @@ class _Run:
             if report.reason not in (Reason.OUT_OF_DISK, Reason.VOLUME_FULL):
                 self._page.save(final=True)
                 self._save(self._output, folder / volume.OUTPUT)
+                if self._plan.layout.status_file != "Never" and (scoring := self._running.get(Role.SCORING)):
+                    notes.write_status(folder / volume.OUTPUT, scoring.seconds, scoring.exit_code, None, None)
                 if self._predictions:
                     self._save(self._predictions, folder / volume.PREDICTIONS)
         report = replace(report, seconds=self.seconds)
@@ -152,10 +158,31 @@ class _Run:
             guard.inspect()
             guard.disarm()
         self._check_disk()
-        if (found := failure()) and not self._plan.score_after_failure:
+        policy = self._plan.on_ingestion_failure
+        timed_out = any(program.timed_out for program in programs)
+        if (found := failure()) and (policy == "Fail" or (policy == "ScoreCrash" and timed_out)):
             raise found
         synchronise(mirrors)
         return found
+
+    def _note_prediction_step(self) -> None:
+        plan, when = self._plan, self._plan.layout.status_file
+        if plan.children is None and (when == "Always" or (when == "AfterPrediction" and plan.accepts != "Results")):
+            ingestion, own = self._running.get(Role.INGESTION), self._running.get(Role.SUBMISSION)
+            notes.write_status(
+                self._furnisher.path(Folder.CHECKED_PREDICTIONS),
+                max((program.seconds for program in self._running.values()), default=0),
+                own.exit_code if own else None,
+                ingestion.exit_code if ingestion else None,
+                ingestion.seconds if ingestion else None,
+            )
+
+    def _complaint(self) -> Failure | None:
+        if self._plan.evaluator is None:
+            return None
+        from podium.referee import evaluator
+
+        return evaluator.complaint(self._furnisher.scoring_temp)
 
     def _mirrors(self) -> list[Mirror]:
         (self._venue.work / "checkpoint").mkdir(exist_ok=True)
@@ -164,14 +191,22 @@ class _Run:
         for wanted in self._plan.layout.mirrors:
             source, target = self._folder(wanted.source), self._folder(wanted.target)
             carried: dict[Parts, int] = {}
-            mirrors.append(Mirror(source, target, checkpoint, carried))
+            mirrors.append(Mirror(source, target, checkpoint, carried, wanted.reserved))
             if wanted.both_ways and self._concurrent:
                 mirrors.append(Mirror(target, source, checkpoint, carried))
         return mirrors
 
     def _start(self, role: Role) -> Running:
         seat, venue = self._venue.seats[role], self._venue
-        text = script(self._commands[role], self._plan.layout.views[role], seat.root, seat.tmp)
+        layout, packages = self._plan.layout, venue.sources.get(Slot.packages(role))
+        text = script(
+            self._commands[role],
+            layout.views[role],
+            seat.root,
+            seat.tmp,
+            layout.variables_inside_words,
+            str(packages) if packages else None,
+        )
         limit = self._plan.programs[role].time_limit
         self._running[role] = Running(role, seat, text, limit, venue.run_folder, venue.echo_logs)
         return self._running[role]

@@ -9,19 +9,29 @@ from podium.contract.views import View
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 
 
-def expand(word: str, variables: Mapping[str, str]) -> str:
+def expand(word: str, variables: Mapping[str, str], inside_words: bool = False) -> str:
     """Replaces $name and ${name}. Names that the layout does not know stay as they are."""
+    if inside_words:
+        names = "|".join(sorted(variables, key=len, reverse=True))
+        return re.sub(rf"\$({names})", lambda match: variables[match[1]], word)
     return _VARIABLE.sub(lambda match: variables.get(match[1] or match[2], match[0]), word)
 
 
-def script(commands: list[list[str]], view: View, root: str, tmp: str) -> str:
+def script(
+    commands: list[list[str]], view: View, root: str, tmp: str, inside_words: bool = False, packages: str | None = None
+) -> str:
     variables = {name: f"{root}/{place}" for name, place in view.variables.items()}
     # Every word is quoted, so the shell interprets none of them.
-    lines = [shlex.join(expand(word, variables) for word in words) for words in commands]
+    lines = [shlex.join(expand(word, variables, inside_words) for word in words) for words in commands]
+    prefixes = [
+        *([("PYTHONPATH", f"{root}/{view.python_path}")] if view.python_path else []),
+        *([("PYTHONPATH", packages), ("PATH", f"{packages}/bin")] if packages else []),
+    ]
     return "\n".join(
         [
             *(f"export PODIUM_{name.upper()}={shlex.quote(path)}" for name, path in variables.items()),
             f'export PYTHONUNBUFFERED=1 TMPDIR={shlex.quote(tmp)} USER="${{USER:-podium}}"',
+            *(f'export {name}={shlex.quote(path)}"${{{name}:+:${name}}}"' for name, path in prefixes),
             '[ -w "$HOME" ] || export HOME="$TMPDIR"',
             f"cd {shlex.quote(f'{root}/{view.workdir}')} || exit",
             *(f"(exec {line}) || exit" for line in lines[:-1]),

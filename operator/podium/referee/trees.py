@@ -94,6 +94,8 @@ class Tree:
     def copy_file(self, parts: Parts, target: Path) -> None:
         with tolerating_change(), self.open(parts) as source, target.open("wb") as copy:
             shutil.copyfileobj(source, copy)
+            if os.fstat(source.fileno()).st_mode & stat.S_IXUSR:
+                os.fchmod(copy.fileno(), 0o775)
 
     def copy_to(self, target: Path) -> None:
         """Copies the regular files and the folders."""

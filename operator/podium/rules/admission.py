@@ -35,6 +35,8 @@ def _wait(submission: Submission, obstacle: Failure, patience: int, now: datetim
     message = obstacle.message if missing else f"Phase {submission.spec.phase} is not ready. {obstacle.message}"
     if obstacle.reason is Reason.STAGING:  # which has a deadline of its own
         return lifecycle.with_state(submission, State.PENDING, Reason.STAGING, message, now)
+    if submission.status.reason == Reason.STAGING:  # that wait did not use up its patience
+        submission = lifecycle.changed(submission, conditions=[])
     if now >= gives_up_at(submission, patience, now):
         return lifecycle.end(submission, State.FAILED, reason, f"Gave up after {patience} s. {message}", now)
     return lifecycle.with_state(submission, State.PENDING, reason, message, now)

@@ -42,12 +42,13 @@ def end(submission: Submission, state: State, reason: str, message: str, now: da
     return with_state(submission, state, reason, message, now)
 
 
-def begin(submission: Submission, revision: Revision) -> Submission:
+def begin(submission: Submission, revision: Revision, number: int = 1) -> Submission:
     source = submission.spec.source
     return changed(
         submission,
         competition=revision.competition,
         revision=revision.name,
+        number=number,
         results_folder=volume.results(submission.metadata.uid),
         runs=[runs.queued(run.phase) for run in revision.children or revision.runs],
         download=runs.queued(revision.phase) if source.url else None,
@@ -131,7 +132,9 @@ def conclude(submission: Submission, revision: Revision, now: datetime) -> Submi
         return end(submission, State.FAILED, own.reason, own.message, now)
     missing = ", ".join(f"{run.phase} ({run.reason})" for run in failed)
     message = f"Scored without {missing}." if failed else own.message if own else "Scored."
-    submission = changed(submission, scores=own and own.scores, scores_truncated=own and own.scores_truncated)
+    submission = changed(
+        submission, scores=own and own.scores, scores_truncated=own and own.scores_truncated, media=own and own.media
+    )
     return end(submission, State.SUCCEEDED, Reason.SCORED, message, now)
 
 

@@ -15,6 +15,7 @@ POD_RUNNING = "Running."
 
 PULL_PATIENCE = timedelta(seconds=60)
 _STRAGGLER_PATIENCE = timedelta(seconds=10)
+_ABSENT = re.compile(r'(configmap|secret|persistentvolumeclaim) "[^"]+"(?= not found)')
 _PULL_ERRORS = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
 _HOPELESS_PULL = re.compile("not found|manifest unknown|denied|unauthorized|NeverPull|InvalidImageName", re.IGNORECASE)
 
@@ -50,6 +51,9 @@ def observe(
     workload: Workload, main: str, known_pod: str | None, since: datetime, start_timeout: int, now: datetime
 ) -> Sight:
     sight = _look(workload, main, known_pod, now, start_timeout)
+    absent = _ABSENT.search(sight.message) if sight.stage is Stage.STARTING else None
+    if absent and now >= since + min(PULL_PATIENCE, timedelta(seconds=start_timeout)):
+        return Sight(Stage.BROKEN, Reason.DATA_MISSING, f"The Phase needs a {absent[0]}. The organiser should add it.")
     if sight.stage is Stage.STARTING and now >= since + timedelta(seconds=start_timeout):
         reason = Reason.START_FAILED if sight.reason is Reason.STARTING else sight.reason
         first, newline, rest = sight.message.partition("\n")

@@ -6,9 +6,11 @@ from podium.api.common import find_condition
 from podium.api.competition import Competition, Volume
 from podium.api.leaderboard import Leaderboard
 from podium.api.phase import Evaluation, Phase
+from podium.api.programs import Program, Scoring
 from podium.api.revision import Revision, RunSpec
 from podium.contract.reasons import Failure, Reason
 from podium.rules.board import stated_leaderboard
+from podium.rules.exposure import check_exposure
 
 _MAX_REVISION_BYTES = 1_200_000  # etcd takes 1.5 MB
 
@@ -43,11 +45,8 @@ def resolve(
         ]
         if of is not phase:
             boards.append((of.spec.leaderboard, {of.name, None}))
-        fields = {name: getattr(of.spec, name) for name in Evaluation.model_fields}
-        image = competition.spec.image or runtime_image
-        for name in ("ingestion", "scoring", "submission_program"):
-            if fields[name] and not fields[name].image:
-                fields[name] = fields[name].model_copy(update={"image": image})
+        spec = of.spec.with_images(competition.spec.image or runtime_image)
+        fields = {name: getattr(spec, name) for name in Evaluation.model_fields}
         fields |= {"pod": of.spec.pod.over(competition.spec.pod), "accepts": of.spec.accepted}
         shown = [column.key for found, names in boards if found for column in found.columns if column.phase in names]
         if of is not phase and board:
@@ -58,6 +57,7 @@ def resolve(
     children = [run_spec(_child(phase, child.phase, phases), child.folder_name) for child in phase.spec.children]
     own = run_spec(phase) if phase.spec.scoring else None
     _check_shape(phase, children, own, board)
+    check_exposure(children or ([own] if own else []), volume.claim_name)
     return Revision(
         competition=competition.name,
         competition_uid=competition.metadata.uid,
@@ -99,14 +99,18 @@ def _check_shape(phase: Phase, children: list[RunSpec], own: RunSpec | None, boa
     runs = {child.phase for child in children} | ({None, phase.name} if own else set())
     for column in board.needed_for(board.sort_names[:1]) if board else ():
         if not column.computed and column.phase not in runs:
-            source = f"Phase {column.phase}, which is not a child" if column.phase else "a parent with no scoring"
+            origin = f"Phase {column.phase}, which is not a child" if column.phase else "a parent with no scoring"
             raise _invalid(
-                f"The leaderboard is ordered by column {column.name!r}, from {source}. "
+                f"The leaderboard is ordered by column {column.name!r}, from {origin}. "
                 "Set the column's phase to a child, or give this Phase a leaderboard of its own."
             )
     for run in [*children, *([own] if own else [])]:
-        for role, program in (("ingestion", run.ingestion), ("scoring", run.scoring)):
-            if program and not program.source and not program.command:
+        for role, program in run.containers().items():
+            source = program.source if isinstance(program, Program) else None
+            if program.requirements_file and not source:
+                raise _invalid(f"Phase {run.phase}: {role} has no source to hold requirements.file. Use packages.")
+            evaluator = program.evaluator if isinstance(program, Scoring) else None
+            if isinstance(program, Program) and not (source or program.command or evaluator):
                 raise _invalid(f"Phase {run.phase}: give {role} a source, a command, or both.")
 
 
@@ -114,8 +118,8 @@ def _check_staged(revision: Revision, competition: Competition) -> None:
     staged = {source.key: source for source in competition.status.sources}
     waiting = None
     for run in revision.runs:
-        for slot, order in run.staging_orders().items():
-            found = staged.get(order.key)
+        for slot, key in run.staged_keys().items():
+            found = staged.get(key)
             what = f"The {slot} source of Phase {run.phase}"
             if found is None or found.reason == Reason.STAGING:
                 detail = found.message if found else ""

@@ -36,6 +36,7 @@ def reported(run: Run, report: Report, now: datetime) -> Run:
         update={
             "scores": report.scores or None,
             "scores_truncated": report.scores_truncated or None,
+            "media": {kind: f"{run.results}/{path}" for kind, path in report.media.items()} or None,
             "compute_seconds": report.seconds,
         }
     )

@@ -1,13 +1,15 @@
 """The next state of one of the organiser's sources."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from podium.api.common import digest
 from podium.api.competition import Competition, StagedSource
-from podium.contract import staging
 from podium.contract.reasons import Reason
 from podium.rules.observe import POD_STARTING, Stage, Workload, observe
 from podium.rules.verdict import staging_verdict
+
+STAGING_TOO_SLOW = "It took too long. Use a faster server, or raise the chart's runs.stagingTimeoutSeconds."
 
 _FIRST_RETRY_SECONDS = 10
 _LAST_RETRY_SECONDS = 6 * 3600
@@ -22,22 +24,28 @@ def is_under_way(source: StagedSource) -> bool:
     return source.reason != Reason.READY and source.retry_time is None
 
 
-def advance(source: StagedSource, workload: Workload, start_timeout: int, now: datetime) -> StagedSource:
+def advance(source: StagedSource, workload: Workload, main: str, start_timeout: int, now: datetime) -> StagedSource:
     """A failure's reason stays while it is tried again, so that Submissions do not wait on it for ever."""
     if source.retry_time and now >= source.retry_time:
         return source.model_copy(update={"attempt": source.attempt + 1, "start_time": now, "retry_time": None})
     if not is_under_way(source):
         return source
-    sight = observe(workload, staging.CONTAINER, None, source.start_time or now, start_timeout, now)
+    # The clock starts anew for a Job that was made again, or that a batch queue let go.
+    job = workload.job or {}
+    born = job.get("status", {}).get("startTime") or job.get("metadata", {}).get("creationTimestamp")
+    since = datetime.fromisoformat(born) if born else (source.start_time if workload.warning else None) or now
+    sight = observe(workload, main, None, since, start_timeout, now)
     if sight.stage is Stage.SUSPENDED:
         return source
+    if sight.reason is Reason.TIME_LIMIT_EXCEEDED:
+        sight = replace(sight, reason=Reason.DOWNLOAD_FAILED, message=STAGING_TOO_SLOW)
     if sight.stage in (Stage.STARTING, Stage.RUNNING):
         held_up = sight.stage is Stage.STARTING and sight.message != POD_STARTING
         message = sight.message if held_up else ""
         return source.model_copy(update={"message": message}) if source.reason == Reason.STAGING else source
     reason, message = str(sight.reason), sight.message
     if sight.stage is Stage.ENDED:
-        receipt = staging_verdict(sight)
+        receipt = staging_verdict(sight, main)
         if not receipt.reason:
             found = {"sha256": receipt.sha256 or None, "size": receipt.size}
             return source.model_copy(update={"reason": Reason.READY, "message": "", **found})

@@ -1,7 +1,9 @@
 """The result of a pod of ours, from how its containers ended."""
 
+from contextlib import suppress
+
 from podium.api.revision import RunSpec
-from podium.contract import pod
+from podium.contract import pod, staging
 from podium.contract.reasons import Reason
 from podium.contract.report import Report
 from podium.contract.staging import Receipt
@@ -19,7 +21,7 @@ def run_verdict(sight: Sight, spec: RunSpec) -> Report | None:
     for role in Role:
         if sight.exits.get(role, {}).get("reason") != "OOMKilled":
             continue
-        excused = not role.trusted and spec.on_ingestion_failure == "Score"
+        excused = not role.trusted and spec.on_ingestion_failure != "Fail"
         if excused and report and report.succeeded:
             continue
         # In Concurrent mode the scorer would go on waiting for predictions.
@@ -41,10 +43,11 @@ def run_verdict(sight: Sight, spec: RunSpec) -> Report | None:
     return Report(Reason.INTERNAL_ERROR, _no_answer("referee", referee["exitCode"]))
 
 
-def staging_verdict(sight: Sight) -> Receipt:
-    (ended,) = sight.exits.values()
-    if ended["exitCode"] == 0 and ended.get("message"):
-        return Receipt.loads(ended["message"])
+def staging_verdict(sight: Sight, main: str = staging.CONTAINER) -> Receipt:
+    ended = sight.exits[main]
+    with suppress(ValueError, TypeError):
+        if ended["exitCode"] == 0:
+            return Receipt.loads(ended.get("message", ""))
     return Receipt(Reason.INTERNAL_ERROR, _no_answer("staging", ended["exitCode"]))
 
 

@@ -1,31 +1,48 @@
-"""The referee's plan for one run of a Submission."""
+"""The referee's plan for one run."""
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from podium.api.common import stamp
 from podium.api.programs import Program
-from podium.api.revision import Revision
+from podium.api.revision import Revision, RunSpec
 from podium.api.sources import Source
 from podium.api.submission import State, Submission
 from podium.contract import plan
-from podium.contract.plan import Entrant, Plan, SourceKind
+from podium.contract.plan import Entrant, Installation, Plan, SourceKind
 from podium.contract.views import Slot
 
 
 def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
     spec, status = revision.run(phase), submission.status
-    sources = {slot: _kind(source) for slot, source in spec.sources().items()}
-    children = None
+    entrant = Entrant(
+        name=submission.name,
+        participant=submission.spec.participant,
+        submitted_at=stamp(submission.submitted),
+        filename=status.source.filename if status.source else None,
+        lift_top_folder=spec.top_folder == "Lift",
+        number=status.number or 1,
+    )
     if revision.children and phase == revision.phase:
         children = {
             revision.run(run.phase).folder or run.phase: PurePosixPath(run.results).name
             for run in status.runs
             if run.phase != phase and run.state is State.SUCCEEDED and run.results
         }
-    else:
-        sources[Slot.SUBMISSION] = "upload" if status.source else "projected"
+        return plan_of(spec, entrant, children)
+    found = plan_of(spec, entrant)
+    kind: SourceKind = "upload" if status.source else "projected"
+    return replace(found, sources=found.sources | {Slot.SUBMISSION: kind})
+
+
+def plan_of(
+    spec: RunSpec, entrant: Entrant, children: dict[str, str] | None = None, installation: Installation | None = None
+) -> Plan:
+    packages: dict[Slot, SourceKind] = dict.fromkeys(spec.installations(), "staged")
+    evaluator = spec.scoring.evaluator if spec.scoring else None
     return Plan(
-        phase=phase,
+        phase=spec.phase,
+        phase_number=1 if spec.order is None else spec.order,
         layout_name=spec.layout,
         mode=spec.mode,
         accepts=spec.accepted,
@@ -33,20 +50,16 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
             role: plan.Program(found.command if isinstance(found, Program) else None, found.time_limit_seconds)
             for role, found in spec.containers().items()
         },
-        sources=sources,
-        entrant=Entrant(
-            name=submission.name,
-            participant=submission.spec.participant,
-            submitted_at=stamp(submission.submitted),
-            filename=status.source.filename if status.source else None,
-            lift_top_folder=spec.top_folder == "Lift",
-        ),
+        sources={slot: _kind(source) for slot, source in spec.sources().items()} | packages,
+        entrant=entrant,
         scratch_bytes=spec.pod.scratch_bytes,
         start_timeout=spec.pod.start_timeout,
-        score_after_failure=spec.on_ingestion_failure == "Score",
+        on_ingestion_failure=spec.on_ingestion_failure,
         columns=spec.columns,
         required=spec.required,
         children=children,
+        evaluator=evaluator.json_dict() if evaluator else None,
+        installation=installation,
     )
 
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from podium.api.common import API_VERSION, Json, amount, digest
+from podium.api.common import Json, amount, digest
+from podium.api.competition import Volume
 from podium.api.programs import Container, Resources
 from podium.api.revision import Revision, RunSpec
 from podium.api.settings import Settings
@@ -11,7 +12,7 @@ from podium.contract import labels, pod, volume
 from podium.contract import plan as plans
 from podium.contract.mounts import container_mounts, working_folders
 from podium.contract.plan import Plan
-from podium.contract.views import DATA_FOLDERS, Role, Slot
+from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
 from podium.workloads import pods
 from podium.workloads.plans import plan_for
 
@@ -25,33 +26,32 @@ class RunObjects:
     config_maps: list[Json]
 
 
-class _Volumes:
+class Volumes:
     """A claim that is listed as two volumes hangs the pod, so each gets one entry."""
 
-    def __init__(self, submission: Submission, revision: Revision, spec: RunSpec, plan: Plan) -> None:
-        self.entries = [pods.store_volume(revision.volume)]
+    def __init__(self, store: Volume, competition: Json, spec: RunSpec) -> None:
+        self._store = store.claim_name
+        self.entries = [pods.store_volume(store)]
         self.config_maps: list[Json] = []
-        self._claims = {revision.volume.claim_name: pods.STORE}
+        self._claims = {self._store: pods.STORE}
         self._mounts: dict[Slot, Json] = {}
-        competition = {"apiVersion": API_VERSION, "kind": "Competition", "name": revision.competition}
-        orders = spec.staging_orders()
+        for slot, key in spec.staged_keys().items():
+            self._on_claim(slot, self._store, f"{volume.staged(key)}/{volume.CONTENT}")
         for slot, source in spec.sources().items():
-            if slot in orders:
-                self._on_claim(slot, revision.volume.claim_name, f"{volume.staged(orders[slot].key)}/{volume.CONTENT}")
-            elif source.claim:
+            if source.claim:
                 self._on_claim(slot, source.claim.name, source.claim.path)
             elif source.files:
-                self._inline(slot, source.files, competition | {"uid": revision.competition_uid})
+                self._inline(slot, source.files, competition)
             elif source.config_map:
                 self._projected(slot, {"configMap": {"name": source.config_map.name}})
             elif source.secret:
                 self._projected(slot, {"secret": {"secretName": source.secret.name}})
-        if Slot.SUBMISSION in plan.sources:
-            if received := submission.status.source:
-                folder = volume.upload(volume.Area.SUBMISSIONS, received.sha256)
-                self._on_claim(Slot.SUBMISSION, revision.volume.claim_name, folder)
-            else:
-                self._inline(Slot.SUBMISSION, submission.spec.source.files or {}, submission.reference())
+
+    def add_submission(self, submission: Submission) -> None:
+        if received := submission.status.source:
+            self._on_claim(Slot.SUBMISSION, self._store, volume.upload(volume.Area.SUBMISSIONS, received.sha256))
+        else:
+            self._inline(Slot.SUBMISSION, submission.spec.source.files or {}, submission.reference())
 
     def mount(self, source: Slot | str, path: str) -> Json:
         if isinstance(source, Slot):
@@ -86,23 +86,10 @@ class _Volumes:
 def run_objects(settings: Settings, submission: Submission, revision: Revision, phase: str, name: str) -> RunObjects:
     spec = revision.run(phase)
     plan = plan_for(submission, revision, phase)
-    volumes = _Volumes(submission, revision, spec, plan)
-    programs = spec.containers()
-    shm = {"medium": "Memory", "sizeLimit": str(int(amount(spec.pod.shm_size or "1Gi")))}
-    time_limits = sum(program.time_limit_seconds for program in programs.values())
-    pod_spec = {
-        "shareProcessNamespace": True,
-        "activeDeadlineSeconds": spec.pod.start_timeout + time_limits + _SAVING_SECONDS,
-        "containers": [
-            _referee(settings, plan, volumes, submission.status.results_folder or ""),
-            *(_program(settings, plan, volumes, role, program) for role, program in programs.items()),
-        ],
-        "volumes": [
-            *volumes.entries,
-            {"name": _WORK, "emptyDir": {"sizeLimit": str(_backstop(plan))}},
-            *({"name": side, "emptyDir": shm} for side in sorted({_shm(role) for role in programs})),
-        ],
-    }
+    volumes = Volumes(revision.volume, revision.owner, spec)
+    if Slot.SUBMISSION in plan.sources:
+        volumes.add_submission(submission)
+    pod_spec = refereed_pod(settings, spec, plan, volumes, submission.status.results_folder or "")
     pod_labels = {
         labels.ROLE: "run",
         labels.COMPETITION: revision.competition,
@@ -115,9 +102,28 @@ def run_objects(settings: Settings, submission: Submission, revision: Revision, 
     return RunObjects(pods.job(name, submission.reference(), template), volumes.config_maps)
 
 
-def _referee(settings: Settings, plan: Plan, volumes: _Volumes, results_folder: str) -> Json:
+def refereed_pod(settings: Settings, spec: RunSpec, plan: Plan, volumes: Volumes, results_folder: str) -> Json:
+    programs = spec.containers()
+    shm = {"medium": "Memory", "sizeLimit": str(int(amount(spec.pod.shm_size or "1Gi")))}
+    time_limits = sum(program.time_limit_seconds for program in programs.values())
+    return {
+        "shareProcessNamespace": True,
+        "activeDeadlineSeconds": spec.pod.start_timeout + time_limits + _SAVING_SECONDS,
+        "containers": [
+            _referee(settings, plan, volumes, results_folder),
+            *(_program(settings, plan, volumes, role, program) for role, program in programs.items()),
+        ],
+        "volumes": [
+            *volumes.entries,
+            {"name": _WORK, "emptyDir": {"sizeLimit": str(_backstop(plan))}},
+            *({"name": side, "emptyDir": shm} for side in sorted({_shm(role) for role in programs})),
+        ],
+    }
+
+
+def _referee(settings: Settings, plan: Plan, volumes: Volumes, results_folder: str) -> Json:
     # It copies programs and small data, and checks that a claim is not empty. Staged data it has no need to see.
-    seen = [slot for slot, kind in plan.sources.items() if kind != "staged" or slot not in DATA_FOLDERS.values()]
+    seen = [slot for slot, kind in plan.sources.items() if kind != "staged" or slot in PROGRAM_FOLDERS.values()]
     mounts = [
         {"name": _WORK, "mountPath": plans.WORK},
         {"name": pods.STORE, "subPath": results_folder, "mountPath": plans.RESULTS},
@@ -134,7 +140,7 @@ def _referee(settings: Settings, plan: Plan, volumes: _Volumes, results_folder: 
     return container
 
 
-def _program(settings: Settings, plan: Plan, volumes: _Volumes, role: Role, program: Container) -> Json:
+def _program(settings: Settings, plan: Plan, volumes: Volumes, role: Role, program: Container) -> Json:
     disk = Resources(requests={"ephemeral-storage": "1Mi"}, limits={"ephemeral-storage": _backstop(plan)})
     defaults = Resources.model_validate(pods.resources(settings.program_resources, disk))
     return {

@@ -9,11 +9,12 @@ from podium.api.submission import Submission
 from podium.contract import labels, staging, volume
 from podium.contract.staging import Order
 from podium.workloads import pods
+from podium.workloads.runs import RunObjects
 
 
-def source_job(
+def source_objects(
     settings: Settings, competition: Competition, store: Volume, source: Source, order: Order, name: str
-) -> Json:
+) -> RunObjects:
     mounts: list[Json] = [{"name": pods.STORE, "mountPath": volume.MOUNT}]
     volumes = [pods.store_volume(store)]
     if source.secret_ref:
@@ -22,7 +23,7 @@ def source_job(
     pod_labels = {labels.ROLE: "staging", labels.COMPETITION: competition.name}
     spec = _spec(settings, order, mounts, volumes)
     template = pods.pod_template(settings, competition.spec.pod, store, pod_labels, spec)
-    return pods.job(name, competition.reference(), template)
+    return RunObjects(pods.job(name, competition.reference(), template), [])
 
 
 def download_job(settings: Settings, submission: Submission, revision: Revision, name: str) -> Json:

@@ -1,0 +1,89 @@
+"""Stages a Competition's sources and requirements, each once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from podium.api.competition import Competition, StagedSource, Volume
+from podium.api.settings import Settings
+from podium.contract import pod
+from podium.contract.reasons import Reason
+from podium.contract.staging import CONTAINER
+from podium.controller.cluster import Cluster
+from podium.controller.jobs import LOOK_AGAIN_SECONDS, Jobs
+from podium.controller.queue import Item, WorkQueue
+from podium.rules import staging
+from podium.workloads.installs import install_objects, installer
+from podium.workloads.runs import RunObjects
+from podium.workloads.staging import source_objects
+
+
+@dataclass(frozen=True)
+class Need:
+    origin: str
+    main: str  # the container that reports
+    objects: Callable[[str], RunObjects]  # given the Job's name
+
+
+Wanted = dict[str, Need]
+
+
+class Stager:
+    def __init__(self, cluster: Cluster, settings: Settings, queue: WorkQueue, jobs: Jobs) -> None:
+        self._cluster, self._settings, self._queue, self._jobs = cluster, settings, queue, jobs
+
+    def wanted(self, competition: Competition, volume: Volume, known: list[StagedSource]) -> Wanted:
+        ready = {source.key for source in known if source.reason == Reason.READY}
+        common = self._settings, competition, volume
+        wanted = {}
+        for phase in self._cluster.cache.phases_of((competition.namespace, competition.name)):
+            spec = phase.spec.with_images(competition.spec.image or self._settings.runtime_image)
+            sources = [(spec.sources()[slot], order) for slot, order in spec.staging_orders().items()]
+            for key, program in spec.installations().values():
+                pip = installer(program, competition, self._settings.staging_timeout_seconds)
+                inputs = pip.staging_orders()
+                sources += [(pip.sources()[slot], order) for slot, order in inputs.items()]
+                if ready.issuperset(order.key for order in inputs.values()):
+                    objects = partial(install_objects, *common, program, key)
+                    wanted[key] = Need(f"requirements for {program.image}", pod.REFEREE, objects)
+            for source, order in sources:
+                wanted[order.key] = Need(source.origin(), CONTAINER, partial(source_objects, *common, source, order))
+        return wanted
+
+    async def follow(
+        self, item: Item, competition: Competition, known: list[StagedSource], wanted: Wanted, time: datetime
+    ) -> list[StagedSource]:
+        by_key, followed = {source.key: source for source in known}, []
+        for key, need in sorted(wanted.items()):
+            source = by_key.get(key) or StagedSource(
+                key=key, origin=need.origin, reason=Reason.STAGING, start_time=time
+            )
+            name, under_way = staging.job_name(competition, source), staging.is_under_way(source)
+            # Staging twice is harmless, so a Job that is missing is simply made.
+            if under_way and not self._cluster.cache.jobs.get((item.namespace, name)):
+                self._jobs.expect(item, name)
+            workload = await self._jobs.workload(item, name, source.start_time if under_way else None, time)
+            if under_way and workload.job and not workload.pods and workload.job.get("status", {}).get("succeeded"):
+                await self._cluster.refresh_workload((item.namespace, name))
+                workload = self._cluster.workload((item.namespace, name))
+            followed.append(staging.advance(source, workload, need.main, competition.spec.pod.start_timeout, time))
+        return followed
+
+    async def act(
+        self, item: Item, competition: Competition, sources: list[StagedSource], wanted: Wanted, time: datetime
+    ) -> None:
+        going, ended = [], {}
+        for source in sources:
+            name = staging.job_name(competition, source)
+            if source.retry_time:
+                self._queue.add_at(item, source.retry_time)
+            if not staging.is_under_way(source):
+                ended[name] = source.start_time or time
+                continue
+            going.append(name)
+            self._queue.add_after(item, LOOK_AGAIN_SECONDS)
+            if self._jobs.is_unborn(item, name):
+                objects = wanted[source.key].objects(name)
+                await self._jobs.create(item, objects.job, objects.config_maps)
+        await self._jobs.tidy(item, going, ended, time)

@@ -1,0 +1,40 @@
+"""Catches specs that would mount the answers where submitted code runs."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from podium.api.revision import RunSpec
+from podium.api.sources import Source
+from podium.contract import volume
+from podium.contract.reasons import Failure, Reason
+from podium.contract.views import Slot
+
+
+def check_exposure(runs: Sequence[RunSpec], own_claim: str) -> None:
+    answers = [run.reference_data for run in runs if run.reference_data]
+    kept = [volume.STAGED, volume.RESULTS, "uploads"]
+    answers += [Source.model_validate({"claim": {"name": own_claim, "path": path}}) for path in kept]
+    for run in runs:
+        for slot, source in run.sources().items():
+            if slot in (Slot.INPUT_DATA, Slot.INGESTION) and any(_holds(source, hidden) for hidden in answers):
+                raise Failure(
+                    Reason.INVALID_SPEC,
+                    f"Phase {run.phase}: the {slot} source holds the reference data, so submitted code could read the "
+                    "answers. Keep them in separate folders, Secrets or ConfigMaps.",
+                )
+
+
+def _holds(outer: Source, inner: Source) -> bool:
+    if outer.claim and inner.claim:
+        return outer.claim.name == inner.claim.name and _within(inner.claim.path, outer.claim.path)
+    if outer.needs_staging and (outer.url, outer.upload) == (inner.url, inner.upload):
+        # The very same archive is left alone: bundles with no secret answers do give one file for both.
+        return outer.path != inner.path and _within(inner.path, outer.path)
+    return bool(outer.secret or outer.config_map) and (outer.secret, outer.config_map) == (
+        inner.secret,
+        inner.config_map,
+    )
+
+
+def _within(inner: str | None, outer: str | None) -> bool:
+    return PurePosixPath(inner or ".").is_relative_to(outer or ".")
