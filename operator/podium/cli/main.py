@@ -4,11 +4,14 @@ from typing import Annotated
 
 import typer
 
+from podium.cli.apply import apply
 from podium.cli.cluster import ContextOption, NamespaceOption
 from podium.cli.download import download
+from podium.cli.importing import import_bundle
 from podium.cli.leaderboard import leaderboard
 from podium.cli.logs import logs
 from podium.cli.submit import submit
+from podium.cli.validate import validate
 
 app = typer.Typer(
     name="podium",
@@ -18,7 +21,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (submit, logs, download, leaderboard):
+app.command("import")(import_bundle)
+for command in (validate, apply, submit, logs, download, leaderboard):
     app.command()(command)
 
 
@@ -38,7 +42,7 @@ def options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Submit to competitions that run on Kubernetes, and read their results."""
+    """Set up competitions on Kubernetes, submit to them, and read their results."""
 
 
 def main() -> None:

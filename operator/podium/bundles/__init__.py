@@ -1,0 +1,1 @@
+"""Turns CodaLab, AutoDL, Codabench and AIcrowd bundles into Podium objects."""

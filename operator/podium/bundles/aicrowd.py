@@ -1,0 +1,156 @@
+"""AIcrowd evaluators. Their code is read, never run."""
+
+import ast
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+from podium.bundles.files import Files, visible
+from podium.bundles.model import Json, Options
+from podium.bundles.objects import competition_name, manifest
+from podium.bundles.section import Section
+from podium.store.archive import is_archive
+
+_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Found:
+    file: Path
+    definition: ast.ClassDef
+    module: ast.Module
+
+
+def evaluators(folder: Path, unreadable: list[str], depth: int = _DEPTH) -> list[Found]:
+    """The classes that have an `_evaluate` method, or AIcrowd's name for one."""
+    found = []
+    for path in visible(folder):
+        if path.is_dir() and depth and not path.is_symlink() and not (path / "pyvenv.cfg").exists():
+            found += evaluators(path, unreadable, depth - 1)
+        elif path.suffix == ".py" and path.is_file() and b"valuat" in (code := path.read_bytes()):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    module = ast.parse(code)
+            except (SyntaxError, ValueError) as error:
+                unreadable.append(f"{path.name} is not valid Python 3: {error}.")
+                continue
+            classes = [node for node in module.body if isinstance(node, ast.ClassDef)]
+            found += [
+                Found(path, node, module)
+                for node in classes
+                if _method(node, "_evaluate") or node.name == "AIcrowdEvaluator"
+            ]
+    return found
+
+
+def convert(top: Section, files: Files, options: Options, fallback_name: str) -> list[Json]:
+    top.imported.dialect = "AIcrowd"
+    challenge = top.section("challenge")
+    if not challenge.values and top.values and not top.values.keys() & {"evaluator_name", "evaluator_class"}:
+        top.warn("challenge", "This key is missing, so the Competition is named after the bundle. Pass --name.")
+    title = challenge.text("name")
+    name = competition_name(options.name, title, fallback_name)
+    competition = manifest("Competition", name, {"title": title and title[:200]})
+    if not (found := _choose(top, files.root)):
+        return [competition]
+    root = files.root
+    requirements = [path for path in (found.file.parent, root) if (path / "requirements.txt").is_file()]
+    file = (requirements[0] / "requirements.txt").relative_to(root).as_posix() if requirements else None
+    module = found.file.relative_to(root)
+    importable = all(part.isidentifier() for part in module.with_suffix("").parts)
+    spec = {
+        "competition": name,
+        "layout": "AIcrowd",
+        "accepts": "Results",
+        "scoring": {
+            "source": files.source(root),
+            "evaluator": {
+                "module": ".".join(module.with_suffix("").parts) if importable else module.as_posix(),
+                "class": found.definition.name,
+            },
+            "requirements": file and {"file": file},
+        },
+        "referenceData": _ground_truth(top, files, options.ground_truth),
+    }
+    if needed := _required_keywords(found.definition):
+        setting = f"--set Phase/scoring.evaluator.keywords.{needed[0]}=VALUE"
+        top.imported.warn(str(module), "__init__", f"It also needs {', '.join(needed)}. Pass each as {setting}.")
+    if board := _board(top, found, str(module)):
+        competition["spec"]["leaderboard"] = board
+    return [competition, manifest("Phase", name, spec)]
+
+
+def _choose(top: Section, root: Path) -> Found | None:
+    module, name = top.text("evaluator_name"), top.text("evaluator_class")
+    unreadable: list[str] = []
+    every = evaluators(root, unreadable)
+
+    def dotted(found: Found) -> str:
+        return ".".join(found.file.relative_to(root).with_suffix("").parts)
+
+    wanted = module and module.removesuffix(".py").replace("/", ".")
+    fitting = [each for each in every if name in (None, each.definition.name)]
+    fitting = [each for each in fitting if dotted(each) == wanted] or [
+        each for each in fitting if not wanted or wanted in dotted(each).split(".")
+    ]
+    for preferred in (
+        lambda each: each.file.parent == root,
+        lambda each: each.definition.name == "AIcrowdEvaluator",
+        lambda each: each.file == root / "evaluator.py",
+    ):
+        fitting = list(filter(preferred, fitting)) or fitting
+    if len(fitting) == 1:
+        return fitting[0]
+    if every:
+        listed = ", ".join(f"{dotted(each)} ({each.definition.name})" for each in every)
+        advice = "Choose with --set evaluator_name=MODULE, and if need be --set evaluator_class=CLASS."
+        top.error("evaluator_name", f"The evaluator could be any of: {listed}. {advice}")
+    else:
+        top.error("", " ".join(["No class has an `_evaluate` method. Add evaluator.py, or mend it.", *unreadable]))
+    return None
+
+
+def _ground_truth(top: Section, files: Files, path: Path | None) -> Json | None:
+    if path is None:
+        if not (files.root / "data").is_dir():
+            top.warn("", "The repository has no data/ folder. Pass --ground-truth FILE if the evaluator needs one.")
+        return None
+    if not path.exists():
+        top.imported.error("--ground-truth", "", f"There is no file or folder {path}.")
+        return None
+    source = files.source(path.resolve())
+    if "upload" in source and path.is_file() and is_archive(path, path.name):
+        del source["path"]  # so that a top folder named after the archive is lifted
+    return source
+
+
+def _method(definition: ast.ClassDef, name: str) -> ast.FunctionDef | None:
+    return next((node for node in definition.body if isinstance(node, ast.FunctionDef) and node.name == name), None)
+
+
+def _required_keywords(definition: ast.ClassDef) -> list[str]:
+    if not (constructor := _method(definition, "__init__")):
+        return []
+    given = constructor.args
+    positional = given.args[2 : len(given.args) - len(given.defaults)]  # after self and the ground truth
+    named = [one for one, default in zip(given.kwonlyargs, given.kw_defaults, strict=True) if default is None]
+    return [one.arg for one in positional + named if one.arg != "ground_truth_path"]
+
+
+def _board(top: Section, found: Found, file: str) -> Json | None:
+    words = {
+        node.value if isinstance(node, ast.Constant) else node.arg
+        for node in ast.walk(found.module)
+        if isinstance(node, ast.Constant | ast.keyword)
+    }
+    method = _method(found.definition, "_evaluate")
+    builds_result = method and any(isinstance(node, ast.Dict) and node.keys for node in ast.walk(method))
+    if "score" not in words and builds_result:
+        setting = "--set 'Competition/leaderboard.columns=[{name: KEY}]'"
+        top.imported.warn(file, "", f"It returns no `score`, so there is no leaderboard. Add one with {setting}.")
+        return None
+    setting = "--set Competition/leaderboard.columns.score.order=Ascending"
+    message = f"An evaluator states no direction, so it defaults to higher is better. If lower is, pass {setting}."
+    top.imported.warn(file, "score", message)
+    columns = [{"name": name, "order": "Descending"} for name in ("score", "score_secondary")]
+    return {"thenBy": ["score_secondary"], "columns": columns}

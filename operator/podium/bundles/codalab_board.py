@@ -1,0 +1,102 @@
+"""The leaderboard of a CodaLab or AutoDL bundle."""
+
+from dataclasses import dataclass
+
+from podium.bundles.model import Json
+from podium.bundles.section import Section
+
+ORDERS = {"asc": "Ascending", "desc": "Descending", "ascending": "Ascending", "descending": "Descending"}
+
+
+@dataclass(frozen=True)
+class Board:
+    columns: list[Json]
+    sort_by: str | None
+
+    @property
+    def keys(self) -> list[str]:
+        return [column["name"] for column in self.columns if "computed" not in column]
+
+    def for_phase(self, entry: str, hidden: list[str], given: list[str]) -> Json | None:
+        """Without the hidden columns, and ordered by one that the phase's scorer gives."""
+        shown = [column["name"] for column in self.columns if column["name"] not in hidden]
+        if not shown:
+            return None
+        candidates = [self.sort_by, *shown] if self.sort_by in shown else [*shown]
+        sort_by = next((name for name in candidates if name and self._needs([name]) & set(given)), shown[0])
+        needed = self._needs(shown)
+        columns = [
+            column if column["name"] in shown else {**column, "hidden": True}
+            for column in self.columns
+            if column["name"] in needed
+        ]
+        return {"entry": entry, "sortBy": sort_by, "columns": columns}
+
+    def _needs(self, names: list[str]) -> set[str]:
+        needed = set(names)
+        for _ in self.columns:
+            for column in self.columns:
+                if column["name"] in needed and "computed" in column:
+                    needed.update(column["computed"]["of"])
+        return needed
+
+
+def read(top: Section) -> Board:
+    board = top.section("leaderboard")
+    tables, groups = (_ranks(board.sections(key)) for key in ("leaderboards", "column_groups"))
+    sections = board.sections("columns", required=bool(board.values))
+    if not board.values:
+        top.warn("leaderboard", "There is none, so Submissions are scored but not ranked.")
+    names = [section.name for section in sections]
+    placed, defaulted = [], []
+    for position, section in enumerate(sections, 1):
+        table, group = _label(section, "leaderboard"), _label(section, "column_group")
+        if not (order := section.choice("sort", ORDERS, None)):
+            defaulted.append(section.name)
+        column = {
+            "name": section.name,
+            "label": section.text("label"),
+            "group": group or (table if len(tables) > 1 else None),
+            "order": order or "Descending",
+            "precision": min(max(section.integer("numeric_format", 2), 1), 10),
+        }
+        computed = {"computed": _computed(section.section("computed"), names)} if section.get("computed") else {}
+        rank = section.integer("rank", position)
+        place = (tables.get(table, 0), groups.get(group, rank), rank)
+        placed.append((place, section.integer("selection_default", 0), column | computed))
+    placed.sort(key=lambda each: each[0])
+    sort_by = str(max(placed, key=lambda each: each[1])[2]["name"]) if placed else None
+    if defaulted:
+        example = sort_by if sort_by in defaulted else defaulted[0]
+        board.warn(
+            "columns",
+            f"No `sort` is given for {', '.join(defaulted)}, so the direction defaults to higher is better. Where "
+            f"lower is better, add `sort: asc`, or pass --set '{top.file}/leaderboard.columns.{example}.sort=asc'.",
+        )
+    return Board([column for _, _, column in placed], sort_by)
+
+
+def _ranks(sections: list[Section]) -> dict[str | None, int]:
+    return {each.text("label") or each.name: each.integer("rank", place) for place, each in enumerate(sections, 1)}
+
+
+def _label(column: Section, key: str) -> str | None:
+    value = column.get(key)
+    return Section(column.imported, column.file, value).text("label") if isinstance(value, dict) else column.text(key)
+
+
+def _computed(section: Section, names: list[str]) -> Json:
+    section.get("operation", required=True)
+    function = section.choice("operation", {"Avg": "MeanRank", "MRR": "MeanReciprocalRank"}, "MeanRank")
+    fields = section.words("fields", required=True)
+    if unknown := [name for name in fields if name not in names]:
+        section.error("fields", f"There is no column {', '.join(unknown)}. Choose from {', '.join(names)}.")
+    computed: Json = {"function": function, "of": fields, "ties": "Dense"}
+    if (words := section.words("weights")) and function == "MeanRank":
+        try:
+            computed |= {"function": "SumOfRanks", "weights": [float(word) for word in words]}
+        except ValueError:
+            section.error("weights", "Write one number for each field, with commas between them.")
+    elif words:
+        section.warn("weights", "Only Avg takes weights, so these have no effect.")
+    return computed

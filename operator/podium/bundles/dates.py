@@ -1,0 +1,86 @@
+"""Dates as bundles spell them, and the schedule that they make."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from dateutil import parser
+
+from podium.api.common import stamp
+from podium.bundles.model import Imported, Json
+
+ADVICE = "Write it as 2027-03-01, or 2027-03-01 18:00:00+01:00."
+_CLOCK_SKEW = timedelta(minutes=1)
+
+
+def parse(text: str) -> tuple[datetime, bool]:
+    """The moment, read month first and by default in UTC, and whether day first would give another."""
+    text = re.sub(r"(?i)(UTC|GMT)\s*(?=[+-]\d)", "", text.strip())  # dateutil reads UTC+2 as two hours behind
+    try:
+        found = parser.parse(text, default=datetime(2000, 1, 1, tzinfo=UTC), tzinfos=_zone)
+        if (
+            found != parser.parse(text, default=datetime(2004, 3, 3, tzinfo=UTC), tzinfos=_zone)
+            or not 1970 <= found.year < 9000
+        ):
+            raise ValueError(text)
+        ambiguous = (
+            not re.match(r"\d{4}", text) and found.month != parser.parse(text, dayfirst=True, tzinfos=_zone).month
+        )
+        return found.replace(tzinfo=found.tzinfo or UTC).astimezone(UTC), ambiguous
+    except (ValueError, ArithmeticError) as error:
+        raise ValueError(f"{text!r} is not a whole date in a known time zone. {ADVICE}") from error
+
+
+def _zone(name: Any, offset: Any) -> Any:
+    if name and offset is None:
+        raise ValueError(name)
+    return offset
+
+
+def window(start: datetime | None, end: datetime | None) -> Json:
+    return {"startTime": start and stamp(start), "endTime": end and stamp(end)}
+
+
+def shift(imported: Imported, now: datetime) -> None:
+    specs = [phase["spec"] for phase in imported.of_kind("Phase")]
+    first = min((start for spec in specs if (start := time_in(spec, "startTime"))), default=None)
+    delta = now - _CLOCK_SKEW - first if first else timedelta()
+    for spec in specs:
+        start, end = time_in(spec, "startTime"), time_in(spec, "endTime")
+        if start:
+            spec["startTime"] = stamp(start + delta)
+        if end and end <= (start or now - delta):
+            del spec["endTime"]
+        elif end:
+            spec["endTime"] = stamp(end + delta)
+
+
+def close_empty_windows(imported: Imported, file: str) -> None:
+    """Upstream, a phase that ends before it starts is never open. Here an end must follow its start."""
+    for phase in imported.of_kind("Phase"):
+        start, end = time_in(phase["spec"], "startTime"), time_in(phase["spec"], "endTime")
+        if start and end and end <= start:
+            phase["spec"]["endTime"] = stamp(start + timedelta(seconds=1))
+            imported.warn(
+                file,
+                "phases",
+                f"Phase {phase['metadata']['name']} ends ({stamp(end)}) no later than it starts ({stamp(start)}), "
+                "so it stays closed. Correct the dates, or pass --shift-dates.",
+            )
+
+
+def warn_if_closed(imported: Imported, file: str, now: datetime) -> None:
+    specs = [phase["spec"] for phase in imported.of_kind("Phase") if phase["spec"].get("acceptsSubmissions", True)]
+    if specs and not any(
+        (time_in(spec, "startTime") or now) <= now and ((end := time_in(spec, "endTime")) is None or now < end)
+        for spec in specs
+    ):
+        imported.warn(file, "", "No phase is open now. Pass --shift-dates to start the first one now.")
+
+
+def time_in(spec: Json, key: str) -> datetime | None:
+    try:
+        found = datetime.fromisoformat(spec[key])
+    except (KeyError, TypeError, ValueError):  # the final check reports a bad one
+        return None
+    return found if found.tzinfo else None

@@ -1,0 +1,218 @@
+"""Finds the programs and data that a bundle names, and makes sources of them."""
+
+import hashlib
+import re
+import tempfile
+import unicodedata
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from podium.bundles.model import Imported, Json, Upload
+from podium.bundles.section import Section
+from podium.contract.reasons import Failure
+from podium.contract.volume import Area
+from podium.store import metadata
+from podium.store.archive import ORGANISER_LIMITS, archive_stem, is_archive, unpack
+from podium.store.documents import DocumentError
+from podium.store.entries import read_entries
+from podium.store.folders import LEFT_OUT, pack_folder
+from podium.store.uploads import plain_name
+
+UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_METADATA = ("metadata", "metadata.yaml", "metadata.yml")
+_MAX_SCRIPT_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Program:
+    source: Json
+    commands: list[list[str]]
+    folder: Path
+
+    def mentions(self, keys: list[str]) -> set[str]:
+        """The score keys that stand, as text, in its scripts."""
+        scripts = [
+            path.read_text("utf-8", "replace")
+            for path in self.folder.rglob("*")
+            if path.suffix.lower() in (".py", ".r", ".sh")
+            and path.is_file()
+            and path.stat().st_size < _MAX_SCRIPT_BYTES
+        ]
+        return {key for key in keys if any(re.search(rf"(?<!\w){re.escape(key)}(?!\w)", text) for text in scripts)}
+
+
+@dataclass
+class Files:
+    imported: Imported
+    root: Path  # where the bundle's paths start
+    top: Path  # what a hosted bundle unpacks to
+    archive: Path | None
+    scratch: Path
+    url: str | None
+    supplied: Mapping[str, str]  # values that --set gave, which alone may lead out of the bundle
+
+    def __post_init__(self) -> None:
+        self._uploaded: dict[Path, Json] = {}
+        self._unpacked: dict[Path, Path] = {}
+        self.without_command: list[tuple[Json, str, str]] = []
+
+    def program(self, section: Section, key: str, codalab: bool, required: bool = False) -> Program | None:
+        if not (path := self.find(section, key, required)):
+            return None
+        try:
+            names = _names(path)
+            inner = _wrapper(names) if codalab else "." if _has_metadata(names, "") else _wrapper(names)
+            folder = self._folder(path) / inner
+            source = self.source(path, inner)
+            found = metadata.find(folder)
+            commands = metadata.commands(found) if found else []
+        except Failure as failure:
+            section.error(key, f"{path.name}: {failure.message}")
+            return None
+        except DocumentError as error:
+            section.error(key, f"The metadata file in {path.name} cannot be read: {error}.")
+            return None
+        if not commands:
+            self.without_command.append((source, section.key(key), path.name))
+        return Program(source, commands, folder)
+
+    def data(self, section: Section, key: str, codalab: bool) -> Json | None:
+        if not (path := self.find(section, key)):
+            return None
+        try:
+            names = _names(path)
+            inner = _wrapper(names) if codalab else "."
+            if inner.endswith(".data"):  # AutoDL's ingestion looks for this folder
+                inner = "."
+            stem = archive_stem(path.name)
+            if inner == "." and names and all(name.startswith(f"{stem}/") for name in names):
+                message = f"Programs see the top folder {stem}/ of {path.name}, as they do on the original platform."
+                section.warn(key, f"{message} If they expect only its files, zip it from inside that folder.")
+            return self.source(path, inner)
+        except Failure as failure:
+            section.error(key, f"{path.name}: {failure.message}")
+            return None
+
+    def source(self, path: Path, inner: str = ".") -> Json:
+        if self.url and path.is_relative_to(self.top):
+            within = PurePosixPath(path.relative_to(self.top).as_posix(), inner)
+            return {**self._hosted, "path": str(within)}
+        start = (path.resolve().name or "root") if path.is_dir() else "."
+        return {**self.upload(path, Area.ORGANISER), "path": str(PurePosixPath(start, inner))}
+
+    def upload(self, path: Path, area: Area) -> Json:
+        if path not in self._uploaded:
+            file, filename = path, plain_name(path.name)
+            if path.is_dir():
+                file = Path(tempfile.mkdtemp(dir=self.scratch), "folder.tar")
+                filename = plain_name(f"{path.resolve().name}.tar")
+                pack_folder(path, file)
+            digest = _sha256(file)
+            self.imported.uploads.setdefault(digest, Upload(file, filename, area))
+            self._uploaded[path] = {"upload": digest, "filename": filename}
+        return dict(self._uploaded[path])
+
+    def find(self, section: Section, key: str, required: bool = False) -> Path | None:
+        if (value := section.text(key, required)) is None:
+            return None
+        if value in self.supplied:
+            value = self.supplied[value]
+            if (path := Path(value).expanduser()).exists():
+                return path.resolve()
+        if UUID.fullmatch(value):
+            message = "names a dataset on the original server, which the bundle does not hold."
+            section.error(key, f"{value} {message} Download it, and pass --set {value}=PATH with its zip or folder.")
+            return None
+        remedy = f"or pass --set {section.file}/{section.key(key)}=PATH"
+        parts = [part for part in value.replace("\\", "/").split("/") if part not in ("", ".")]
+        found = None if ".." in parts or not parts else _follow(self.root, parts)
+        if not found and (found := self._moved(parts)):
+            section.warn(key, f"There is no {value}, so {found.relative_to(self.root)} is used in its place.")
+        if not found:
+            section.error(key, f"The bundle has no file or folder {value}. Add it, {remedy}.")
+        elif not found.resolve().is_relative_to(self.root.resolve()):
+            section.error(key, f"{value} is a link that leads out of the bundle. Copy it in, {remedy}.")
+            return None
+        return found
+
+    def _moved(self, parts: list[str]) -> Path | None:
+        """An export keeps the server's folders in its paths, and a repository may keep a program one level down."""
+        if len(parts) > 1 and any(UUID.fullmatch(part) for part in parts[:-1]):
+            return _follow(self.root, parts[-1:])
+        folders = [path for path in visible(self.root) if path.is_dir()] if len(parts) == 1 else []
+        found = [path for folder in folders if (path := _follow(folder, parts))]
+        return found[0] if len(found) == 1 else None
+
+    def _folder(self, path: Path) -> Path:
+        if path.is_dir():
+            return path
+        if path not in self._unpacked:
+            folder = Path(tempfile.mkdtemp(dir=self.scratch))
+            if is_archive(path, path.name):
+                unpack(path, folder, ORGANISER_LIMITS)
+            self._unpacked[path] = folder
+        return self._unpacked[path]
+
+    @cached_property
+    def _hosted(self) -> Json:
+        if not self.archive:
+            return {"url": self.url}
+        return {"url": self.url, "sha256": _sha256(self.archive), "filename": plain_name(self.archive.name)}
+
+
+def visible(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.iterdir()) if not path.name.startswith(".") and not _is_litter(path.name)]
+
+
+def _is_litter(name: str) -> bool:
+    return name in ("__MACOSX", ".DS_Store", *LEFT_OUT) or name.startswith("._")
+
+
+def _follow(folder: Path, parts: list[str]) -> Path | None:
+    """Names match as on the systems that bundles are made on, and x.zip and x/ stand in for each other."""
+
+    def folded(name: str) -> str:
+        return unicodedata.normalize("NFC", name).casefold()
+
+    for part in parts:
+        entries = sorted(folder.iterdir()) if folder.is_dir() else []
+        spellings = [folded(name) for name in (part, archive_stem(part), f"{part}.zip")]
+        found = [path for path in entries if path.name == part]
+        found += [path for spelling in spellings for path in entries if folded(path.name) == spelling]
+        if not found:
+            return None
+        folder = found[0]
+    return folder
+
+
+def _names(path: Path) -> list[str]:
+    """The files in a folder or an archive."""
+    if path.is_dir():
+        names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
+    elif is_archive(path, path.name):
+        with closing(read_entries(path, ORGANISER_LIMITS)) as entries:
+            names = [entry.name.replace("\\", "/") for entry in entries if entry.kind != "folder"]
+    else:
+        names = [path.name]
+    paths = map(PurePosixPath, names)
+    return sorted(str(each) for each in paths if not any(map(_is_litter, each.parts)))
+
+
+def _has_metadata(names: list[str], prefix: str) -> bool:
+    return any(name.startswith(prefix) and name[len(prefix) :].lower() in _METADATA for name in names)
+
+
+def _wrapper(names: list[str]) -> str:
+    """CodaLab's rule: the first folder with a `metadata` file is the root, unless the root plainly is."""
+    if _has_metadata(names, "") and len({name.partition("/")[0] for name in names}) > 2:
+        return "."
+    split = (name.partition("/") for name in names)
+    return next((folder for folder, _, rest in split if rest.lower() in _METADATA), ".")
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,119 @@
+"""Imports a bundle of any format."""
+
+import json
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+from podium.bundles import adjust, aicrowd, checks, codabench, codalab, dates, manifests, settings, unmapped
+from podium.bundles.files import Files
+from podium.bundles.model import Imported, Json, Options, Problem, Upload
+from podium.bundles.recognise import Bundle, NotABundleError, recognise
+from podium.bundles.section import Section
+from podium.bundles.settings import Setting
+from podium.contract.reasons import Failure
+from podium.store import documents
+from podium.store.archive import archive_stem
+
+__all__ = ["Imported", "Options", "Problem", "Upload", "load"]
+
+_VERSIONS = {"1": False, "1.0": False, "1.5": False, "2": True, "2.0": True}
+
+
+def load(bundle: Path, options: Options, scratch: Path) -> Imported:
+    """Bad input gives problems, never an exception. The uploads may lie in `scratch`."""
+    imported = Imported()
+    try:
+        scratch.mkdir(parents=True, exist_ok=True)
+        _load(imported, bundle.resolve(), options, scratch.resolve())
+    except (NotABundleError, Failure, OSError) as error:
+        imported.error(str(bundle), "", str(error))
+    named = {digest for digest, _ in imported.named_uploads()}
+    imported.uploads = {digest: upload for digest, upload in imported.uploads.items() if digest in named}
+    return imported
+
+
+def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> None:
+    if options.name is not None and not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,48}[a-z0-9])?", options.name):
+        imported.error("--name", "", "Use at most 50 lower-case letters, digits and inner hyphens.")
+        return
+    changes = settings.parse(imported, list(options.settings))
+    bundle = recognise(path, scratch)
+    file = bundle.documents[0].name if bundle.documents else "aicrowd.yaml"
+    supplied = settings.supplied_paths(changes)
+    files = Files(imported, bundle.root, bundle.top, bundle.archive, scratch, options.from_url, supplied)
+    if options.ground_truth and bundle.format != "aicrowd":
+        imported.error("--ground-truth", "", "It is for AIcrowd evaluators. Name other reference data with --set.")
+    origins: dict[int, str] = {}
+    if bundle.format == "manifests":
+        origins = _read_manifests(imported, bundle, options, changes)
+    else:
+        _convert(files, bundle, file, options, changes)
+        if imported.failed:  # the objects are incomplete, and checking them would only repeat the errors
+            _check_commands(files, file)
+            return
+
+    now = datetime.now(UTC)
+    adjust.adjust(imported, options)
+    if options.shift_dates:
+        dates.shift(imported, now)
+    settings.change_objects(imported, changes)
+    if not all(map(_is_whole, imported.objects)):
+        imported.error("--set", "", "Every object needs a name as text, and a spec that is a map.")
+        imported.objects.clear()
+        return
+    if bundle.format != "manifests":
+        dates.close_empty_windows(imported, file)
+    dates.warn_if_closed(imported, file, now)
+    _check_commands(files, file)
+    checks.check(imported, lambda found: origins.get(id(found), file))
+
+
+def _read_manifests(imported: Imported, bundle: Bundle, options: Options, changes: list[Setting]) -> dict[int, str]:
+    origins = manifests.read(imported, bundle.documents)
+    if options.name:
+        adjust.rename(imported, options.name)
+    if options.from_url:
+        imported.error("--from-url", "", "Podium manifests name their own sources. Leave it out.")
+    for change in changes:
+        if change.target is None:
+            imported.error("--set", change.key, "Name the object first, as in Phase/quota.perDay=5.")
+    return origins
+
+
+def _convert(files: Files, bundle: Bundle, file: str, options: Options, changes: list[Setting]) -> None:
+    imported = files.imported
+    try:
+        data = manifests.head(bundle.documents[0]) if bundle.documents else b"{}"
+        document = json.loads(data) if file.lower().endswith(".json") else documents.load(data)
+    except ValueError as error:
+        imported.error(file, "", f"It cannot be read: {error}.")
+        return
+    if not isinstance(document, dict):
+        imported.error(file, "", "It must be a map of `key: value` lines.")
+        return
+    settings.change_document(imported, document, changes)
+    top = Section(imported, file, document)
+    fallback = archive_stem((bundle.archive or bundle.root).name)
+    if bundle.format == "aicrowd":
+        imported.objects = aicrowd.convert(top, files, options, fallback)
+        return
+    is_v2 = top.choice("version", _VERSIONS, "tasks" in top.values or "leaderboards" in top.values, "1 or 2")
+    imported.objects = (codabench if is_v2 else codalab).convert(top, files, options.name, fallback)
+    unmapped.report(top)
+
+
+def _is_whole(found: Json) -> bool:
+    named = isinstance(found.get("metadata"), dict) and isinstance(found["metadata"].get("name"), str)
+    return named and (found["apiVersion"] == "v1" or isinstance(found.get("spec"), dict))
+
+
+def _check_commands(files: Files, file: str) -> None:
+    """Late, since --set may have given a command."""
+    for phase in files.imported.of_kind("Phase"):
+        for role in ("ingestion", "scoring"):
+            program = phase["spec"].get(role)
+            for source, key, name in files.without_command:
+                if isinstance(program, dict) and program.get("source") == source and "command" not in program:
+                    message = f"{name} has no metadata file with a `command:` line. Add one, or pass"
+                    files.imported.error(file, key, f"{message} --set 'Phase/{role}.command=[python, $program/x.py]'.")

@@ -1,0 +1,83 @@
+"""What goes into an import, and what comes out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from podium.contract.volume import Area
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Options:
+    name: str | None = None
+    image: str | None = None
+    gpus: int | None = None
+    shift_dates: bool = False
+    settings: Sequence[str] = ()
+    ground_truth: Path | None = None
+    ignore_pins: bool = False
+    no_requirements: bool = False
+    from_url: str | None = None
+
+
+@dataclass(frozen=True)
+class Upload:
+    path: Path
+    filename: str
+    area: Area
+
+
+@dataclass(frozen=True)
+class Problem:
+    severity: Literal["error", "warning"]
+    file: str
+    key: str
+    message: str
+
+    def __str__(self) -> str:
+        return ": ".join(part for part in (self.severity.title(), self.file, self.key, self.message) if part)
+
+
+@dataclass
+class Imported:
+    objects: list[Json] = field(default_factory=list)
+    uploads: dict[str, Upload] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    dialect: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return any(problem.severity == "error" for problem in self.problems)
+
+    def error(self, file: str, key: str, message: str) -> None:
+        self._add(Problem("error", file, key, message))
+
+    def warn(self, file: str, key: str, message: str) -> None:
+        self._add(Problem("warning", file, key, message))
+
+    def of_kind(self, kind: str) -> list[Json]:
+        return [found for found in self.objects if found["kind"] == kind]
+
+    def named_uploads(self) -> dict[tuple[str, Area], Upload]:
+        """The files that the objects name, once for each area that needs them."""
+        named = {}
+        for found in self.of_kind("Phase") + self.of_kind("Submission"):
+            area = Area.SUBMISSIONS if found["kind"] == "Submission" else Area.ORGANISER
+            for source in maps_in(found["spec"]):
+                if upload := self.uploads.get(str(source.get("upload"))):
+                    named[source["upload"], area] = Upload(upload.path, source.get("filename", upload.filename), area)
+        return named
+
+    def _add(self, problem: Problem) -> None:
+        if problem not in self.problems:
+            self.problems.append(problem)
+
+
+def maps_in(value: object) -> Iterator[Json]:
+    if isinstance(value, dict):
+        yield value
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from maps_in(inner)

@@ -1,0 +1,55 @@
+"""Builds and names manifests."""
+
+import re
+import unicodedata
+from typing import Any
+
+from podium.api.common import API_VERSION
+from podium.bundles.model import Json
+
+MAX_NAME = 63
+PROGRAMS = ("ingestion", "submissionProgram", "scoring")
+
+
+def manifest(kind: str, name: str, spec: Json) -> Json:
+    return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": without_nulls(spec)}
+
+
+def without_nulls(value: Any) -> Any:
+    """A copy that shares nothing, so that changing one object never changes another."""
+    if isinstance(value, dict):
+        return {key: without_nulls(inner) for key, inner in value.items() if inner is not None}
+    return [without_nulls(inner) for inner in value] if isinstance(value, list) else value
+
+
+def slug(text: str, length: int) -> str:
+    letters = "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+    whole = "-".join(re.findall("[a-z0-9]+", letters.casefold()))
+    return whole if len(whole) <= length else whole[: length + 1].rpartition("-")[0] or whole[:length]
+
+
+def competition_name(given: str | None, *titles: str | None) -> str:
+    return given or next((name for title in titles if (name := slug(title or "", 28))), "competition")
+
+
+class Names:
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def under(self, prefix: str, label: str | None, number: int) -> str:
+        stem = f"{prefix[:50].rstrip('-.')}-{slug(label or '', 20) or number}"[:MAX_NAME].rstrip("-")
+        name = stem
+        while name in self._taken:
+            name = f"{stem[: MAX_NAME - 1 - len(str(number))].rstrip('-')}-{number}"
+            number += 1
+        self._taken.add(name)
+        return name
+
+
+def share_leaderboard(competition: Json, phases: list[Json]) -> None:
+    """Moves a board that every Phase that takes Submissions has up to the Competition."""
+    specs = [phase["spec"] for phase in phases if phase["spec"].get("acceptsSubmissions", True)]
+    if specs and (board := specs[0].get("leaderboard")) and all(spec.get("leaderboard") == board for spec in specs):
+        competition["spec"]["leaderboard"] = board
+        for spec in specs:
+            del spec["leaderboard"]
