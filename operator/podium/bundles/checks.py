@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from pydantic import ValidationError
 
-from podium.api.common import Object
+from podium.api.common import Model, Object
 from podium.api.competition import Competition, CompetitionSpec, Volume
 from podium.api.phase import Phase, PhaseSpec
 from podium.api.problems import problems
@@ -17,6 +17,7 @@ from podium.contract.reasons import Failure, Reason
 from podium.rules.readiness import resolve
 
 _MODELS: dict[str, type[Object]] = {"Competition": Competition, "Phase": Phase, "Submission": Submission}
+_SPECS: dict[str, type[Model]] = {"Competition": CompetitionSpec, "Phase": PhaseSpec, "Submission": SubmissionSpec}
 _REMEDIES = {
     "Extra inputs are not permitted": "There is no such field. Check its spelling and indentation",
     "Field required": "This field is missing. Add it",
@@ -24,7 +25,7 @@ _REMEDIES = {
 
 
 def fields_of(kind: str) -> set[str]:
-    spec = {"Competition": CompetitionSpec, "Phase": PhaseSpec, "Submission": SubmissionSpec}.get(kind)
+    spec = _SPECS.get(kind)
     return {field.alias or name for name, field in spec.model_fields.items()} if spec else set()
 
 

@@ -54,7 +54,7 @@ def parse(imported: Imported, texts: list[str]) -> list[Setting]:
 
 def supplied_paths(settings: list[Setting]) -> dict[str, str]:
     """What to look for on this machine, by the value that stands in the bundle's YAML."""
-    paths = {}
+    paths: dict[str, str] = {}
     for setting in settings:
         if setting.target is None:
             values = [setting.value, *(value for found in maps_in(setting.value) for value in found.values())]
