@@ -1,5 +1,6 @@
 """podium import"""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -30,7 +31,8 @@ def import_bundle(
         name, image, gpus, shift_dates, settings or (), ground_truth, ignore_pins, no_requirements, from_url
     )
     with shared.loaded(bundle, options) as imported:
-        print(yaml.safe_dump_all(imported.objects, sort_keys=False, allow_unicode=True, width=120), end="")
+        text = yaml.safe_dump_all(imported.objects, sort_keys=False, allow_unicode=True, width=120)
+        sys.stdout.buffer.write(text.encode())  # kubectl reads UTF-8, whatever the locale
         if imported.uploads:
             names = ", ".join(dict.fromkeys(upload.filename for upload in imported.uploads.values()))
             advice = "" if from_url else ", or host the bundle and pass --from-url"

@@ -10,6 +10,7 @@ from podium.cli.download import download
 from podium.cli.importing import import_bundle
 from podium.cli.leaderboard import leaderboard
 from podium.cli.logs import logs
+from podium.cli.run import run
 from podium.cli.submit import submit
 from podium.cli.validate import validate
 
@@ -22,7 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("import")(import_bundle)
-for command in (validate, apply, submit, logs, download, leaderboard):
+for command in (validate, run, apply, submit, logs, download, leaderboard):
     app.command()(command)
 
 
