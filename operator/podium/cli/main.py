@@ -11,6 +11,7 @@ from podium.cli.importing import import_bundle
 from podium.cli.leaderboard import leaderboard
 from podium.cli.logs import logs
 from podium.cli.run import run
+from podium.cli.run import run
 from podium.cli.submit import submit
 from podium.cli.validate import validate
 

@@ -12,7 +12,7 @@ import typer
 from podium.cli import cluster
 from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, Object, status_of, summary
 from podium.cli.terminal import progress_bar, show, show_json, tell
-from podium.contract.volume import FOLDER_ENDING, Area
+from podium.contract.volume import Area
 from podium.kube.resources import PHASES, SUBMISSIONS
 
 if TYPE_CHECKING:
@@ -74,15 +74,12 @@ def name_prefix(participant: str) -> str:
 
 async def _upload(api: "Api", ns: str, competition: str, path: Path) -> Object:
     from podium.kube.transfer import open_volume
-    from podium.store.folders import pack_folder
+    from podium.store.folders import as_one_file
     from podium.store.uploads import check_size, plain_name, size_limit
 
     with tempfile.TemporaryDirectory() as scratch:
-        file, filename = path, plain_name(path.name)
-        if path.is_dir():
-            file, filename = Path(scratch, "folder.tar"), plain_name(f"{path.resolve().name}{FOLDER_ENDING}")
-            if not pack_folder(path, file):
-                raise CommandError(f"The folder {path} holds no files.")
+        file, filename = as_one_file(path, Path(scratch))
+        filename = plain_name(filename)
         size = file.stat().st_size
         check_size(size, size_limit(Area.SUBMISSIONS))
         with progress_bar(f"Uploading {filename}", size) as advance:

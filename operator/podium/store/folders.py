@@ -10,6 +10,7 @@ from shutil import copyfileobj
 from typing import IO
 
 from podium.contract.reasons import Failure, Reason
+from podium.contract.volume import FOLDER_ENDING
 from podium.store.disk import CHUNK
 from podium.store.entries import quoted
 
@@ -85,3 +86,14 @@ def _add_file(archive: tarfile.TarFile, path: Path, name: str) -> None:
         info = tarfile.TarInfo(name)
         info.size, info.mode = found.st_size, 0o755 if found.st_mode & stat.S_IXUSR else 0o644
         archive.addfile(info, file)
+
+
+def as_one_file(path: Path, scratch: Path) -> tuple[Path, str]:
+    """The file to send for a submitted file or folder, and its name."""
+    if path.is_file():
+        return path, path.name
+    if not path.is_dir():
+        raise Failure(Reason.INVALID_SUBMISSION, f"There is no file or folder {path}.")
+    if not pack_folder(path, scratch / "folder.tar"):
+        raise Failure(Reason.INVALID_SUBMISSION, f"The folder {path} holds no files.")
+    return scratch / "folder.tar", f"{path.resolve().name}{FOLDER_ENDING}"

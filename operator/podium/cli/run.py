@@ -1,0 +1,67 @@
+"""podium run"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from podium.bundles.model import Options
+from podium.cli import bundle_options as shared
+from podium.cli.submit import Format
+from podium.cli.terminal import show, show_json, tell
+from podium.contract.reasons import Failure
+
+
+def run(
+    bundle: shared.BundleArgument,
+    submission: Annotated[Path, typer.Argument(help="A file, a folder, or a zip or tar archive.")],
+    phase: Annotated[
+        str, typer.Option(help="A Phase's name, or its position from 1 among those that take submissions.")
+    ] = "1",
+    output: Annotated[
+        Format, typer.Option("--output", "-o", case_sensitive=False, help="json prints the Submission's status.")
+    ] = Format.TEXT,
+    directory: Annotated[
+        Path | None,
+        typer.Option("--directory", "-d", help="Where to keep logs and outputs. Default: a new one in /tmp."),
+    ] = None,
+    name: shared.NameOption = None,
+    image: shared.ImageOption = None,
+    gpus: shared.GpusOption = None,
+    shift_dates: shared.ShiftDatesOption = False,
+    settings: shared.SetOption = None,
+    ground_truth: shared.GroundTruthOption = None,
+    ignore_pins: shared.IgnorePinsOption = False,
+    no_requirements: shared.NoRequirementsOption = False,
+) -> None:
+    """Score a submission on this machine, with no cluster and no sandbox. It ignores the schedule and the images."""
+    from podium.cli.rehearsal import rehearse
+
+    options = Options(
+        name=name,
+        image=image,
+        gpus=gpus,
+        shift_dates=True,
+        settings=tuple(settings or ()),
+        ground_truth=ground_truth,
+        ignore_pins=ignore_pins,
+        no_requirements=no_requirements,
+    )
+    try:
+        with shared.loaded(bundle, options) as imported:
+            status = rehearse(imported, submission, phase, directory)
+    except (Failure, OSError) as error:
+        tell(f"Error: {error}")
+        raise typer.Exit(1) from error
+
+    for line in f"{status.state} ({status.reason}): {status.message}".splitlines():
+        tell(line)
+    tell(f"Logs and outputs: {status.results_folder}")
+    if output == Format.JSON:
+        show_json(status.json_dict())
+    else:
+        for one in status.runs:
+            for key, score in (one.scores or {}).items():
+                show(f"{one.phase} {key}: {score}" if len(status.runs) > 1 else f"{key}: {score}")
+    if status.state != "Succeeded":
+        raise typer.Exit(1)
