@@ -27,6 +27,10 @@ spec:
       jsonPath: .spec.competition
       type: string
       priority: 0
+    - name: State
+      jsonPath: .status.state
+      type: string
+      priority: 0
     - name: Ready
       jsonPath: .status.conditions[?(@.type=="Ready")].status
       type: string
@@ -37,6 +41,14 @@ spec:
       priority: 0
     - name: Message
       jsonPath: .status.conditions[?(@.type=="Ready")].message
+      type: string
+      priority: 1
+    - name: Starts
+      jsonPath: .spec.startTime
+      type: string
+      priority: 1
+    - name: Ends
+      jsonPath: .spec.endTime
       type: string
       priority: 1
     - name: Entries
@@ -1108,11 +1120,48 @@ spec:
             description: What the organiser wants.
           status:
             properties:
+              state:
+                enum:
+                - Upcoming
+                - Open
+                - Closed
+                - Settled
+                type: string
+                description: Settled is closed, with nothing left to run. A child follows its parents.
+              migration:
+                properties:
+                  phase:
+                    description: The Phase whose entries move here.
+                    type: string
+                  cutoff:
+                    description: When it began. Later Submissions do not move.
+                    format: date-time
+                    type: string
+                  migrated:
+                    description: How many participants have been moved.
+                    type: integer
+                  waiting:
+                    description: How many still have work running there.
+                    type: integer
+                  complete:
+                    description: True once nobody is left.
+                    type: boolean
+                  participants:
+                    description: Those who have been moved, until it is complete.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - phase
+                - cutoff
+                type: object
+                description: How far `migrateFrom` has got.
               observedGeneration:
                 type: integer
                 description: The generation of the spec that this status is about.
               conditions:
-                description: '`Ready` holds once it, its children and their sources can be run.'
+                description: '`Ready` holds once it, its children and their sources can be run. `Open` and `Settled` follow
+                  `state`.'
                 items:
                   properties:
                     type:

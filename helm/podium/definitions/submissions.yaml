@@ -126,6 +126,40 @@ spec:
                 default: false
                 description: An organiser's trial, outside the schedule, the quota and the leaderboard.
                 type: boolean
+              submittedAt:
+                format: date-time
+                type: string
+                description: 'Set by a restore or a migration. Default: the time the object was created.'
+              migratedFrom:
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+                description: Set by a migration, to the Submission that this one repeats. It is outside the schedule and the
+                  quota.
+              cancel:
+                default: false
+                description: Stops it for good, and keeps its logs. It has no effect once the Submission has ended.
+                type: boolean
+              rescore:
+                default: 0
+                description: Raise it to score again with the current specs.
+                minimum: 0
+                type: integer
+              chosen:
+                default: false
+                description: 'With `entry: Chosen`, the participant''s newest chosen Submission stands.'
+                type: boolean
+              excluded:
+                properties:
+                  reason:
+                    description: Why, for the record.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                required:
+                - reason
+                type: object
+                description: Takes it off the leaderboard, and keeps all else.
             required:
             - phase
             - participant
@@ -133,13 +167,21 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: phase cannot change; make a new Submission
-              rule: self.phase == oldSelf.phase
+              rule: 'has(self.phase) ? has(oldSelf.phase) && self.phase == oldSelf.phase : !has(oldSelf.phase)'
             - message: participant cannot change; make a new Submission
-              rule: self.participant == oldSelf.participant
+              rule: 'has(self.participant) ? has(oldSelf.participant) && self.participant == oldSelf.participant : !has(oldSelf.participant)'
             - message: source cannot change; make a new Submission
-              rule: self.source == oldSelf.source
+              rule: 'has(self.source) ? has(oldSelf.source) && self.source == oldSelf.source : !has(oldSelf.source)'
             - message: test cannot change; make a new Submission
-              rule: self.test == oldSelf.test
+              rule: 'has(self.test) ? has(oldSelf.test) && self.test == oldSelf.test : !has(oldSelf.test)'
+            - message: submittedAt cannot change; make a new Submission
+              rule: 'has(self.submittedAt) ? has(oldSelf.submittedAt) && self.submittedAt == oldSelf.submittedAt : !has(oldSelf.submittedAt)'
+            - message: migratedFrom cannot change; make a new Submission
+              rule: 'has(self.migratedFrom) ? has(oldSelf.migratedFrom) && self.migratedFrom == oldSelf.migratedFrom : !has(oldSelf.migratedFrom)'
+            - message: cancel cannot be taken back
+              rule: self.cancel || !oldSelf.cancel
+            - message: rescore can only be raised
+              rule: self.rescore >= oldSelf.rescore
             description: What was submitted.
           status:
             properties:
@@ -229,6 +271,25 @@ spec:
                         type: string
                       type: object
                       description: The image, video and thumbnail that scoring made, as paths on the volume.
+                    predictions:
+                      properties:
+                        results:
+                          description: The run folder that holds them.
+                          type: string
+                        key:
+                          description: A digest of the specs that made them.
+                          type: string
+                      required:
+                      - results
+                      - key
+                      type: object
+                      description: Its stored predictions, which a rescore reuses while the specs that made them stay the
+                        same.
+                    images:
+                      additionalProperties:
+                        type: string
+                      type: object
+                      description: The exact image of each container.
                     startTime:
                       format: date-time
                       type: string
@@ -292,6 +353,24 @@ spec:
                       type: string
                     type: object
                     description: The image, video and thumbnail that scoring made, as paths on the volume.
+                  predictions:
+                    properties:
+                      results:
+                        description: The run folder that holds them.
+                        type: string
+                      key:
+                        description: A digest of the specs that made them.
+                        type: string
+                    required:
+                    - results
+                    - key
+                    type: object
+                    description: Its stored predictions, which a rescore reuses while the specs that made them stay the same.
+                  images:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: The exact image of each container.
                   startTime:
                     format: date-time
                     type: string
@@ -326,6 +405,135 @@ spec:
               revision:
                 type: string
                 description: The ControllerRevision with the specs that it runs with, pinned on admission.
+              scoredRevision:
+                type: string
+                description: The revision that produced `scores`. It differs from `revision` only during a rescore.
+              rescore:
+                type: integer
+                description: The value of `spec.rescore` that has been taken up.
+              previous:
+                properties:
+                  state:
+                    enum:
+                    - Pending
+                    - Queued
+                    - Running
+                    - Succeeded
+                    - Failed
+                    - Rejected
+                    - Cancelled
+                    type: string
+                    description: The final state that it had.
+                  reason:
+                    description: Its reason.
+                    type: string
+                  message:
+                    description: Its message.
+                    type: string
+                  revision:
+                    type: string
+                    description: Its revision.
+                  progress:
+                    type: string
+                    description: Its progress.
+                  runs:
+                    description: Its runs.
+                    items:
+                      properties:
+                        phase:
+                          description: The Phase whose programs it runs.
+                          type: string
+                        state:
+                          enum:
+                          - Pending
+                          - Queued
+                          - Running
+                          - Succeeded
+                          - Failed
+                          - Rejected
+                          - Cancelled
+                          type: string
+                          description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed
+                            or Cancelled.
+                        reason:
+                          description: Why, in one word.
+                          type: string
+                        message:
+                          description: What to do about it. Lines after the first quote the program.
+                          type: string
+                        attempt:
+                          description: Counts from 1. Only a run that the cluster lost is tried again.
+                          type: integer
+                        job:
+                          type: string
+                          description: This attempt's Job.
+                        pod:
+                          type: string
+                          description: Its pod, once that runs.
+                        results:
+                          type: string
+                          description: The folder on the volume with its logs and outputs.
+                        scores:
+                          additionalProperties:
+                            type: number
+                          type: object
+                          description: The finite numbers in its scores file.
+                        scoresTruncated:
+                          type: boolean
+                          description: True if more scores are on the volume than fit here. Leaderboard columns come first.
+                        media:
+                          additionalProperties:
+                            type: string
+                          type: object
+                          description: The image, video and thumbnail that scoring made, as paths on the volume.
+                        predictions:
+                          properties:
+                            results:
+                              description: The run folder that holds them.
+                              type: string
+                            key:
+                              description: A digest of the specs that made them.
+                              type: string
+                          required:
+                          - results
+                          - key
+                          type: object
+                          description: Its stored predictions, which a rescore reuses while the specs that made them stay
+                            the same.
+                        images:
+                          additionalProperties:
+                            type: string
+                          type: object
+                          description: The exact image of each container.
+                        startTime:
+                          format: date-time
+                          type: string
+                          description: When this attempt got its slot.
+                        endTime:
+                          format: date-time
+                          type: string
+                          description: When it ended.
+                        computeSeconds:
+                          type: number
+                          description: How long its programs ran.
+                      required:
+                      - phase
+                      - reason
+                      type: object
+                    type: array
+                required:
+                - state
+                - reason
+                - message
+                type: object
+                description: 'During a rescore: the result that stands meanwhile.'
+              computeSeconds:
+                type: number
+                description: How long its programs ran, rescores apart.
+              nextSubmissionTime:
+                format: date-time
+                type: string
+                description: 'If Rejected: when the participant may next submit, if ever.'
               resultsFolder:
                 type: string
                 description: Its folder on the Competition's volume.
@@ -341,7 +549,8 @@ spec:
                 type: string
                 description: When it reached its final state.
               conditions:
-                description: '`Finished` holds in any final state. `Succeeded` is Unknown until then.'
+                description: '`Finished` holds in any final state. `Succeeded` is Unknown until then. `Rescored` tells of
+                  the last rescore.'
                 items:
                   properties:
                     type:

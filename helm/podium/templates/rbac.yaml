@@ -2,6 +2,7 @@
 rules:
 - {apiGroups: [podium.dev], resources: [competitions, phases, submissions], verbs: [get, list, watch]}
 - {apiGroups: [podium.dev], resources: [competitions/status, phases/status, submissions/status], verbs: [patch]}
+- {apiGroups: [podium.dev], resources: [submissions], verbs: [create]}  # for migrateFrom
 - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, delete]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 - {apiGroups: [""], resources: [configmaps], verbs: [create]}

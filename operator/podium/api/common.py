@@ -10,6 +10,8 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, WithJsonSchema
 from pydantic.alias_generators import to_camel
 
+from podium.contract import labels
+
 GROUP = "podium.dev"
 VERSION = "v1alpha1"
 API_VERSION = f"{GROUP}/{VERSION}"
@@ -151,6 +153,10 @@ class Object(Model):
     @property
     def namespace(self) -> str:
         return self.metadata.namespace
+
+    @property
+    def is_being_restored(self) -> bool:
+        return labels.RESTORING in self.metadata.labels
 
     def reference(self) -> Json:
         return {"apiVersion": API_VERSION, "kind": type(self).__name__, "name": self.name, "uid": self.metadata.uid}

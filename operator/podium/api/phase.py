@@ -119,6 +119,10 @@ class Quota(Model):
     extra: dict[str, Count] = {}
     """By participant: how many Submissions they may make beyond `total` and `perDay`."""
 
+    @property
+    def limits(self) -> bool:
+        return (self.total, self.per_day, self.compute_seconds_per_day) != (None, None, None)
+
 
 class Migration(Model):
     phase: Name
@@ -174,11 +178,33 @@ class PhaseSpec(Evaluation):
     """Default: the Competition's, or for a child, its parent's columns about it."""
 
 
+PhaseState = Literal["Upcoming", "Open", "Closed", "Settled"]
+
+
+class MigrationStatus(Model):
+    phase: str
+    """The Phase whose entries move here."""
+    cutoff: Time
+    """When it began. Later Submissions do not move."""
+    migrated: int = 0
+    """How many participants have been moved."""
+    waiting: int = 0
+    """How many still have work running there."""
+    complete: bool = False
+    """True once nobody is left."""
+    participants: list[str] = []
+    """Those who have been moved, until it is complete."""
+
+
 class PhaseStatus(Model):
+    state: PhaseState | None = None
+    """Settled is closed, with nothing left to run. A child follows its parents."""
+    migration: MigrationStatus | None = None
+    """How far `migrateFrom` has got."""
     observed_generation: int | None = None
     """The generation of the spec that this status is about."""
     conditions: list[Condition] = []
-    """`Ready` holds once it, its children and their sources can be run."""
+    """`Ready` holds once it, its children and their sources can be run. `Open` and `Settled` follow `state`."""
     entries: int = 0
     """How many rows the full leaderboard has."""
     leaderboard: list[Row] = []
@@ -191,7 +217,10 @@ class Phase(Object):
     short_names = ("ph",)
     printer_columns = (
         PrinterColumn(name="Competition", json_path=".spec.competition"),
+        PrinterColumn(name="State", json_path=".status.state"),
         *READY_COLUMNS,
+        PrinterColumn(name="Starts", json_path=".spec.startTime", priority=1),
+        PrinterColumn(name="Ends", json_path=".spec.endTime", priority=1),
         PrinterColumn(name="Entries", json_path=".status.entries", type="integer"),
         PrinterColumn(name="Leader", json_path=".status.leaderboard[0].participant"),
     )
@@ -201,3 +230,8 @@ class Phase(Object):
     """What the organiser wants."""
     status: PhaseStatus = PhaseStatus()
     """Its readiness and its leaderboard."""
+
+    @property
+    def is_migrating(self) -> bool:
+        wanted, done = self.spec.migrate_from, self.status.migration
+        return wanted is not None and not (done and done.complete and done.phase == wanted.phase)

@@ -1,7 +1,7 @@
 """The specs that a Submission runs with, frozen when it is admitted, so that an edit never mixes versions."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 from podium.api.common import API_VERSION, Json, Model, digest
 from podium.api.competition import Volume
@@ -17,6 +17,22 @@ class RunSpec(Evaluation):
     columns: list[str] = []
     required: list[str] = []
 
+    @property
+    def prediction_key(self) -> str:
+        parts = {"ingestion", "submission_program", "input_data", "accepts", "mode", "layout", "top_folder"}
+        parts |= {"on_ingestion_failure", "network"}
+        if any("$hidden" in word for word in (self.ingestion and self.ingestion.command) or ()):
+            parts.add("reference_data")
+        return digest(self.model_dump(mode="json", include=parts, exclude_defaults=True))
+
+    @property
+    def predicts_from_mutable_sources(self) -> bool:
+        sources = (self.input_data, self.ingestion.source if self.ingestion else None)
+        return any(source and (source.config_map or source.secret or source.claim) for source in sources)
+
+    def scoring_only(self) -> Self:
+        return self.model_copy(update={"ingestion": None, "submission_program": None, "input_data": None})
+
 
 class Revision(Model):
     competition: str
@@ -26,6 +42,7 @@ class Revision(Model):
     allowed_hosts: list[str] = []
     phase: str
     children: list[RunSpec] = []
+    max_submission_bytes: int | None = None
     own: RunSpec | None = None
     on_child_failure: Literal["Score", "Fail"] = "Score"
 

@@ -2,12 +2,14 @@
 
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field
 
 from podium.api.common import Condition, Model, Name, Object, PrinterColumn, Time, rules
 from podium.api.sources import SubmissionSource
+
+RESCORED = "Rescored"
 
 ParticipantName = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]+$")]
 
@@ -27,11 +29,21 @@ class State(StrEnum):
 
 
 def _immutable(*names: str) -> list[tuple[str, str]]:
-    return [(f"self.{name} == oldSelf.{name}", f"{name} cannot change; make a new Submission") for name in names]
+    same = "has(self.{0}) ? has(oldSelf.{0}) && self.{0} == oldSelf.{0} : !has(oldSelf.{0})"
+    return [(same.format(name), f"{name} cannot change; make a new Submission") for name in names]
+
+
+class Exclusion(Model):
+    reason: Annotated[str, Field(min_length=1, max_length=1000)]
+    """Why, for the record."""
 
 
 class SubmissionSpec(Model):
-    model_config = rules(*_immutable("phase", "participant", "source", "test"))
+    model_config = rules(
+        *_immutable("phase", "participant", "source", "test", "submittedAt", "migratedFrom"),
+        ("self.cancel || !oldSelf.cancel", "cancel cannot be taken back"),
+        ("self.rescore >= oldSelf.rescore", "rescore can only be raised"),
+    )
 
     phase: Name
     """The Phase to submit to."""
@@ -41,6 +53,25 @@ class SubmissionSpec(Model):
     """The results or the code."""
     test: bool = False
     """An organiser's trial, outside the schedule, the quota and the leaderboard."""
+    submitted_at: Time | None = None
+    """Set by a restore or a migration. Default: the time the object was created."""
+    migrated_from: Name | None = None
+    """Set by a migration, to the Submission that this one repeats. It is outside the schedule and the quota."""
+    cancel: bool = False
+    """Stops it for good, and keeps its logs. It has no effect once the Submission has ended."""
+    rescore: Annotated[int, Field(ge=0)] = 0
+    """Raise it to score again with the current specs."""
+    chosen: bool = False
+    """With `entry: Chosen`, the participant's newest chosen Submission stands."""
+    excluded: Exclusion | None = None
+    """Takes it off the leaderboard, and keeps all else."""
+
+
+class Predictions(Model):
+    results: str
+    """The run folder that holds them."""
+    key: str
+    """A digest of the specs that made them."""
 
 
 class Run(Model):
@@ -66,6 +97,10 @@ class Run(Model):
     """True if more scores are on the volume than fit here. Leaderboard columns come first."""
     media: dict[str, str] | None = None
     """The image, video and thumbnail that scoring made, as paths on the volume."""
+    predictions: Predictions | None = None
+    """Its stored predictions, which a rescore reuses while the specs that made them stay the same."""
+    images: dict[str, str] | None = None
+    """The exact image of each container."""
     start_time: Time | None = None
     """When this attempt got its slot."""
     end_time: Time | None = None
@@ -87,6 +122,32 @@ class Received(Model):
     """The digest of the submitted file."""
     filename: str | None = None
     """Its name."""
+
+
+class Outcome(Model):
+    state: State
+    """The final state that it had."""
+    reason: str
+    """Its reason."""
+    message: str
+    """Its message."""
+    revision: str | None = None
+    """Its revision."""
+    progress: str | None = None
+    """Its progress."""
+    runs: list[Run] = []
+    """Its runs."""
+
+    @classmethod
+    def of(cls, status: "SubmissionStatus") -> Self:
+        return cls(
+            state=status.state or State.PENDING,
+            reason=status.reason or "",
+            message=status.message or "",
+            revision=status.revision,
+            progress=status.progress,
+            runs=status.runs,
+        )
 
 
 class SubmissionStatus(Model):
@@ -116,6 +177,16 @@ class SubmissionStatus(Model):
     """The Competition of its Phase."""
     revision: str | None = None
     """The ControllerRevision with the specs that it runs with, pinned on admission."""
+    scored_revision: str | None = None
+    """The revision that produced `scores`. It differs from `revision` only during a rescore."""
+    rescore: int | None = None
+    """The value of `spec.rescore` that has been taken up."""
+    previous: Outcome | None = None
+    """During a rescore: the result that stands meanwhile."""
+    compute_seconds: float | None = None
+    """How long its programs ran, rescores apart."""
+    next_submission_time: Time | None = None
+    """If Rejected: when the participant may next submit, if ever."""
     results_folder: str | None = None
     """Its folder on the Competition's volume."""
     turn: int | None = None
@@ -125,7 +196,7 @@ class SubmissionStatus(Model):
     end_time: Time | None = None
     """When it reached its final state."""
     conditions: list[Condition] = []
-    """`Finished` holds in any final state. `Succeeded` is Unknown until then."""
+    """`Finished` holds in any final state. `Succeeded` is Unknown until then. `Rescored` tells of the last rescore."""
 
     @property
     def final(self) -> bool:
@@ -163,4 +234,8 @@ class Submission(Object):
 
     @property
     def submitted(self) -> datetime:
-        return self.metadata.creation_timestamp or datetime.fromtimestamp(0, UTC)
+        return self.spec.submitted_at or self.metadata.creation_timestamp or datetime.fromtimestamp(0, UTC)
+
+    @property
+    def wants_rescore(self) -> bool:
+        return self.status.final and self.spec.rescore > (self.status.rescore or 0)

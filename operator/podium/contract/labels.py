@@ -6,6 +6,7 @@ SUBMISSION = "podium.dev/submission"
 ROLE = "podium.dev/role"
 NETWORK = "podium.dev/network"
 VOLUME = "podium.dev/volume"
+RESTORING = "podium.dev/restoring"  # the operator waits for the status that `podium restore` will bring
 JOB_NAME = "batch.kubernetes.io/job-name"
 
 MANAGED = {"app.kubernetes.io/managed-by": "podium"}

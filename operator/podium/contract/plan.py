@@ -67,6 +67,8 @@ class Plan:
     children: dict[str, str] | None = None  # a parent's input: folder name -> that child's run folder
     evaluator: dict[str, Any] | None = None
     installation: Installation | None = None  # scoring's container runs pip, and nothing is scored
+    reuse: str | None = None  # the run folder whose predictions are scored again
+    max_submission_bytes: int | None = None
     version: int = VERSION
 
     @property

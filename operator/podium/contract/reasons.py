@@ -25,6 +25,11 @@ class Reason(StrEnum):
 
     # Refused
     NOT_ACCEPTING_SUBMISSIONS = "NotAcceptingSubmissions"
+    PHASE_NOT_OPEN = "PhaseNotOpen"
+    PHASE_CLOSED = "PhaseClosed"
+    QUOTA_EXCEEDED = "QuotaExceeded"
+
+    CANCELLED = "Cancelled"
 
     # Sources
     DOWNLOAD_FAILED = "DownloadFailed"
@@ -62,6 +67,26 @@ class Reason(StrEnum):
     NOT_ISOLATED = "NotIsolated"
     DISRUPTED = "Disrupted"
     INTERNAL_ERROR = "InternalError"
+
+
+# Only these can cost quota. The rest are the doing of the platform, or of the organiser's set-up.
+PARTICIPANTS_OWN = frozenset(
+    {
+        Reason.DOWNLOAD_FAILED,
+        Reason.URL_NOT_ALLOWED,
+        Reason.CHECKSUM_MISMATCH,
+        Reason.BAD_ARCHIVE,
+        Reason.INVALID_SUBMISSION,
+        Reason.INGESTION_FAILED,
+        Reason.SCORING_FAILED,
+        Reason.TIME_LIMIT_EXCEEDED,
+        Reason.OUT_OF_MEMORY,
+        Reason.OUT_OF_DISK,
+        Reason.TOO_MANY_PROCESSES,
+        Reason.INTERFERENCE,
+        Reason.NO_SCORES,
+    }
+)
 
 
 class Failure(Exception):

@@ -18,6 +18,7 @@ class Report:
     scores_truncated: bool = False
     seconds: float = 0  # how long programs ran
     media: dict[str, str] = field(default_factory=dict)  # by kind, within the run's folder
+    predictions_saved: bool = False  # whole, as scoring got them
     version: int = VERSION
 
     @property

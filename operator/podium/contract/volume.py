@@ -13,6 +13,7 @@ MANIFEST = "manifest.json"
 LOGS = "logs"
 OUTPUT = "output"
 PREDICTIONS = "predictions"
+SHARED = "shared"
 DETAILED_RESULTS = "detailed_results.html"
 MEDIA = "media"  # in OUTPUT
 REPORT = "report.json"

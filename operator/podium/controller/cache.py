@@ -46,7 +46,7 @@ class Stored:
 
     @property
     def is_at_rest(self) -> bool:
-        return self.entry is not None and self.entry.state.final
+        return self.entry is not None and not self.entry.busy
 
     def open(self) -> Parsed[Submission]:
         return parse(Submission, json.loads(zlib.decompress(self.packed)))
@@ -113,7 +113,7 @@ class Cache:
         group = (namespace, phase) if participant is None else (namespace, phase, participant)
         return [stored.entry for stored in self.submissions.group(group).values() if stored.entry]
 
-    def undecided(self, namespace: str) -> list[Key]:
+    def waiting_on_specs(self, namespace: str) -> list[Key]:
         return list(self.submissions.group(namespace))
 
 
@@ -121,6 +121,6 @@ def _submission_groups(key: Key, stored: Stored) -> list[str | tuple[str, ...]]:
     groups: list[str | tuple[str, ...]] = [(key[0], stored.phase)]
     if stored.entry:
         groups.append((key[0], stored.phase, stored.entry.participant))
-        if stored.entry.undecided:
+        if stored.entry.undecided or stored.entry.rescoring:
             groups.append(key[0])
     return groups

@@ -6,8 +6,8 @@ from podium.api.settings import Settings
 from podium.contract.reasons import Failure, Reason
 from podium.controller.cluster import Cluster, now
 from podium.controller.jobs import LOOK_AGAIN_SECONDS, Jobs
-from podium.controller.phases import announce_readiness, with_readiness
 from podium.controller.queue import Item, WorkQueue
+from podium.controller.readiness import announce_readiness, with_readiness
 from podium.controller.stager import Stager, Wanted
 from podium.kube.api import ApiError
 from podium.kube.resources import CLAIMS, COMPETITIONS, NETWORK_POLICIES, POD_TEMPLATES, Resource
@@ -41,12 +41,14 @@ class Competitions:
                     "volume": outcome,
                     "sources": await self._stager.follow(item, competition, known, wanted, time),
                 }
+        if competition and competition.is_being_restored:
+            changes.pop("sources", None)
         after = before.model_copy(
             update=changes | {"conditions": with_readiness(before.conditions, outcome, parsed.raw)}
         )
         if after != before:
             await self._cluster.record(COMPETITIONS, parsed.raw, after)
-        if competition and isinstance(outcome, Volume):
+        if competition and isinstance(outcome, Volume) and not competition.is_being_restored:
             await self._stager.act(item, competition, after.sources, wanted, time)
         await announce_readiness(self._cluster, parsed.raw, before.conditions, after.conditions)
         self._queue.add_after(item, _RECHECK_SECONDS if isinstance(outcome, Volume) else LOOK_AGAIN_SECONDS)

@@ -25,7 +25,7 @@ class Dispatcher:
             if not (entry := stored.entry) or not entry.competition:
                 continue
             self._note_turn((key[0], entry.competition, entry.participant), entry.turn)
-            if not entry.state.final and (submission := stored.open().model):
+            if entry.busy and (submission := stored.open().model):
                 self._set(key, Claimant.of(submission))
 
     def claim(self, key: Key, claimant: Claimant | None) -> int:

@@ -3,9 +3,11 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
 from typing import Any
 
 from podium.api.common import Json
+from podium.api.phase import Phase
 from podium.api.settings import Settings
 from podium.controller import metrics
 from podium.controller.cache import Parsed, Stored, owner_of
@@ -26,6 +28,10 @@ _BOARD_DELAY = 0.1  # Submissions that end together share one write of the board
 log = logging.getLogger(__name__)
 
 
+def _has_closed(phase: Phase) -> bool:
+    return phase.spec.end_time is not None and phase.spec.end_time <= datetime.now(UTC)
+
+
 class Loop:
     def __init__(self, cluster: Cluster, settings: Settings) -> None:
         self._cache = cluster.cache
@@ -36,10 +42,11 @@ class Loop:
             self._cache, settings.max_concurrent_runs, lambda key: self.queue.add(Item("Submission", *key))
         )
         jobs = Jobs(cluster, self.queue, settings.job_retention_seconds)
+        self._submissions = Submissions(cluster, settings, self.queue, self._gates, jobs, self.dispatcher)
         self._reconcilers: dict[str, Callable[[Item], Awaitable[None]]] = {
             "Competition": Competitions(cluster, settings, self.queue, jobs).reconcile,
-            "Phase": Phases(cluster, self._gates).reconcile,
-            "Submission": Submissions(cluster, settings, self.queue, self._gates, jobs, self.dispatcher).reconcile,
+            "Phase": Phases(cluster, self.queue, self._gates).reconcile,
+            "Submission": self._submissions.reconcile,
         }
 
     async def run(self) -> None:
@@ -100,7 +107,7 @@ class Loop:
 
     def _phase_changed(self, key: Key, old: Parsed[Any] | None, new: Parsed[Any] | None) -> None:
         if old and new and old.raw["spec"] == new.raw["spec"]:
-            if old.raw["metadata"]["generation"] != new.raw["metadata"]["generation"]:
+            if any(old.raw["metadata"].get(part) != new.raw["metadata"].get(part) for part in ("generation", "labels")):
                 self.queue.add(Item("Phase", *key))
             return
         for version in filter(None, (old, new)):
@@ -111,16 +118,28 @@ class Loop:
         self._gates.forget(namespace)
         for key in self._cache.phases.group(namespace):
             self.queue.add(Item("Phase", *key))
-        for key in self._cache.undecided(namespace):
+        for key in self._cache.waiting_on_specs(namespace):
             self.queue.add(Item("Submission", *key))
 
     def _submission_changed(self, key: Key, old: Stored | None, new: Stored | None) -> None:
         self.queue.add(Item("Submission", *key))
         before, after = (stored.entry if stored else None for stored in (old, new))
-        if before != after and (entry := next((one for one in (after, before) if one and one.competes), None)):
-            phase = self._cache.phase((key[0], entry.phase))
-            for name in (entry.phase, *(child.phase for child in (phase.spec.children if phase else ()))):
-                self.queue.add_after(Item("Phase", key[0], name), _BOARD_DELAY)
+        if not (entry := after or before) or before == after:
+            return
+        if before and before.undecided:
+            self._submissions.door.call_next((key[0], entry.phase, entry.participant))
+        if not (phase := self._cache.phase((key[0], entry.phase))):
+            return
+        work_changed = bool(before and before.busy) != bool(after and after.busy)
+        board_changed = any(one and one.competes for one in (before, after))
+        names = {entry.phase, *(child.phase for child in phase.spec.children)}
+        if not board_changed and not (work_changed and _has_closed(phase)):
+            names = set()
+        if work_changed:
+            siblings = self._cache.phases_of((key[0], phase.spec.competition))
+            names |= {one.name for one in siblings if one.is_migrating}
+        for name in names:
+            self.queue.add_after(Item("Phase", key[0], name), _BOARD_DELAY)
 
     def _workload_changed(self, key: Key, old: Json | None, new: Json | None) -> None:
         if workload := new or old:

@@ -30,7 +30,7 @@ class StateCollector(Collector):
             return
         submissions = GaugeMetricFamily("podium_submissions", "Submissions that exist.", labels=(*_PHASE, "state"))
         for (namespace, name), phase in self._cache.phases.items():
-            states = Tally(entry.state for entry in self._cache.entries(namespace, name))
+            states = Tally(entry.shown for entry in self._cache.entries(namespace, name))
             for state in State:
                 submissions.add_metric((namespace, phase.raw["spec"]["competition"], name, state), states[state])
         yield submissions

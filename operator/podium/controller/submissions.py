@@ -11,13 +11,14 @@ from podium.contract.reasons import Reason
 from podium.controller import news
 from podium.controller.cluster import Cluster, now
 from podium.controller.dispatcher import Dispatcher
+from podium.controller.door import Door
 from podium.controller.gates import Gates
 from podium.controller.jobs import LOOK_AGAIN_SECONDS, Jobs
 from podium.controller.queue import Item, WorkQueue
 from podium.kube.api import ApiError
 from podium.kube.resources import SUBMISSIONS
 from podium.kube.store import Key
-from podium.rules import admission, lifecycle
+from podium.rules import lifecycle, rescoring
 from podium.rules.observe import Sight, Stage
 from podium.rules.queue import Claimant
 from podium.workloads.runs import run_objects
@@ -30,8 +31,7 @@ class Submissions:
     ) -> None:
         self._cluster, self._settings, self._queue = cluster, settings, queue
         self._gates, self._jobs, self._dispatcher = gates, jobs, dispatcher
-        # A write that failed may still have been stored.
-        self._in_doubt: set[Key] = set()
+        self.door = Door(cluster, settings, queue, gates)
 
     async def reconcile(self, item: Item) -> None:
         key = item.namespace, item.name
@@ -47,7 +47,7 @@ class Submissions:
             raise
 
     async def _reconcile(self, item: Item, key: Key) -> None:
-        await self._settle_doubt(key)
+        await self.door.settle_doubt(key)
         stored = self._cluster.cache.submissions.get(key)
         parsed = stored.open() if stored else None
         if parsed is None or parsed.raw["metadata"].get("deletionTimestamp"):
@@ -59,8 +59,13 @@ class Submissions:
             await self._refuse(parsed.raw, parsed.problem)
             return
         before = parsed.model
-        after, revision = await self._decide(item, before)
-        await self._record(item, parsed.raw, before, after)
+        if before.is_being_restored and before.status.state is None:
+            return
+        with self.door.turn(item, before) as its_turn:
+            if not its_turn:
+                return
+            after, revision = await self._decide(item, before)
+            await self._record(item, parsed.raw, before, after)
         news.count(before, after)
         try:
             await self._act(item, after, revision)
@@ -69,8 +74,11 @@ class Submissions:
 
     async def _decide(self, item: Item, submission: Submission) -> tuple[Submission, Revision | None]:
         key, time, revision = (item.namespace, item.name), now(), None
-        if not submission.status.final and not submission.status.revision:
-            submission = await self._admit(item, submission, time)
+        if submission.wants_rescore:
+            gate = await self._gates.pinned_gate((item.namespace, submission.spec.phase))
+            submission = rescoring.begin(submission, gate.readiness, time)
+        elif not submission.status.final and not submission.status.revision and not submission.spec.cancel:
+            submission = await self.door.admit(item, submission, time)
         if not submission.status.final and submission.status.revision:
             revision = await self._gates.pinned((item.namespace, submission.status.revision))
             owner = revision and self._cluster.cache.competitions.get((item.namespace, revision.competition))
@@ -80,19 +88,11 @@ class Submissions:
             else:
                 message = "Its Competition, or the revision that it was pinned to, was deleted. Submit again."
                 submission = lifecycle.end(submission, State.FAILED, Reason.COMPETITION_NOT_FOUND, message, time)
+        submission = rescoring.finish(lifecycle.cancel(submission, time), time)
         slots = self._dispatcher.claim(key, Claimant.of(submission))
         if revision and slots:
             submission = lifecycle.start(submission, revision, slots, self._dispatcher.turn, time)
         return submission, revision
-
-    async def _admit(self, item: Item, submission: Submission, time: datetime) -> Submission:
-        gate = await self._gates.pinned_gate((item.namespace, submission.spec.phase))
-        patience = self._settings.pending_timeout_seconds
-        submission = admission.admit(submission, gate, patience, time)
-        if submission.status.state is State.PENDING and not submission.status.revision:
-            left = (admission.gives_up_at(submission, patience, time) - time).total_seconds()
-            self._queue.add_after(item, min(left, 60) if left > 0 else 60)
-        return submission
 
     async def _look(self, item: Item, submission: Submission, revision: Revision, time: datetime) -> dict[str, Sight]:
         async def look() -> dict[str, Sight]:
@@ -125,7 +125,7 @@ class Submissions:
         try:
             await self._cluster.record(SUBMISSIONS, raw, after.status)
         except ApiError:
-            self._in_doubt.add((item.namespace, item.name))
+            self.door.in_doubt.add((item.namespace, item.name))
             raise
 
     async def _act(self, item: Item, submission: Submission, revision: Revision | None) -> None:
@@ -145,11 +145,6 @@ class Submissions:
         else:
             objects = run_objects(self._settings, submission, revision, run.phase, job)
             await self._jobs.create(item, objects.job, objects.config_maps)
-
-    async def _settle_doubt(self, key: Key) -> None:
-        if key in self._in_doubt:
-            await self._cluster.refresh(SUBMISSIONS, key)
-            self._in_doubt.discard(key)
 
     async def _refuse(self, raw: Json, problem: str) -> None:
         if raw.get("status", {}).get("state") in (state for state in State if state.final):

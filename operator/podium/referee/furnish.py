@@ -67,13 +67,13 @@ class Furnisher:
                 commands |= {Role.SUBMISSION: own} if own else {}
             if Role.INGESTION in plan.programs and (described or plan.accepts == "Code"):
                 commands[Role.INGESTION] = self._program_commands(Role.INGESTION, Folder.INGESTION_PROGRAM)
-            if not commands and plan.accepts == "Code":
+            if not commands and plan.accepts == "Code" and not plan.reuse:
                 raise Failure(
                     Reason.INVALID_SUBMISSION,
                     "This phase runs the submission's own command. Add a file named metadata, with `command: ...`.",
                 )
         folders = [Folder.SUBMISSION] if commands else []
-        if not commands or (plan.layout.seeds_predictions and not described):
+        if not (commands or plan.reuse) or (plan.layout.seeds_predictions and not described):
             folders.append(Folder.CHECKED_PREDICTIONS)
         for folder in folders:
             self._fill(folder, Slot.SUBMISSION, content)
@@ -81,7 +81,20 @@ class Furnisher:
                 self._unpack_inner_zips(self.path(folder))
         if plan.layout.status_file != "Never":
             notes.drop_planted_status(self.path(Folder.CHECKED_PREDICTIONS))
+        if plan.reuse:
+            self._bring_back(self._venue.results / plan.reuse)
         return commands
+
+    def _bring_back(self, run: Path) -> None:
+        def over(source: str, target: str) -> None:
+            Path(target).unlink(missing_ok=True)  # it may be a link to the submission
+            shutil.copy(source, target)
+
+        for name, folder in ((volume.PREDICTIONS, Folder.CHECKED_PREDICTIONS), (volume.SHARED, Folder.SCORING_SHARED)):
+            if (run / name).is_dir():
+                shutil.copytree(run / name, self.path(folder), copy_function=over, dirs_exist_ok=True)
+            elif name == volume.PREDICTIONS:
+                raise Failure(Reason.DATA_MISSING, "The stored predictions are gone from the volume. Submit it again.")
 
     def _unpack_inner_zips(self, folder: Path) -> None:
         from podium.store.archive import unpack_inner_zips
@@ -118,6 +131,8 @@ class Furnisher:
             raise Failure(
                 Reason.UPLOAD_NOT_FOUND, "The upload is not on this competition's volume. Send it with `podium submit`."
             )
+        if (limit := self._plan.max_submission_bytes) is not None:
+            uploads.check_size(receipt.size, limit)
         is_folder = receipt.filename.endswith(volume.FOLDER_ENDING)
         if not self._plan.layout.unpacks_submission and not is_folder:
             return _Content(source / volume.ORIGINAL, receipt.filename)

@@ -32,7 +32,9 @@ def referee(plan: Plan, venue: Venue) -> Report:
         run = _Run(plan, venue, cleanup)
         report = _reporting(run.play)
         ending = _reporting(lambda: run.finish(report))
-        return ending if report.succeeded else replace(report, seconds=run.seconds)
+        return replace(
+            ending if report.succeeded else report, seconds=run.seconds, predictions_saved=run.predictions_saved
+        )
 
 
 def _reporting(step: Callable[[], Report]) -> Report:
@@ -70,13 +72,15 @@ class _Run:
         self._chores: list[_Chore] = []
         self._started: float | None = None
         self.seconds = 0.0
+        self.predictions_saved = False
 
     def play(self) -> Report:
         self._prepare()
         self._started = time.monotonic()
         excused = self._predict()
-        if Role.SCORING not in self._running:
+        if Role.SCORING not in self._running and not self._plan.reuse:
             self._note_prediction_step()
+            self._save_for_rescoring()
         scoring = self._running.get(Role.SCORING) or self._start(Role.SCORING)
         scoring.start_clock()
         self._wait(lambda: scoring.ended)
@@ -106,7 +110,7 @@ class _Run:
                 self._save(self._output, folder / volume.OUTPUT)
                 if self._plan.layout.status_file != "Never" and (scoring := self._running.get(Role.SCORING)):
                     notes.write_status(folder / volume.OUTPUT, scoring.seconds, scoring.exit_code, None, None)
-                if self._predictions:
+                if self._predictions and not self.predictions_saved:
                     self._save(self._predictions, folder / volume.PREDICTIONS)
         report = replace(report, seconds=self.seconds)
         partial = folder / f"{volume.REPORT}.partial"
@@ -164,6 +168,14 @@ class _Run:
             raise found
         synchronise(mirrors)
         return found
+
+    def _save_for_rescoring(self) -> None:
+        """Before scoring starts, since it may change what it is given."""
+        if self._predictions:
+            self._save(self._folder(Folder.CHECKED_PREDICTIONS), self._venue.run_folder / volume.PREDICTIONS)
+            if (shared := self._folder(Folder.SCORING_SHARED)).scan():
+                self._save(shared, self._venue.run_folder / volume.SHARED)
+            self.predictions_saved = True
 
     def _note_prediction_step(self) -> None:
         plan, when = self._plan, self._plan.layout.status_file

@@ -1,14 +1,17 @@
 """Whether a new Submission may run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from podium.api.common import find_condition
+from podium.api.common import amount, find_condition
 from podium.api.phase import Phase
 from podium.api.revision import Revision
 from podium.api.submission import State, Submission
 from podium.contract.reasons import Failure, Reason
-from podium.rules import lifecycle
+from podium.rules import lifecycle, quota, schedule
+from podium.rules.entries import Entry
+from podium.rules.quota import Refusal
 
 
 @dataclass(frozen=True)
@@ -19,14 +22,44 @@ class Gate:
     readiness: Revision | Failure
 
 
-def admit(submission: Submission, gate: Gate, patience: int, now: datetime) -> Submission:
-    """The Submission admitted, refused, or waiting with the reason why."""
-    if gate.phase and not gate.phase.spec.accepts_submissions and not submission.spec.test:
-        message = f"Phase {gate.phase.name} takes no Submissions of its own. Submit to its parent."
-        return lifecycle.end(submission, State.REJECTED, Reason.NOT_ACCEPTING_SUBMISSIONS, message, now)
+def admit(submission: Submission, gate: Gate, patience: int, now: datetime, own: Sequence[Entry] = ()) -> Submission:
+    """The Submission admitted, refused, or waiting with the reason why. `own` holds the participant's others."""
+    spec = submission.spec
+    if gate.phase and not spec.test and not spec.migrated_from:
+        # Quota is judged once the Phase is ready, since those ahead of this one are not counted before.
+        counted = own if isinstance(gate.readiness, Revision) else None
+        size = sum(len(text.encode()) for text in (spec.source.files or {}).values())
+        if refused := refusal(gate.phase, spec.participant, submission.submitted, size, counted):
+            submission = lifecycle.changed(submission, next_submission_time=refused.next_time)
+            return lifecycle.end(submission, State.REJECTED, refused.reason, refused.message, now)
     if isinstance(gate.readiness, Failure):
         return _wait(submission, gate.readiness, patience, now)
-    return lifecycle.begin(submission, gate.readiness)
+    return lifecycle.begin(submission, gate.readiness, 1 + sum(entry.admitted for entry in own))
+
+
+def refusal(
+    phase: Phase, participant: str, submitted: datetime, size: int, own: Sequence[Entry] | None
+) -> Refusal | None:
+    spec = phase.spec
+    if not spec.accepts_submissions:
+        message = f"Phase {phase.name} takes no Submissions of its own. Submit to its parent."
+        return Refusal(Reason.NOT_ACCEPTING_SUBMISSIONS, message)
+    if closed := schedule.refusal(phase, submitted):
+        return closed
+    if spec.max_submission_size is not None and size > amount(spec.max_submission_size):
+        message = f"It is {size:,} bytes, over this Phase's limit of {spec.max_submission_size}. Submit a smaller one."
+        return Refusal(Reason.TOO_LARGE, message)
+    if own is None or not spec.quota.limits:
+        return None
+    return quota.refusal(spec.quota, quota.allowance(spec.quota, participant, own, submitted), spec.end_time)
+
+
+def needs_its_turn(submission: Submission, gate: Gate) -> bool:
+    """Whether its admission depends on the participant's earlier Submissions."""
+    status, spec = submission.status, submission.spec
+    if status.final or status.revision or spec.test or spec.migrated_from or spec.cancel:
+        return False
+    return gate.phase is not None and gate.phase.spec.quota.limits and isinstance(gate.readiness, Revision)
 
 
 def _wait(submission: Submission, obstacle: Failure, patience: int, now: datetime) -> Submission:

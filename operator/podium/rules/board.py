@@ -91,7 +91,9 @@ def standing_entries(leaderboard: Leaderboard, phase: str, entries: Iterable[Ent
             # Under a rank column they are ranked among themselves, so nobody else can change which one stands.
             keys = _sort_keys(leaderboard, _table(sorting, phase, own))
             return [own[keys.index(min(keys))]]
-        return own[-1:]
+        if leaderboard.entry == "Chosen":
+            return ([entry for entry in own if entry.chosen] or own)[-1:]
+        return own if leaderboard.entry == "All" else own[-1:]
 
     return sorted((entry for own in by_participant.values() for entry in choose(own)), key=lambda entry: entry.order)
 

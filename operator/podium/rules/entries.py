@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from podium.api.submission import State, Submission
+from podium.api.submission import Outcome, State, Submission
+from podium.contract.reasons import PARTICIPANTS_OWN
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,27 +15,51 @@ class Entry:
     phase: str
     participant: str
     submitted: datetime
-    state: State = State.PENDING
+    state: State = State.PENDING  # during a rescore, the state that it had before
+    shown: State = State.PENDING  # as kubectl has it
     competition: str | None = None
     test: bool = False
     # By the Phase that gave them. None until the Submission has scored.
     scores: Mapping[str, Mapping[str, float]] | None = None
     turn: int = 0
+    chosen: bool = False
+    excluded: bool = False
+    migrated: bool = False
+    admitted: bool = False
+    started: bool = False
+    own_fault: bool = False
+    compute_seconds: float = 0
+    rescoring: bool = False  # asked for, or under way
+    restoring: bool = False
 
     @classmethod
     def of(cls, submission: Submission) -> Self:
         spec, status = submission.spec, submission.status
-        scored = status.state is State.SUCCEEDED
+        standing = status.previous or Outcome.of(status)
+        failures = [run.reason for run in standing.runs if run.state is State.FAILED] or [standing.reason]
+        # The parent's program gets only what the organiser's other programs wrote.
+        parent_failed = len(standing.runs) > 1 and standing.runs[-1].phase == spec.phase
+        scored = standing.state is State.SUCCEEDED
         return cls(
             name=submission.name,
             phase=spec.phase,
             participant=spec.participant,
             submitted=submission.submitted,
-            state=status.state or State.PENDING,
+            state=standing.state,
+            shown=status.state or State.PENDING,
             competition=status.competition,
             test=spec.test,
-            scores={run.phase: run.scores for run in status.runs if run.scores} if scored else None,
+            scores={run.phase: run.scores for run in standing.runs if run.scores} if scored else None,
             turn=status.turn or 0,
+            chosen=spec.chosen,
+            excluded=spec.excluded is not None,
+            migrated=spec.migrated_from is not None,
+            admitted=status.revision is not None,
+            started=status.start_time is not None,
+            own_fault=standing.state is State.FAILED and PARTICIPANTS_OWN.issuperset(failures) and not parent_failed,
+            compute_seconds=status.compute_seconds or 0,
+            rescoring=status.previous is not None or submission.wants_rescore,
+            restoring=submission.is_being_restored and status.state is None,
         )
 
     @property
@@ -43,8 +68,16 @@ class Entry:
 
     @property
     def undecided(self) -> bool:
-        return self.state is State.PENDING
+        return self.state is State.PENDING and not self.restoring
+
+    @property
+    def busy(self) -> bool:
+        return not self.state.final or self.rescoring
+
+    @property
+    def outside_quota(self) -> bool:
+        return self.test or self.migrated
 
     @property
     def competes(self) -> bool:
-        return self.scores is not None and not self.test
+        return self.scores is not None and not self.test and not self.excluded

@@ -39,7 +39,20 @@ def end(submission: Submission, state: State, reason: str, message: str, now: da
     status = submission.status
     download = status.download and stopped(status.download)
     submission = changed(submission, runs=[stopped(run) for run in status.runs], download=download)
+    if not status.previous and status.runs:
+        seconds = sum(run.compute_seconds or 0 for run in submission.status.runs)
+        submission = changed(submission, compute_seconds=round(seconds, 3))
     return with_state(submission, state, reason, message, now)
+
+
+def cancel(submission: Submission, now: datetime) -> Submission:
+    """A rescore is the organiser's, so it cannot be cancelled to keep an old score."""
+    status = submission.status
+    if status.final or status.previous or not submission.spec.cancel:
+        return submission
+    if all(run.state is State.QUEUED for run in status.all_runs):  # it never ran, so it costs no quota
+        submission = changed(submission, start_time=None)
+    return end(submission, State.CANCELLED, Reason.CANCELLED, "Cancelled.", now)
 
 
 def begin(submission: Submission, revision: Revision, number: int = 1) -> Submission:
@@ -49,6 +62,7 @@ def begin(submission: Submission, revision: Revision, number: int = 1) -> Submis
         competition=revision.competition,
         revision=revision.name,
         number=number,
+        rescore=submission.spec.rescore,
         results_folder=volume.results(submission.metadata.uid),
         runs=[runs.queued(run.phase) for run in revision.children or revision.runs],
         download=runs.queued(revision.phase) if source.url else None,
@@ -112,6 +126,9 @@ def start(submission: Submission, revision: Revision, slots: int, turn: int, now
 def conclude(submission: Submission, revision: Revision, now: datetime) -> Submission:
     """Derives the Submission's state from its runs, and adds the parent's run when the last child has ended."""
     status = submission.status
+    if too_large := next((run for run in status.all_runs if run.reason == Reason.TOO_LARGE), None):
+        # Only a pod can measure an upload or a download, so this refusal comes late.
+        return end(submission, State.REJECTED, Reason.TOO_LARGE, too_large.message, now)
     if status.download and status.download.state is State.FAILED:
         return end(submission, State.FAILED, status.download.reason, status.download.message, now)
     done = sum(run.state.final for run in status.runs)
@@ -133,7 +150,11 @@ def conclude(submission: Submission, revision: Revision, now: datetime) -> Submi
     missing = ", ".join(f"{run.phase} ({run.reason})" for run in failed)
     message = f"Scored without {missing}." if failed else own.message if own else "Scored."
     submission = changed(
-        submission, scores=own and own.scores, scores_truncated=own and own.scores_truncated, media=own and own.media
+        submission,
+        scores=own and own.scores,
+        scores_truncated=own and own.scores_truncated,
+        media=own and own.media,
+        scored_revision=status.revision,
     )
     return end(submission, State.SUCCEEDED, Reason.SCORED, message, now)
 

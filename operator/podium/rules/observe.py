@@ -45,6 +45,7 @@ class Sight:
     message: str = POD_RUNNING
     pod: str | None = None
     exits: dict[str, Json] = field(default_factory=dict)  # by container
+    images: dict[str, str] = field(default_factory=dict)
 
 
 def observe(
@@ -113,7 +114,8 @@ def _look_at_pod(pod: Json, main: str, warning: str | None, now: datetime, start
         # The others may yet turn out to have been killed for memory.
         ended = datetime.fromisoformat(exits[main].get("finishedAt") or now.isoformat())
         settled = len(exits) == len(states) or exits[main]["exitCode"] != 0 or now >= ended + _STRAGGLER_PATIENCE
-        return Sight(Stage.ENDED if settled else Stage.RUNNING, pod=name, exits=exits)
+        images = {one["name"]: one["imageID"] for one in status["containerStatuses"] if one.get("imageID")}
+        return Sight(Stage.ENDED if settled else Stage.RUNNING, pod=name, exits=exits, images=images)
     if status.get("phase") == "Failed":
         return _lost("its pod failed before it ran")
     if states and not any("waiting" in state for state in states.values()):

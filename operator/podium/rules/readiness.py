@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from podium.api.common import find_condition
+from podium.api.common import amount, find_condition
 from podium.api.competition import Competition, Volume
 from podium.api.leaderboard import Leaderboard
 from podium.api.phase import Evaluation, Phase
@@ -29,6 +29,8 @@ def ready_revision(
     revision = resolve(phase, competition, phases, runtime_image, competition.status.volume)
     if len(revision.model_dump_json(exclude_none=True).encode()) > _MAX_REVISION_BYTES:
         raise _invalid("The inline files of this Phase and its children are over 1.2 MB. Use an upload or a url.")
+    if (wanted := phase.spec.migrate_from) and not _can_migrate(phase, phases.get(wanted.phase)):
+        raise _invalid(f"migrateFrom names {wanted.phase}, which is not another Phase of Competition {name}.")
     _check_staged(revision, competition)
     return revision
 
@@ -58,6 +60,7 @@ def resolve(
     own = run_spec(phase) if phase.spec.scoring else None
     _check_shape(phase, children, own, board)
     check_exposure(children or ([own] if own else []), volume.claim_name)
+    size = phase.spec.max_submission_size
     return Revision(
         competition=competition.name,
         competition_uid=competition.metadata.uid,
@@ -67,8 +70,15 @@ def resolve(
         phase=phase.name,
         children=children,
         own=own,
+        max_submission_bytes=None if size is None else int(amount(size)),
         on_child_failure=phase.spec.on_child_failure,
     )
+
+
+def _can_migrate(phase: Phase, source: Phase | None) -> bool:
+    if not phase.is_migrating:  # once it is over, the source may be deleted
+        return True
+    return source is not None and source.name != phase.name and source.spec.competition == phase.spec.competition
 
 
 def _sort_keys(board: Leaderboard | None, names: set[str | None]) -> list[str]:

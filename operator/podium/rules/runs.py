@@ -4,7 +4,7 @@ from datetime import datetime
 
 from podium.api.common import digest
 from podium.api.revision import RunSpec
-from podium.api.submission import Run, State, Submission
+from podium.api.submission import Predictions, Run, State, Submission
 from podium.contract.reasons import Reason
 from podium.contract.report import Report
 from podium.rules.observe import POD_STARTING, Sight, Stage
@@ -17,7 +17,7 @@ def queued(phase: str) -> Run:
 
 def job_name(submission: Submission, part: str, attempt: int) -> str:
     """The same attempt always has the same name, so it can never have two Jobs."""
-    unique = digest([submission.metadata.uid, part, attempt], 8)
+    unique = digest([submission.metadata.uid, part, submission.status.rescore or 0, attempt], 8)
     return f"{submission.name[:28]}-{part.lstrip('/')[-19:]}-{unique}".replace(".", "-")
 
 
@@ -27,7 +27,10 @@ def started(run: Run, job: str, now: datetime) -> Run:
 
 
 def ended(run: Run, state: State, reason: str, message: str, now: datetime) -> Run:
-    return run.model_copy(update={"state": state, "reason": reason, "message": message, "end_time": now})
+    # Where there is no report, the clock is the best measure.
+    seconds = (now - run.start_time).total_seconds() if run.pod and run.start_time else None
+    changes = {"state": state, "reason": reason, "message": message, "end_time": now, "compute_seconds": seconds}
+    return run.model_copy(update=changes)
 
 
 def reported(run: Run, report: Report, now: datetime) -> Run:
@@ -37,7 +40,7 @@ def reported(run: Run, report: Report, now: datetime) -> Run:
             "scores": report.scores or None,
             "scores_truncated": report.scores_truncated or None,
             "media": {kind: f"{run.results}/{path}" for kind, path in report.media.items()} or None,
-            "compute_seconds": report.seconds,
+            "compute_seconds": report.seconds or run.compute_seconds,
         }
     )
 
@@ -49,7 +52,13 @@ def follow(run: Run, sight: Sight, max_attempts: int, now: datetime) -> Run:
             message = f"The cluster lost all {run.attempt} attempts; last, {sight.message}. Submit again."
             return ended(run, State.FAILED, Reason.DISRUPTED, message, now)
         message = f"Attempt {run.attempt} was lost: {sight.message}. It will run again, at no cost in quota."
-        return Run(phase=run.phase, reason=Reason.RETRYING, message=message, attempt=run.attempt + 1)
+        return Run(
+            phase=run.phase,
+            reason=Reason.RETRYING,
+            message=message,
+            attempt=run.attempt + 1,
+            predictions=run.predictions,
+        )
     run = run.model_copy(update={"pod": sight.pod})
     if sight.stage is Stage.BROKEN:
         return ended(run, State.FAILED, sight.reason, sight.message, now)
@@ -63,7 +72,11 @@ def follow_evaluation(run: Run, sight: Sight, spec: RunSpec, folder: str, max_at
     run = follow(run, sight, max_attempts, now)
     run = run.model_copy(update={"results": f"{folder}/{run.pod}" if run.pod else None})
     report = run_verdict(sight, spec) if run.state is State.RUNNING else None
-    return reported(run, report, now) if report else run
+    if not report:
+        return run
+    if report.predictions_saved and run.results:
+        run = run.model_copy(update={"predictions": Predictions(results=run.results, key=spec.prediction_key)})
+    return reported(run.model_copy(update={"images": sight.images or None}), report, now)
 
 
 def waiting_since(run: Run, now: datetime) -> datetime:

@@ -7,14 +7,14 @@ from podium.api.common import stamp
 from podium.api.programs import Program
 from podium.api.revision import Revision, RunSpec
 from podium.api.sources import Source
-from podium.api.submission import State, Submission
+from podium.api.submission import Predictions, State, Submission
 from podium.contract import plan
 from podium.contract.plan import Entrant, Installation, Plan, SourceKind
 from podium.contract.views import Slot
 
 
 def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
-    spec, status = revision.run(phase), submission.status
+    spec, status = spec_for(submission, revision, phase), submission.status
     entrant = Entrant(
         name=submission.name,
         participant=submission.spec.participant,
@@ -22,6 +22,7 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
         filename=status.source.filename if status.source else None,
         lift_top_folder=spec.top_folder == "Lift",
         number=status.number or 1,
+        migrated=submission.spec.migrated_from is not None,
     )
     if revision.children and phase == revision.phase:
         children = {
@@ -32,7 +33,26 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
         return plan_of(spec, entrant, children)
     found = plan_of(spec, entrant)
     kind: SourceKind = "upload" if status.source else "projected"
-    return replace(found, sources=found.sources | {Slot.SUBMISSION: kind})
+    reused = _reused(submission, phase)
+    return replace(
+        found,
+        sources=found.sources | {Slot.SUBMISSION: kind},
+        reuse=PurePosixPath(reused.results).name if reused else None,
+        max_submission_bytes=size_limit(submission, revision),
+    )
+
+
+def spec_for(submission: Submission, revision: Revision, phase: str) -> RunSpec:
+    return revision.run(phase).scoring_only() if _reused(submission, phase) else revision.run(phase)
+
+
+def size_limit(submission: Submission, revision: Revision) -> int | None:
+    exempt = submission.spec.test or submission.spec.migrated_from or submission.status.previous
+    return None if exempt else revision.max_submission_bytes
+
+
+def _reused(submission: Submission, phase: str) -> Predictions | None:
+    return next((run.predictions for run in submission.status.runs if run.phase == phase), None)
 
 
 def plan_of(

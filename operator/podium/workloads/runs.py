@@ -14,7 +14,7 @@ from podium.contract.mounts import container_mounts, working_folders
 from podium.contract.plan import Plan
 from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
 from podium.workloads import pods
-from podium.workloads.plans import plan_for
+from podium.workloads.plans import plan_for, spec_for
 
 _WORK = "work"
 _SAVING_SECONDS = 900
@@ -84,7 +84,7 @@ class Volumes:
 
 
 def run_objects(settings: Settings, submission: Submission, revision: Revision, phase: str, name: str) -> RunObjects:
-    spec = revision.run(phase)
+    spec = spec_for(submission, revision, phase)
     plan = plan_for(submission, revision, phase)
     volumes = Volumes(revision.volume, revision.owner, spec)
     if Slot.SUBMISSION in plan.sources:

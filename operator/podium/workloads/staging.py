@@ -9,6 +9,7 @@ from podium.api.submission import Submission
 from podium.contract import labels, staging, volume
 from podium.contract.staging import Order
 from podium.workloads import pods
+from podium.workloads.plans import size_limit
 from podium.workloads.runs import RunObjects
 
 
@@ -33,6 +34,7 @@ def download_job(settings: Settings, submission: Submission, revision: Revision,
         url=source.url,
         filename=source.filename,
         sha256=source.sha256,
+        max_bytes=size_limit(submission, revision),
         allowed_hosts=revision.allowed_hosts,
     )
     mounts: list[Json] = [{"name": pods.STORE, "subPath": area, "mountPath": f"{volume.MOUNT}/{area}"}]

@@ -1,0 +1,65 @@
+"""Scoring a Submission again, in place. The old result stands until there is a new one."""
+
+from datetime import datetime
+
+from podium.api.common import with_condition
+from podium.api.revision import Revision, RunSpec
+from podium.api.submission import RESCORED, Outcome, Run, State, Submission, SubmissionStatus
+from podium.contract.reasons import Failure, Reason
+from podium.rules import lifecycle, runs
+
+
+def begin(submission: Submission, readiness: Revision | Failure, now: datetime) -> Submission:
+    """For a Submission that has ended, and whose spec asks for more than its status has done."""
+    status, wanted = submission.status, submission.spec.rescore
+    if status.state in (State.REJECTED, State.CANCELLED):
+        message = f"A {status.state} Submission is not scored. Submit it again."
+        return lifecycle.changed(_marked(submission, False, status.state, message, now), rescore=wanted)
+    if not status.revision:  # it was never admitted, so it starts over
+        return submission.model_copy(update={"status": SubmissionStatus(rescore=wanted)})
+    if isinstance(readiness, Failure):
+        return _marked(submission, False, Reason.PHASE_NOT_READY, f"The rescore waits. {readiness.message}", now)
+    if readiness.competition != status.competition:
+        message = "Its Phase now belongs to another Competition, which does not hold its files. Submit it again."
+        return lifecycle.changed(_marked(submission, False, Reason.UPLOAD_NOT_FOUND, message, now), rescore=wanted)
+
+    old = {run.phase: run for run in status.runs}
+    same_specs = readiness.name == status.revision
+    submission = lifecycle.changed(
+        submission,
+        previous=Outcome.of(status),
+        rescore=wanted,
+        revision=readiness.name,
+        runs=[_again(spec, old.get(spec.phase), same_specs) for spec in readiness.children or readiness.runs],
+        download=runs.queued(readiness.phase) if submission.spec.source.url and not status.source else None,
+        start_time=None,
+    )
+    return lifecycle.conclude(_marked(submission, None, "Rescoring", "It is being scored again.", now), readiness, now)
+
+
+def _again(spec: RunSpec, old: Run | None, same_specs: bool) -> Run:
+    # If no spec changed, what did is the content of a ConfigMap, Secret or claim, and it may be ingestion's.
+    doubtful = same_specs and spec.predicts_from_mutable_sources
+    if old and old.predictions and old.predictions.key == spec.prediction_key and not doubtful:
+        return runs.queued(spec.phase).model_copy(update={"predictions": old.predictions})
+    return runs.queued(spec.phase)
+
+
+def finish(submission: Submission, now: datetime) -> Submission:
+    """Settles a rescore whose runs have ended."""
+    status, previous = submission.status, submission.status.previous
+    if not previous or not status.final:
+        return submission
+    succeeded = status.state is State.SUCCEEDED
+    reason, message = status.reason or "", status.message or ""
+    if not succeeded and previous.state is State.SUCCEEDED:
+        submission = lifecycle.changed(submission, revision=previous.revision, runs=previous.runs)
+        submission = lifecycle.with_state(submission, previous.state, previous.reason, previous.message, now)
+        submission = lifecycle.changed(submission, progress=previous.progress)
+        message = f"The old scores stand. {message}"
+    return lifecycle.changed(_marked(submission, succeeded, reason, message, now), previous=None)
+
+
+def _marked(submission: Submission, holds: bool | None, reason: str, message: str, now: datetime) -> Submission:
+    conditions = with_condition(submission.status.conditions, RESCORED, holds, reason, message, now)
+    return lifecycle.changed(submission, conditions=conditions)
