@@ -1,7 +1,7 @@
 SHELL := bash
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help up down demo lint generate unit cluster-test test test-tools
+.PHONY: help up down demo lint generate unit cluster-test test test-tools chaos
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -32,6 +32,9 @@ unit: ## Run the tests that need no cluster
 cluster-test: test-tools up ## Run the tests that need the cluster
 	source .local/env && pytest tests/cluster -n 4 -m "not serial"
 	source .local/env && pytest tests/cluster -m serial
+
+chaos: up ## Score 200 fan-out Submissions while things are killed (SEED=1)
+	source .local/env && python -m tests.cluster.chaos --seed $(or $(SEED),1)
 
 test: test-tools lint unit cluster-test ## Run lint, unit and cluster-test
 

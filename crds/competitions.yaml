@@ -324,7 +324,8 @@ spec:
                 type: integer
                 description: The generation of the spec that this status is about.
               conditions:
-                description: '`Ready` holds once the volume exists, and files can be uploaded.'
+                description: '`Ready` holds once the volume exists, and files can be uploaded. `NetworkIsolated` is the last
+                  check''s result.'
                 items:
                   properties:
                     type:

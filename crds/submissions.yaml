@@ -285,6 +285,9 @@ spec:
                       type: object
                       description: Its stored predictions, which a rescore reuses while the specs that made them stay the
                         same.
+                    networkIsolated:
+                      type: boolean
+                      description: Whether its network was closed when submitted code started. Unset if that was not checked.
                     images:
                       additionalProperties:
                         type: string
@@ -366,6 +369,9 @@ spec:
                     - key
                     type: object
                     description: Its stored predictions, which a rescore reuses while the specs that made them stay the same.
+                  networkIsolated:
+                    type: boolean
+                    description: Whether its network was closed when submitted code started. Unset if that was not checked.
                   images:
                     additionalProperties:
                       type: string
@@ -500,6 +506,9 @@ spec:
                           type: object
                           description: Its stored predictions, which a rescore reuses while the specs that made them stay
                             the same.
+                        networkIsolated:
+                          type: boolean
+                          description: Whether its network was closed when submitted code started. Unset if that was not checked.
                         images:
                           additionalProperties:
                             type: string
@@ -549,8 +558,7 @@ spec:
                 type: string
                 description: When it reached its final state.
               conditions:
-                description: '`Finished` holds in any final state. `Succeeded` is Unknown until then. `Rescored` tells of
-                  the last rescore.'
+                description: '`Finished` holds in a final state; `Succeeded` is Unknown until then. Also `Rescored`, `NetworkIsolated`.'
                 items:
                   properties:
                     type:

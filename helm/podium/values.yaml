@@ -21,6 +21,10 @@ crds:
 # Runs at once, over all Competitions.
 maxConcurrentRuns: 100
 
+# What to do when a run finds its network open, because the cluster does not enforce NetworkPolicy.
+# Warn: run, and set NetworkIsolated=False. Require: wait up to 30 s for it to close, and else refuse to run.
+networkIsolation: Warn
+
 runs:
   # The user of every container in a run. Its groups are this number and the three below it.
   userId: 65532
@@ -45,7 +49,8 @@ runs:
 
 logLevel: INFO
 
-# The operator's own pods.
+# The operator's own pods. One acts, and the others stand by.
+replicas: 2
 resources:
   requests: {cpu: 50m, memory: 384Mi}
   limits: {memory: 1Gi}

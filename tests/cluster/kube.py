@@ -1,5 +1,6 @@
 """A small client for the test cluster, and ways to wait on it."""
 
+import json
 import os
 import subprocess
 import time
@@ -46,6 +47,14 @@ def request(method, path, body=None, **query):
     if not response.ok:
         raise Refused(response.text)
     return response.json() if "json" in response.headers.get("Content-Type", "") else response.text
+
+
+def watch(path):
+    """Each object as it is, and then its changes, for up to a minute."""
+    host, session = _connection()
+    with session.get(host + path, params={"watch": 1, "timeoutSeconds": 60}, stream=True, timeout=70) as response:
+        response.raise_for_status()
+        yield from map(json.loads, response.iter_lines(chunk_size=None))
 
 
 def until(check, what="the condition", timeout=TIMEOUT, pause=0.25):

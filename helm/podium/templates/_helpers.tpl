@@ -31,6 +31,8 @@ imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
 runtimeImage: "{{ .Values.runtimeImage.repository }}:{{ .Values.runtimeImage.tag | default .Chart.AppVersion }}"
 watchNamespaces: {{ toJson .Values.watchNamespaces }}
 maxConcurrentRuns: {{ int .Values.maxConcurrentRuns }}
+networkIsolation: {{ .Values.networkIsolation }}
+service: {{ include "podium.name" . }}.{{ .Release.Namespace }}.svc
 logLevel: {{ .Values.logLevel }}
 programResources: {{ toJson .Values.runs.resources }}
 {{ omit .Values.runs "resources" | toYaml }}

@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   {{- include "podium.metadata" . | nindent 2 }}
 spec:
-  replicas: 1
+  replicas: {{ .Values.replicas }}
   selector:
     matchLabels:
       {{- include "podium.selector" . | nindent 6 }}
@@ -21,6 +21,15 @@ spec:
       {{- with .Values.priorityClassName }}
       priorityClassName: {{ quote . }}
       {{- end }}
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - weight: 100
+            podAffinityTerm:
+              topologyKey: kubernetes.io/hostname
+              labelSelector:
+                matchLabels:
+                  {{- include "podium.selector" . | nindent 18 }}
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}

@@ -73,7 +73,7 @@ class CompetitionStatus(Model):
     observed_generation: int | None = None
     """The generation of the spec that this status is about."""
     conditions: list[Condition] = []
-    """`Ready` holds once the volume exists, and files can be uploaded."""
+    """`Ready` holds once the volume exists, and files can be uploaded. `NetworkIsolated` is the last check's result."""
     volume: Volume | None = None
     """Where its files are."""
     sources: list[StagedSource] = []

@@ -6,6 +6,7 @@ from podium.api.common import Model
 from podium.api.programs import Resources
 from podium.api.sources import Named
 
+PORT = 8080
 VARIABLE = "PODIUM_SETTINGS"
 
 
@@ -24,4 +25,6 @@ class Settings(Model):
     staging_timeout_seconds: int = 21600
     job_retention_seconds: int = 3600
     package_index_url: str = ""
+    network_isolation: Literal["Warn", "Require"] = "Warn"
+    service: str = "podium"  # the operator's own, which is the network canary
     log_level: str = "INFO"

@@ -9,6 +9,7 @@ from pydantic import Field
 from podium.api.common import Condition, Model, Name, Object, PrinterColumn, Time, rules
 from podium.api.sources import SubmissionSource
 
+NETWORK_ISOLATED = "NetworkIsolated"
 RESCORED = "Rescored"
 
 ParticipantName = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]+$")]
@@ -99,6 +100,8 @@ class Run(Model):
     """The image, video and thumbnail that scoring made, as paths on the volume."""
     predictions: Predictions | None = None
     """Its stored predictions, which a rescore reuses while the specs that made them stay the same."""
+    network_isolated: bool | None = None
+    """Whether its network was closed when submitted code started. Unset if that was not checked."""
     images: dict[str, str] | None = None
     """The exact image of each container."""
     start_time: Time | None = None
@@ -196,7 +199,7 @@ class SubmissionStatus(Model):
     end_time: Time | None = None
     """When it reached its final state."""
     conditions: list[Condition] = []
-    """`Finished` holds in any final state. `Succeeded` is Unknown until then. `Rescored` tells of the last rescore."""
+    """`Finished` holds in a final state; `Succeeded` is Unknown until then. Also `Rescored`, `NetworkIsolated`."""
 
     @property
     def final(self) -> bool:

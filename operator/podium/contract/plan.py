@@ -42,6 +42,13 @@ class Entrant:
 
 
 @dataclass(frozen=True)
+class Canary:
+    host: str  # empty if the operator could not look it up
+    port: int
+    required: bool  # run nothing until the network is closed
+
+
+@dataclass(frozen=True)
 class Installation:
     file: str | None
     packages: list[str]
@@ -69,6 +76,7 @@ class Plan:
     installation: Installation | None = None  # scoring's container runs pip, and nothing is scored
     reuse: str | None = None  # the run folder whose predictions are scored again
     max_submission_bytes: int | None = None
+    canary: Canary | None = None
     version: int = VERSION
 
     @property
@@ -100,4 +108,5 @@ class Plan:
         found["sources"] = {Slot(slot): kind for slot, kind in found["sources"].items()}
         found["entrant"] = Entrant(**found["entrant"])
         found["installation"] = found["installation"] and Installation(**found["installation"])
+        found["canary"] = found["canary"] and Canary(**found["canary"])
         return cls(**found)

@@ -65,6 +65,7 @@ class Reason(StrEnum):
     START_FAILED = "StartFailed"
     VOLUME_FULL = "VolumeFull"
     NOT_ISOLATED = "NotIsolated"
+    NETWORK_NOT_ISOLATED = "NetworkNotIsolated"
     DISRUPTED = "Disrupted"
     INTERNAL_ERROR = "InternalError"
 

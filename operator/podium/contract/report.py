@@ -19,6 +19,7 @@ class Report:
     seconds: float = 0  # how long programs ran
     media: dict[str, str] = field(default_factory=dict)  # by kind, within the run's folder
     predictions_saved: bool = False  # whole, as scoring got them
+    network_isolated: bool | None = None
     version: int = VERSION
 
     @property

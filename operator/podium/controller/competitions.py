@@ -11,6 +11,8 @@ from podium.controller.readiness import announce_readiness, with_readiness
 from podium.controller.stager import Stager, Wanted
 from podium.kube.api import ApiError
 from podium.kube.resources import CLAIMS, COMPETITIONS, NETWORK_POLICIES, POD_TEMPLATES, Resource
+from podium.kube.store import Key
+from podium.rules.isolation import with_isolation
 from podium.workloads import competition as standing
 
 _RECHECK_SECONDS = 120
@@ -20,11 +22,18 @@ _DIGEST = "podium.dev/digest"
 class Competitions:
     def __init__(self, cluster: Cluster, settings: Settings, queue: WorkQueue, jobs: Jobs) -> None:
         self._cluster, self._settings, self._queue = cluster, settings, queue
+        self._network_closed: dict[Key, bool] = {}
         self._stager = Stager(cluster, settings, queue, jobs)
+
+    def note_network_check(self, key: Key, closed: bool) -> None:
+        if self._network_closed.get(key) != closed:
+            self._network_closed[key] = closed
+            self._queue.add(Item("Competition", *key))
 
     async def reconcile(self, item: Item) -> None:
         parsed = self._cluster.cache.competitions.get((item.namespace, item.name))
         if not parsed or parsed.raw["metadata"].get("deletionTimestamp"):
+            self._network_closed.pop((item.namespace, item.name), None)
             return
         before = CompetitionStatus.model_validate(parsed.raw.get("status", {}))
         competition, time = parsed.model, now()
@@ -46,6 +55,8 @@ class Competitions:
         after = before.model_copy(
             update=changes | {"conditions": with_readiness(before.conditions, outcome, parsed.raw)}
         )
+        if (closed := self._network_closed.get((item.namespace, item.name))) is not None:
+            after = after.model_copy(update={"conditions": with_isolation(after.conditions, closed, time)})
         if after != before:
             await self._cluster.record(COMPETITIONS, parsed.raw, after)
         if competition and isinstance(outcome, Volume) and not competition.is_being_restored:

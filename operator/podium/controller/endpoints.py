@@ -5,9 +5,8 @@ import time
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from podium.api.settings import PORT
 from podium.controller.watches import Watches
-
-PORT = 8080
 
 
 async def serve(watches: Watches) -> web.AppRunner:

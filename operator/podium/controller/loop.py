@@ -11,6 +11,7 @@ from podium.api.phase import Phase
 from podium.api.settings import Settings
 from podium.controller import metrics
 from podium.controller.cache import Parsed, Stored, owner_of
+from podium.controller.canary import CanaryAddress
 from podium.controller.cluster import Cluster
 from podium.controller.competitions import Competitions
 from podium.controller.dispatcher import Dispatcher
@@ -33,7 +34,7 @@ def _has_closed(phase: Phase) -> bool:
 
 
 class Loop:
-    def __init__(self, cluster: Cluster, settings: Settings) -> None:
+    def __init__(self, cluster: Cluster, settings: Settings, canary: CanaryAddress) -> None:
         self._cache = cluster.cache
         self.queue = WorkQueue()
         self.running = False
@@ -42,9 +43,11 @@ class Loop:
             self._cache, settings.max_concurrent_runs, lambda key: self.queue.add(Item("Submission", *key))
         )
         jobs = Jobs(cluster, self.queue, settings.job_retention_seconds)
-        self._submissions = Submissions(cluster, settings, self.queue, self._gates, jobs, self.dispatcher)
+        self._submissions = Submissions(cluster, settings, self.queue, self._gates, jobs, self.dispatcher, canary)
+        competitions = Competitions(cluster, settings, self.queue, jobs)
+        self._submissions.on_network_check = competitions.note_network_check
         self._reconcilers: dict[str, Callable[[Item], Awaitable[None]]] = {
-            "Competition": Competitions(cluster, settings, self.queue, jobs).reconcile,
+            "Competition": competitions.reconcile,
             "Phase": Phases(cluster, self.queue, self._gates).reconcile,
             "Submission": self._submissions.reconcile,
         }

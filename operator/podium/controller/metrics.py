@@ -7,7 +7,8 @@ from prometheus_client import Counter, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from podium.api.submission import State
+from podium.api.common import find_condition
+from podium.api.submission import NETWORK_ISOLATED, State
 from podium.controller.cache import Cache
 
 _PHASE = ("namespace", "competition", "phase")
@@ -34,3 +35,10 @@ class StateCollector(Collector):
             for state in State:
                 submissions.add_metric((namespace, phase.raw["spec"]["competition"], name, state), states[state])
         yield submissions
+        isolated = GaugeMetricFamily(
+            "podium_network_isolated", "1 if the last run that checked found its network closed.", labels=_PHASE[:2]
+        )
+        for key, competition in self._cache.competitions.items():
+            if competition.model and (found := find_condition(competition.model.status.conditions, NETWORK_ISOLATED)):
+                isolated.add_metric(key, found.status == "True")
+        yield isolated

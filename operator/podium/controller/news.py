@@ -16,8 +16,14 @@ def count(before: Submission, after: Submission) -> None:
         where = after.namespace, after.status.competition or "", new.phase
         if old and new.attempt > old.attempt:
             metrics.RUNS.labels(*where, Reason.DISRUPTED).inc()
-        elif new.state.final and new.job:
+        elif new.state.final and new.job and old and old.job == new.job:
             metrics.RUNS.labels(*where, new.reason).inc()
+
+
+def network_checks(before: Submission, after: Submission) -> Iterator[bool]:
+    for old, new in _changed_runs(before, after):
+        if new.network_isolated is not None and old and old.job == new.job and not old.state.final:
+            yield new.network_isolated
 
 
 async def tell(cluster: Cluster, raw: Json, before: Submission, after: Submission) -> None:

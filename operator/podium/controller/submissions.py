@@ -1,5 +1,6 @@
 """Reconciles a Submission: observe, decide, record the decision, act on it, then tell."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
@@ -9,6 +10,7 @@ from podium.api.settings import Settings
 from podium.api.submission import Run, State, Submission
 from podium.contract.reasons import Reason
 from podium.controller import news
+from podium.controller.canary import CanaryAddress
 from podium.controller.cluster import Cluster, now
 from podium.controller.dispatcher import Dispatcher
 from podium.controller.door import Door
@@ -19,6 +21,7 @@ from podium.kube.api import ApiError
 from podium.kube.resources import SUBMISSIONS
 from podium.kube.store import Key
 from podium.rules import lifecycle, rescoring
+from podium.rules.isolation import note_isolation
 from podium.rules.observe import Sight, Stage
 from podium.rules.queue import Claimant
 from podium.workloads.runs import run_objects
@@ -27,10 +30,19 @@ from podium.workloads.staging import download_job
 
 class Submissions:
     def __init__(
-        self, cluster: Cluster, settings: Settings, queue: WorkQueue, gates: Gates, jobs: Jobs, dispatcher: Dispatcher
+        self,
+        cluster: Cluster,
+        settings: Settings,
+        queue: WorkQueue,
+        gates: Gates,
+        jobs: Jobs,
+        dispatcher: Dispatcher,
+        canary: CanaryAddress,
     ) -> None:
         self._cluster, self._settings, self._queue = cluster, settings, queue
         self._gates, self._jobs, self._dispatcher = gates, jobs, dispatcher
+        self._canary = canary
+        self.on_network_check: Callable[[Key, bool], None] = lambda competition, closed: None
         self.door = Door(cluster, settings, queue, gates)
 
     async def reconcile(self, item: Item) -> None:
@@ -67,6 +79,8 @@ class Submissions:
             after, revision = await self._decide(item, before)
             await self._record(item, parsed.raw, before, after)
         news.count(before, after)
+        for closed in news.network_checks(before, after):
+            self.on_network_check((item.namespace, after.status.competition or ""), closed)
         try:
             await self._act(item, after, revision)
         finally:
@@ -85,6 +99,7 @@ class Submissions:
             if revision and owner and owner.raw["metadata"]["uid"] == revision.competition_uid:
                 sights = await self._look(item, submission, revision, time)
                 submission = lifecycle.advance(submission, revision, sights, self._settings.max_attempts, time)
+                submission = note_isolation(submission, time)
             else:
                 message = "Its Competition, or the revision that it was pinned to, was deleted. Submit again."
                 submission = lifecycle.end(submission, State.FAILED, Reason.COMPETITION_NOT_FOUND, message, time)
@@ -143,7 +158,7 @@ class Submissions:
         if run is submission.status.download:
             await self._jobs.create(item, download_job(self._settings, submission, revision, job))
         else:
-            objects = run_objects(self._settings, submission, revision, run.phase, job)
+            objects = run_objects(self._settings, submission, revision, run.phase, job, self._canary.host)
             await self._jobs.create(item, objects.job, objects.config_maps)
 
     async def _refuse(self, raw: Json, problem: str) -> None:

@@ -10,6 +10,7 @@ from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import Role
 from podium.referee import processes
+from podium.referee.canary import NetworkCheck
 from podium.referee.containers import ContainerSeat
 from podium.referee.watchdog import Watchdog
 
@@ -22,6 +23,7 @@ class PodGuard:
     def __init__(self, plan: Plan, seats: Mapping[Role, ContainerSeat]) -> None:
         self._plan, self._seats = plan, seats
         self._watchdog: Watchdog | None = None
+        self._network = NetworkCheck(plan.canary) if plan.canary else None
         self._was_paused = False
         self._stopping = False
         signal.signal(signal.SIGTERM, self._terminated)
@@ -40,6 +42,9 @@ class PodGuard:
                     f"The {role} container's files can be read from another container, so nothing was run. "
                     "The cluster's admin should check that no policy or runtime overrides runAsGroup.",
                 )
+
+    def network_is_closed(self) -> bool | None:
+        return self._network.is_closed() if self._network else None
 
     def arm(self, seconds: float) -> None:
         signal.signal(signal.SIGCONT, self._resumed)

@@ -33,7 +33,10 @@ def referee(plan: Plan, venue: Venue) -> Report:
         report = _reporting(run.play)
         ending = _reporting(lambda: run.finish(report))
         return replace(
-            ending if report.succeeded else report, seconds=run.seconds, predictions_saved=run.predictions_saved
+            ending if report.succeeded else report,
+            seconds=run.seconds,
+            predictions_saved=run.predictions_saved,
+            network_isolated=run.network_isolated,
         )
 
 
@@ -73,6 +76,7 @@ class _Run:
         self._started: float | None = None
         self.seconds = 0.0
         self.predictions_saved = False
+        self.network_isolated: bool | None = None
 
     def play(self) -> Report:
         self._prepare()
@@ -141,6 +145,7 @@ class _Run:
         mirroring = _Chore(_TICK, lambda: synchronise(mirrors))
         chores = [mirroring] if self._concurrent else []
         if guard:
+            self.network_isolated = guard.network_is_closed()
             guard.arm(max(self._plan.programs[role].time_limit for role in roles))
             chores.append(_Chore(0.1, guard.inspect))
         scoring = self._start(Role.SCORING) if self._concurrent else None

@@ -18,6 +18,8 @@ Parts = tuple[str, ...]
 
 # What a program's own renames and deletions cause, in the middle of our reading.
 _CHANGED_UNDERFOOT = {errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EISDIR, errno.ENOTEMPTY, errno.EEXIST}
+# What a program can cause on purpose. As an internal error, it would cost no quota.
+_CONTRIVED = {errno.ENAMETOOLONG, errno.EMLINK, errno.ENXIO, errno.EAGAIN, errno.ETXTBSY}
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
@@ -30,6 +32,9 @@ def tolerating_change() -> Iterator[None]:
             Reason.INTERFERENCE, "A program took away the permissions of a working folder. Leave them as they are."
         ) from error
     except OSError as error:
+        if error.errno in _CONTRIVED:
+            message = f"A working file cannot be read ({error.strerror}). Write plain files, with short paths."
+            raise Failure(Reason.INTERFERENCE, message) from error
         if error.errno not in _CHANGED_UNDERFOOT:
             raise
 
@@ -102,7 +107,8 @@ class Tree:
         target.mkdir(exist_ok=True)
         for parts, details in self.scan().items():
             if stat.S_ISDIR(details.st_mode):
-                target.joinpath(*parts).mkdir(exist_ok=True)
+                with tolerating_change():
+                    target.joinpath(*parts).mkdir(exist_ok=True)
             elif stat.S_ISREG(details.st_mode):
                 self.copy_file(parts, target.joinpath(*parts))
 

@@ -33,6 +33,9 @@ class Guard(Protocol):
     def admit(self) -> None:
         """Returns once every program is ready to start."""
 
+    def network_is_closed(self) -> bool | None:
+        """None if that was not checked."""
+
     def arm(self, seconds: float) -> None:
         """Untrusted code is about to run for at most this long."""
 

@@ -39,6 +39,7 @@ def reported(run: Run, report: Report, now: datetime) -> Run:
         update={
             "scores": report.scores or None,
             "scores_truncated": report.scores_truncated or None,
+            "network_isolated": False if report.reason == Reason.NETWORK_NOT_ISOLATED else report.network_isolated,
             "media": {kind: f"{run.results}/{path}" for kind, path in report.media.items()} or None,
             "compute_seconds": report.seconds or run.compute_seconds,
         }

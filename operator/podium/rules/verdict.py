@@ -27,7 +27,8 @@ def run_verdict(sight: Sight, spec: RunSpec) -> Report | None:
         # In Concurrent mode the scorer would go on waiting for predictions.
         if ended or (spec.mode == "Concurrent" and not excused):
             message = f"The {role} container ran out of memory. Use less, or ask the organiser to raise its limit."
-            return Report(Reason.OUT_OF_MEMORY, message, seconds=seconds)
+            isolated = report.network_isolated if report else None
+            return Report(Reason.OUT_OF_MEMORY, message, seconds=seconds, network_isolated=isolated)
     if scoring and not scoring.get("message", "").startswith(pod.CHECKED_IN):
         return Report(
             Reason.START_FAILED,

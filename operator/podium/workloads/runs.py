@@ -1,17 +1,17 @@
 """The Job of one run, and the ConfigMaps that carry its inline files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from podium.api.common import Json, amount, digest
 from podium.api.competition import Volume
 from podium.api.programs import Container, Resources
 from podium.api.revision import Revision, RunSpec
-from podium.api.settings import Settings
+from podium.api.settings import PORT, Settings
 from podium.api.submission import Submission
 from podium.contract import labels, pod, volume
 from podium.contract import plan as plans
 from podium.contract.mounts import container_mounts, working_folders
-from podium.contract.plan import Plan
+from podium.contract.plan import Canary, Plan
 from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
 from podium.workloads import pods
 from podium.workloads.plans import plan_for, spec_for
@@ -83,9 +83,13 @@ class Volumes:
         self._projected(slot, {"configMap": {"name": name, "items": items}})
 
 
-def run_objects(settings: Settings, submission: Submission, revision: Revision, phase: str, name: str) -> RunObjects:
+def run_objects(
+    settings: Settings, submission: Submission, revision: Revision, phase: str, name: str, canary_host: str = ""
+) -> RunObjects:
     spec = spec_for(submission, revision, phase)
     plan = plan_for(submission, revision, phase)
+    if spec.network == "None" and len(plan.programs) > 1:
+        plan = replace(plan, canary=Canary(canary_host, PORT, settings.network_isolation == "Require"))
     volumes = Volumes(revision.volume, revision.owner, spec)
     if Slot.SUBMISSION in plan.sources:
         volumes.add_submission(submission)

@@ -1,0 +1,21 @@
+"""The NetworkIsolated condition."""
+
+from datetime import datetime
+
+from podium.api.common import Condition, with_condition
+from podium.api.submission import NETWORK_ISOLATED, Submission
+from podium.rules.lifecycle import changed
+
+_OPEN = "The pod's network was open, although its Phase asks for none. The cluster does not enforce NetworkPolicy."
+
+
+def with_isolation(conditions: list[Condition], closed: bool, now: datetime) -> list[Condition]:
+    reason, message = ("CanaryUnreachable", "") if closed else ("CanaryReached", _OPEN)
+    return with_condition(conditions, NETWORK_ISOLATED, closed, reason, message, now)
+
+
+def note_isolation(submission: Submission, now: datetime) -> Submission:
+    checks = [run.network_isolated for run in submission.status.runs if run.network_isolated is not None]
+    if not checks:
+        return submission
+    return changed(submission, conditions=with_isolation(submission.status.conditions, all(checks), now))
