@@ -1,0 +1,4 @@
+challenge:
+  name: Capitals
+  template: simple-evaluator
+  version: "0.1"

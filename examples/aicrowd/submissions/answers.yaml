@@ -1,0 +1,3 @@
+Australia: Sydney
+Kenya: Nairobi
+Peru: Lima

@@ -1,0 +1,2 @@
+- Canberra
+- Ottawa

@@ -1,0 +1,4 @@
+Australia: Canberra
+Canada: Ottawa
+Kenya: Nairobi
+Peru: Lima

@@ -1,0 +1,6 @@
+import re
+
+
+def count(text):
+    words = re.findall("[a-z]+", text)
+    return {"words": len(words), "letters": sum(map(len, words))}

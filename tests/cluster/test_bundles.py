@@ -1,0 +1,111 @@
+"""Bundles of each format, on the cluster and in a dry run."""
+
+import json
+import shutil
+import zipfile
+
+import pytest
+
+from podium.kube.resources import SUBMISSIONS
+from tests.cluster import kube
+from tests.cluster.arena import ROOT
+
+EXAMPLES = ROOT / "examples"
+OPTIONS = ("--image", "localhost/podium-runtime:dev", "--shift-dates")
+
+
+def scores_by_run(status):
+    return {run["phase"]: run["scores"] for run in status["runs"]}
+
+
+def both_ways(arena, bundle, phase, entry, *options):
+    """Applies and submits, and checks that a dry run gives the same scores."""
+    applied = arena.podium("apply", bundle, *OPTIONS, *options)
+    assert "unchanged" not in applied.stderr
+    done = arena.podium("submit", phase, entry, "--participant", "team-red", "--name", "red", "--wait", "-o", "json")
+    status = json.loads(done.stdout)["status"]
+    dry = json.loads(kube.run("podium", "run", bundle, entry, *options, "-o", "json").stdout)
+    shutil.rmtree(dry["resultsFolder"])
+    assert (status.get("scores"), scores_by_run(status)) == (dry.get("scores"), scores_by_run(dry))
+    return status
+
+
+def test_codalab(arena):
+    bundle, phase = EXAMPLES / "codalab", "straight-line-main"
+    both_ways(arena, bundle, phase, bundle / "submissions/code")
+    files = {"predictions.txt": (bundle / "submissions/results/predictions.txt").read_text()}
+    results = arena.submit(phase=phase, participant="team-blue", source={"files": files})
+    assert arena.scores(results) == {"mean_error": 1.25, "worst_error": 2, "ran_code": 0}
+    assert [row["scores"]["rank"] for row in arena.standings(["red", results], phase)] == [1, 2]
+
+    again = arena.podium("apply", bundle, *OPTIONS).stderr
+    assert (again.count("is unchanged"), "Uploading" in again) == (4, False)
+
+
+def test_autodl(arena):
+    bundle, phase = EXAMPLES / "autodl", "square-roots-all"
+    status = both_ways(arena, bundle, phase, bundle / "submission")
+    assert [run["scores"].get("killed") for run in status["runs"]] == [1, 1, None]
+    (row,) = arena.standings(["red"], phase)
+    assert row["scores"] == {"ave_score": 1, "set1_score": 0.75, "set2_score": 0.1875}
+
+
+def test_codabench(arena):
+    bundle, phase = EXAMPLES / "codabench", "counting-main"
+    both_ways(arena, bundle, phase, bundle / "submission")
+    (solution,) = (found["metadata"]["name"] for found in arena.list(SUBMISSIONS) if found["spec"].get("test"))
+    assert list(scores_by_run(arena.finished(solution)).values()) == [{"exact": 1, "close": 1}] * 2
+    (row,) = arena.standings(["red"], phase)
+    assert row["scores"]["overall"] == pytest.approx(0.625)
+
+
+def test_aicrowd(arena):
+    example = EXAMPLES / "aicrowd"
+    entry, truth = example / "submissions/answers.yaml", example / "truth.yaml"
+    status = both_ways(arena, example / "evaluator", "capitals", entry, "--ground-truth", truth)
+    assert status["media"] == {"image": f"{status['runs'][0]['results']}/output/media/image.svg"}
+
+
+def write_zip(path, files):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return path
+
+
+WHEEL = {
+    "tinyscore.py": "SCORE = 42",
+    "tinyscore-2.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: tinyscore\nVersion: 2.0\n",
+    "tinyscore-2.0.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    "tinyscore-2.0.dist-info/RECORD": "",
+}
+EVALUATOR = """\
+import tinyscore
+class AIcrowdEvaluator:
+    def _evaluate(self, payload, context):
+        return {"score": tinyscore.SCORE}
+"""
+
+
+def test_a_hosted_bundle_is_ready_once_its_requirements_are_installed(arena, web):
+    wheel = "/simple/tinyscore/tinyscore-2.0-py3-none-any.whl"
+    write_zip(web.folder / wheel.lstrip("/"), WHEEL)  # the server's folder listing is the index page
+    files = {"aicrowd.yaml": "challenge: {name: main}", "evaluator.py": EVALUATOR, "requirements.txt": "tinyscore==1.0"}
+    bundle = write_zip(web.folder / "bundle.zip", {f"top/{name}": text for name, text in files.items()})
+    index = f"Phase/scoring.requirements.indexUrl={web.url}/simple"
+
+    def apply(*options):
+        imported = kube.run("podium", "import", bundle, "--from-url", f"{web.url}/bundle.zip", "--set", index, *options)
+        arena.kubectl("apply", "-f", "-", input=imported.stdout)
+
+    apply()
+    message = arena.readiness(reason="RequirementsFailed")
+    assert "tinyscore==1.0" in message and "ignorePins" in message
+    assert wheel not in web.requests
+
+    apply("--ignore-pins")
+    arena.readiness()
+    assert web.requests.count(wheel) == 1
+    assert arena.scores(arena.submit()) == {"score": 42}
+    assert (web.requests.count(wheel), web.requests.count("/bundle.zip")) == (1, 1)
