@@ -1,11 +1,7 @@
 """Tells what kind of bundle a path holds."""
 
-import copy
 import re
-import shutil
 import tempfile
-import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -44,7 +40,7 @@ def recognise(path: Path, scratch: Path) -> Bundle:
     top, archive = path, None
     if path.is_file():
         top, archive = Path(tempfile.mkdtemp(dir=scratch), "bundle"), path
-        unpack(_without_repeats(path, top.parent), top, ORGANISER_LIMITS)
+        unpack(path, top, ORGANISER_LIMITS)
     root = top
     while not (marked := _marked(root)):
         entries = visible(root)
@@ -59,22 +55,6 @@ def recognise(path: Path, scratch: Path) -> Bundle:
     zips = [entry.name for entry in visible(root) if entry.suffix.lower() == ".zip"]
     hint = f" Did you mean one of these inside it: {', '.join((nested or zips)[:8])}?" if nested or zips else ""
     raise NotABundleError(f"It has no competition.yaml, aicrowd.yaml or Podium manifests at its top.{hint}")
-
-
-def _without_repeats(path: Path, scratch: Path) -> Path:
-    """A zip that was added to can hold a name twice. The platforms take the last entry."""
-    try:
-        with zipfile.ZipFile(path) as old:
-            last = {entry.filename: entry for entry in old.infolist()}
-            if len(last) == len(old.infolist()):
-                return path
-            with zipfile.ZipFile(scratch / "bundle.zip", "w") as new:
-                for entry in last.values():
-                    with old.open(entry) as source, new.open(copy.copy(entry), "w") as dest:
-                        shutil.copyfileobj(source, dest)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError):  # unpacking names the cause
-        return path
-    return scratch / "bundle.zip"
 
 
 def _marked(folder: Path) -> tuple[Format, list[Path]] | None:

@@ -82,7 +82,7 @@ class _Tree:
         self._entries = 0
         self._made = 0
         self._bytes = 0
-        self._links: list[tuple[str, Path, Path]] = []
+        self._links: dict[Path, tuple[str, Path]] = {}
 
     def add(self, entry: Entry) -> None:
         self._entries += 1
@@ -93,7 +93,11 @@ class _Tree:
         if not parts or any(part in ("__MACOSX", ".DS_Store") or part.startswith("._") for part in parts):
             return
         path = self.root.joinpath(*parts)
+        if entry.kind == "hard link" and self.limits.trusted and self.root / entry.target == path and path.is_file():
+            return  # how tar stores a file that it was given twice
         with _reporting_clashes(entry.name):
+            if self.limits.trusted and entry.kind != "folder":
+                self._forget(path)
             if entry.kind == "folder":
                 self._make_folder(path)
             elif entry.kind == "file":
@@ -103,27 +107,32 @@ class _Tree:
                 target = posixpath.normpath(posixpath.join("", *base, entry.target))
                 if target.startswith("/") or target.split("/")[0] == "..":
                     raise _bad("The archive has a link that leads out of it. Put the file itself in.", entry.name)
-                self._links.append((entry.name, path, self.root / target))
+                self._links[path] = entry.name, self.root / target
             else:
                 raise _bad(f"The archive holds a {entry.kind}. Pack only regular files and folders.", entry.name)
 
     def copy_links(self) -> None:
         """Last, and in rounds, because a link may name a later entry or another link."""
         while self._links:
-            links, self._links = self._links, []
-            for name, path, target in links:
+            links, self._links = self._links, {}
+            for path, (name, target) in links.items():
                 with _reporting_clashes(name):
                     if not target.is_file():
-                        self._links.append((name, path, target))
+                        self._links[path] = name, target
                         continue
                     found = target.stat()
                     self._spend(found.st_size)
                     with target.open("rb") as file:
                         self._write(path, chunks_of(file), bool(found.st_mode & 0o100))
             if len(self._links) == len(links):
-                raise _bad(
-                    "The archive has a link to a folder or to nothing. Put the files themselves in.", links[0][0]
-                )
+                raise _bad("The archive has a link to a folder or to nothing. Put the files themselves in.", name)
+
+    def _forget(self, path: Path) -> None:
+        """An archive that was added to can hold a name twice. The last entry wins, as on the other platforms."""
+        self._links.pop(path, None)
+        if path.is_file():
+            path.unlink()
+            self.files -= 1
 
     def _parts(self, entry: Entry) -> list[str]:
         name = entry.name.replace("\\", "/")
