@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from podium.cli.terminal import tell
+from podium.contract import labels
 from podium.contract.reasons import Failure
 from podium.kube.resources import PHASES, SUBMISSIONS, Resource
 
@@ -97,6 +98,16 @@ async def competition_of(api: "Api", ns: str, submission: Object) -> str:
 
 def status_of(submission: Object) -> Object:
     return submission.get("status") or {}
+
+
+def standing_state(submission: Object) -> str:
+    """During a rescore, the state that it had before."""
+    status = status_of(submission)
+    return str(status.get("previous", status).get("state", "Pending"))
+
+
+def is_held(found: Object) -> bool:
+    return labels.RESTORING in found["metadata"].get("labels", {})
 
 
 def started_runs(submission: Object) -> list[Object]:

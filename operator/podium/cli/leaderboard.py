@@ -1,13 +1,14 @@
 """podium leaderboard"""
 
 import sys
+from collections.abc import Container
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from podium.cli import cluster
-from podium.cli.cluster import CommandError, ContextOption, NamespaceOption
+from podium.cli.cluster import ContextOption, NamespaceOption
 from podium.cli.terminal import plain, show, show_json, tell
 from podium.kube.resources import COMPETITIONS, PHASES, SUBMISSIONS
 
@@ -26,6 +27,7 @@ def leaderboard(
     ctx: typer.Context,
     phase: Annotated[str, typer.Argument(help="The Phase's name.")],
     output: Annotated[Format, typer.Option("--output", "-o", case_sensitive=False, help="The format.")] = Format.TABLE,
+    hidden: Annotated[bool, typer.Option("--hidden", help="Show hidden columns in the table too.")] = False,
     namespace: NamespaceOption = None,
     context: ContextOption = None,
 ) -> None:
@@ -42,7 +44,7 @@ def leaderboard(
         if output == Format.JSON:
             show_json([row.model_dump(by_alias=True) for row in board.rows])
         elif output == Format.TABLE:
-            for line in table(board):
+            for line in table(board, hidden):
                 show(line)
         elif sys.stdout.isatty():
             for line in to_csv(board).splitlines():
@@ -53,22 +55,26 @@ def leaderboard(
     cluster.run(ctx, namespace, context, work)
 
 
-def table(board: "Board") -> list[str]:
-    """Aligned as kubectl's tables are, and never cut to the terminal's width."""
-    from rich.cells import cell_len
-
-    columns = [column for column in board.columns if not column.hidden]
+def table(board: "Board", hidden: bool = False) -> list[str]:
+    columns = [column for column in board.columns if hidden or not column.hidden]
     labels = [" ".join(filter(None, [column.group, column.label or column.name])) for column in columns]
     rows = [["#", "Participant", *labels, "Submission"]]
     for row in board.rows:
         scores = [_number(row.scores.get(column.name), column.precision) for column in columns]
         rows.append([str(row.rank), row.participant, *scores, row.submission])
+    return aligned(rows, left={1, len(columns) + 2})
+
+
+def aligned(rows: list[list[str]], left: Container[int]) -> list[str]:
+    """As kubectl's tables are, and never cut to the terminal's width."""
+    from rich.cells import cell_len
+
     rows = [[plain(cell).replace("\t", " ") for cell in row] for row in rows]
     widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
 
     def padded(index: int, cell: str) -> str:
         gap = " " * (widths[index] - cell_len(cell))
-        return cell + gap if index in (1, len(widths) - 1) else gap + cell
+        return cell + gap if index in left else gap + cell
 
     return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
 
@@ -80,31 +86,20 @@ def _number(score: float | None, precision: int | None) -> str:
 
 
 async def _board(api: "Api", ns: str, name: str) -> "Board":
-    from pydantic import ValidationError
-
     from podium.api.competition import Competition
     from podium.api.phase import Phase
-    from podium.api.submission import Submission
+    from podium.cli.reading import parsed, valid_submissions
     from podium.rules.board import board_of, parents_of
     from podium.rules.entries import Entry
 
-    found = await cluster.require(api, PHASES, ns, name)
-    owner = found["spec"]["competition"]
-    try:
-        phase = Phase.model_validate(found)
-        competition = Competition.model_validate(await cluster.require(api, COMPETITIONS, ns, owner))
-        phases = [
-            Phase.model_validate(each) async for each in api.list(PHASES, ns) if each["spec"]["competition"] == owner
-        ]
-        feeding = {name, *(parent.name for parent in parents_of(phase, phases))}
-        entries = [
-            Entry.of(Submission.model_validate(each))
-            async for each in api.list(SUBMISSIONS, ns)
-            if each["spec"]["phase"] in feeding
-        ]
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        advice = "Correct it, or install the podium that matches the operator."
-        raise CommandError(f"Cannot read a {error.title}'s {where}: {first['msg']}. {advice}") from error
+    phase = parsed(Phase, await cluster.require(api, PHASES, ns, name))
+    owner = phase.spec.competition
+    competition = parsed(Competition, await cluster.require(api, COMPETITIONS, ns, owner))
+    phases = [parsed(Phase, each) async for each in api.list(PHASES, ns) if each["spec"]["competition"] == owner]
+    feeding = {name, *(parent.name for parent in parents_of(phase, phases))}
+    entries = [
+        Entry.of(submission)
+        async for page in api.list_pages(SUBMISSIONS, ns)
+        for submission in valid_submissions(each for each in page["items"] if each["spec"]["phase"] in feeding)
+    ]
     return board_of(phase, competition, phases, entries)

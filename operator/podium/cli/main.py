@@ -7,11 +7,16 @@ import typer
 from podium.cli.apply import apply
 from podium.cli.cluster import ContextOption, NamespaceOption
 from podium.cli.download import download
+from podium.cli.export import export
+from podium.cli.gc import gc
 from podium.cli.importing import import_bundle
 from podium.cli.leaderboard import leaderboard
 from podium.cli.logs import logs
+from podium.cli.queue import queue
+from podium.cli.rescore import rescore
+from podium.cli.restore import restore
 from podium.cli.run import run
-from podium.cli.run import run
+from podium.cli.steering import cancel, choose, exclude, migrate
 from podium.cli.submit import submit
 from podium.cli.validate import validate
 
@@ -26,6 +31,8 @@ app = typer.Typer(
 app.command("import")(import_bundle)
 for command in (validate, run, apply, submit, logs, download, leaderboard):
     app.command()(command)
+for chore in (queue, cancel, rescore, exclude, choose, migrate, export, restore, gc):
+    app.command()(chore)
 
 
 def _print_version(wanted: bool) -> None:

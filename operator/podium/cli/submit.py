@@ -30,6 +30,7 @@ def submit(
     path: Annotated[Path, typer.Argument(help="A file, a folder, or a zip or tar archive.")],
     participant: Annotated[str, typer.Option(help="Who submits. A team is one participant.")],
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the scores; exit with 1 if there are none.")] = False,
+    test: Annotated[bool, typer.Option("--test", help="Outside the schedule, the quota and the leaderboard.")] = False,
     name: Annotated[str | None, typer.Option(help="The Submission's name. Default: from the participant's.")] = None,
     output: Annotated[
         Format, typer.Option("--output", "-o", case_sensitive=False, help="What to print.")
@@ -44,10 +45,11 @@ def submit(
             raise CommandError(f"There is no file or folder {path}.")
         if not participant.strip():
             raise CommandError("--participant is empty. Give the name that the leaderboard is to show.")
-        competition = (await cluster.require(api, PHASES, ns, phase))["spec"]["competition"]
+        rules = (await cluster.require(api, PHASES, ns, phase))["spec"]
         if name and await api.get(SUBMISSIONS, ns, name):
             raise CommandError(f"Submission {name} exists already. Choose another --name, or leave it out.")
-        spec = {"phase": phase, "participant": participant.strip(), "source": await _upload(api, ns, competition, path)}
+        source = await _upload(api, ns, rules["competition"], path, None if test else rules.get("maxSubmissionSize"))
+        spec = {"phase": phase, "participant": participant.strip(), "source": source, "test": test}
         metadata = {"name": name} if name else {"generateName": name_prefix(participant)}
         submission = await api.create(SUBMISSIONS, ns, {"metadata": metadata, "spec": spec})
         if output == Format.TEXT:
@@ -72,7 +74,8 @@ def name_prefix(participant: str) -> str:
     return f"{slug or 'submission'}-"
 
 
-async def _upload(api: "Api", ns: str, competition: str, path: Path) -> Object:
+async def _upload(api: "Api", ns: str, competition: str, path: Path, limit: str | int | None) -> Object:
+    from podium.api.common import amount
     from podium.kube.transfer import open_volume
     from podium.store.folders import as_one_file
     from podium.store.uploads import check_size, plain_name, size_limit
@@ -81,7 +84,7 @@ async def _upload(api: "Api", ns: str, competition: str, path: Path) -> Object:
         file, filename = as_one_file(path, Path(scratch))
         filename = plain_name(filename)
         size = file.stat().st_size
-        check_size(size, size_limit(Area.SUBMISSIONS))
+        check_size(size, size_limit(Area.SUBMISSIONS, None if limit is None else int(amount(limit))))
         with progress_bar(f"Uploading {filename}", size) as advance:
             async with open_volume(api, ns, competition) as volume:
                 receipt = await volume.upload(Area.SUBMISSIONS, file, filename, advance)

@@ -41,19 +41,10 @@ class Volume:
         check_size(size, size_limit(area))
         arguments = {"area": area, "sha256": await asyncio.to_thread(_digest, path), "filename": filename}
 
-        async def content() -> AsyncIterator[bytes]:
-            with path.open("rb") as file:
-                while left := size - file.tell():
-                    chunk = file.read(min(left, MESSAGE_BYTES))
-                    if not chunk:
-                        raise Failure(Reason.CHECKSUM_MISMATCH, f"{path} changed while it was sent. Try again.")
-                    yield chunk
-                    on_progress(file.tell())
-
         answer = bytearray()
         await self.run("has", arguments, answer.extend)
         if not answer:
-            await self.run("receive", {**arguments, "size": size}, answer.extend, content())
+            await self.run("receive", {**arguments, "size": size}, answer.extend, _content(path, size, on_progress))
         on_progress(size)
         return Receipt.loads(answer.decode())
 
@@ -75,6 +66,39 @@ class Volume:
                 return extract_tar(spool, dest)
             except tarfile.TarError as error:
                 raise cut_short from error
+
+    async def save_snapshot(self, dest: Path, on_progress: Callable[[int], object]) -> None:
+        """Writes all of Podium's files on the volume to one tar."""
+        with dest.open("wb") as file:
+
+            def write(data: bytes) -> None:
+                file.write(data)
+                on_progress(file.tell())
+
+            await self.run("save", {}, write)
+            if not file.tell() or file.tell() % tarfile.RECORDSIZE:
+                raise Failure(Reason.DOWNLOAD_FAILED, "The download was cut short. Try again.")
+
+    async def load_snapshot(self, path: Path, on_progress: Callable[[int], object]) -> None:
+        size = path.stat().st_size
+        await self.run("load", {"size": size}, lambda data: None, _content(path, size, on_progress))
+
+    async def collectable(self) -> list[str]:
+        answer = bytearray()
+        await self.run("survey", {}, answer.extend)
+        return list(json.loads(answer))
+
+    async def sweep(self, folders: list[str], older_than: float, dry_run: bool) -> list[tuple[str, int]]:
+        """Removes those that are old enough, and returns them with their sizes."""
+        listed, answer = json.dumps(folders).encode(), bytearray()
+
+        async def content() -> AsyncIterator[bytes]:
+            for start in range(0, len(listed), MESSAGE_BYTES):
+                yield listed[start : start + MESSAGE_BYTES]
+
+        arguments = {"size": len(listed), "older_than": older_than, "dry_run": dry_run}
+        await self.run("remove", arguments, answer.extend, content())
+        return [(folder, size) for folder, size in json.loads(answer)]
 
     async def logs(
         self, path: str, on_line: Callable[[str, str, str], object], until: asyncio.Event | None = None
@@ -180,6 +204,16 @@ async def _started(api: Api, ns: str, name: str) -> None:
 def _unmet(found: Object) -> str:
     conditions = found.get("status", {}).get("conditions", [])
     return next((each.get("message", "") for each in conditions if each["status"] != "True"), "")
+
+
+async def _content(path: Path, size: int, on_progress: Callable[[int], object]) -> AsyncIterator[bytes]:
+    with path.open("rb") as file:
+        while left := size - file.tell():
+            chunk = file.read(min(left, MESSAGE_BYTES))
+            if not chunk:
+                raise Failure(Reason.CHECKSUM_MISMATCH, f"{path} changed while it was sent. Try again.")
+            yield chunk
+            on_progress(file.tell())
 
 
 def _digest(path: Path) -> str:

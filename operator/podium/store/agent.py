@@ -3,6 +3,7 @@
 A verb that fails writes a Receipt with the reason to stderr, and exits with 1.
 """
 
+import io
 import json
 import re
 import select
@@ -12,6 +13,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from podium.contract import volume
 from podium.contract.reasons import Failure, Reason
@@ -21,6 +23,8 @@ from podium.store import uploads
 from podium.store.disk import CHUNK
 from podium.store.folders import send_tar
 from podium.store.logs import read_logs
+from podium.store.snapshot import read_snapshot, write_snapshot
+from podium.store.sweep import collectable, sweep
 
 IDLE_SECONDS = 120.0
 POLL_SECONDS = 0.25
@@ -76,7 +80,32 @@ def logs(root: Path, path: str, follow: bool) -> None:
         print(json.dumps(line))
 
 
-VERBS: dict[str, Callable[..., None]] = {verb.__name__: verb for verb in (idle, ping, has, receive, send, logs)}
+def save(root: Path) -> None:
+    """Prints all of Podium's files as a tar."""
+    write_snapshot(root, sys.stdout.buffer)
+
+
+def load(root: Path, size: int) -> None:
+    """Puts back what `save` printed, from `size` bytes of stdin."""
+    chunks = _stdin(size)
+    read_snapshot(root, io.BufferedReader(_Joined(chunks)))
+    for _ in chunks:  # the padding
+        pass
+
+
+def survey(root: Path) -> None:
+    """Prints the folders that could be removed, as JSON."""
+    print(json.dumps(list(collectable(root))))
+
+
+def remove(root: Path, size: int, older_than: float, dry_run: bool) -> None:
+    """Takes a JSON list of folders on stdin, and prints [folder, bytes] for those that were old enough."""
+    print(json.dumps(list(sweep(root, json.loads(b"".join(_stdin(size))), older_than, dry_run))))
+
+
+VERBS: dict[str, Callable[..., None]] = {
+    verb.__name__: verb for verb in (idle, ping, has, receive, send, logs, save, load, survey, remove)
+}
 
 
 def main(arguments: list[str], root: Path = Path(volume.MOUNT)) -> int:
@@ -104,6 +133,20 @@ def _stdin(size: int) -> Iterator[bytes]:
             raise Failure(Reason.DOWNLOAD_FAILED, "The upload was cut short. Send it again.")
         size -= len(chunk)
         yield chunk
+
+
+class _Joined(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._rest = chunks, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._chunks, b""))
+        taken, self._rest = rest[: len(buffer)], rest[len(buffer) :]
+        buffer[: len(taken)] = taken
+        return len(taken)
 
 
 def _inside(root: Path, path: str) -> Path:

@@ -15,6 +15,7 @@ from podium.contract.volume import MANIFEST
 
 CHUNK = 2**20
 INCOMING = ".incoming"
+LOCKS = ".locks"
 ABANDONED_SECONDS = 2 * 24 * 3600
 
 

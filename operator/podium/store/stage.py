@@ -17,14 +17,13 @@ from podium.contract.volume import CONTENT, ORIGINAL, Area
 from podium.store import uploads, web
 from podium.store.archive import ORGANISER_LIMITS, is_archive, unpack, unpack_inner_zips
 from podium.store.buckets import PROVIDERS, Bucket
-from podium.store.disk import draft_in, make_readable, publish, reporting_full_volume
+from podium.store.disk import LOCKS, draft_in, make_readable, publish, reporting_full_volume
 from podium.store.selection import select
 
 T = TypeVar("T")
 
 TERMINATION_LOG = Path("/dev/termination-log")
 TERMINATION_BYTES = 4000
-LOCKS = ".locks"
 
 
 def stage(order: Order, volume_root: Path, credentials: Mapping[str, str] | None = None) -> Receipt:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,6 +40,8 @@ def receive(
 def find(volume_root: Path, area: Area, sha256: str, filename: str) -> Receipt | None:
     """What `receive` would answer, if the bytes are there already."""
     folder = volume_root / volume.upload(area, sha256)
+    with suppress(OSError):  # `podium gc` spares what was wanted lately
+        os.utime(folder)
     receipt = read_receipt(folder, filename)
     if not receipt or receipt.reason or area != Area.SUBMISSIONS:
         return receipt

@@ -1,0 +1,42 @@
+"""Turns the cluster's objects into models, and finds what their specs name."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from podium.api.common import Json, Model
+from podium.api.problems import summary
+from podium.api.submission import Submission
+from podium.cli.cluster import CommandError
+
+T = TypeVar("T", bound=Model)
+
+
+def parsed(kind: type[T], raw: Json) -> T:
+    try:
+        return kind.model_validate(raw)
+    except ValidationError as error:
+        what = f"{kind.__name__} {raw.get('metadata', {}).get('name', '')}".strip()
+        advice = "Correct it, or install the podium that matches the operator."
+        raise CommandError(f"Cannot read {what}: {summary(error)}. {advice}") from error
+
+
+def valid_submissions(found: Iterable[Json]) -> Iterator[Submission]:
+    """The operator rejects one that is not valid, and it takes no part in queues or boards."""
+    for raw in found:
+        with suppress(ValidationError):
+            yield Submission.model_validate(raw)
+
+
+def fields(value: object, key: str = "") -> Iterator[tuple[str, object]]:
+    """Every value at any depth, with its key. A list's items have the list's."""
+    if isinstance(value, list):
+        for item in value:
+            yield from fields(item, key)
+        return
+    yield key, value
+    if isinstance(value, dict):
+        for inner, item in value.items():
+            yield from fields(item, inner)
