@@ -24,6 +24,9 @@ class Lease:
         self._api, self._namespace, self._name, self._identity = api, namespace, name, identity
         self._stored: Json | None = None
         self._renewed = float("-inf")
+        # A write that crossed the release would leave the Lease with a process that is gone.
+        self._writing = asyncio.Lock()
+        self._released = False
 
     @property
     def held(self) -> bool:
@@ -40,32 +43,42 @@ class Lease:
                     seen, since = spec, time.monotonic()
                 # Our own name is an earlier container of this pod, which is gone.
                 if spec.get("holderIdentity") in (None, "", self._identity) or time.monotonic() - since > DURATION:
-                    await self._write(self._identity)
-                    log.info("Took the Lease")
-                    return
+                    async with self._writing:
+                        if not self._released:
+                            await self._write(self._identity)
+                            log.info("Took the Lease")
+                            return
             await asyncio.sleep(_LOOK_EVERY)
 
     async def keep(self) -> None:
         """Returns when the Lease is lost."""
         while self.held:
             await asyncio.sleep(_RENEW_EVERY)
-            try:
+            async with self._writing:
                 if self.held:
-                    await self._write(self._identity)
-            except ApiError as error:
-                log.warning("Could not renew the Lease: %s", error)
-                with suppress(ApiError):
-                    self._stored = await self._api.get(LEASES, self._namespace, self._name, timeout=2)
-                    if not self._stored or self._stored["spec"].get("holderIdentity") != self._identity:
-                        self._renewed = float("-inf")
+                    await self._renew()
 
     async def release(self) -> None:
-        if self.held:
-            self._renewed = float("-inf")
+        async with self._writing:
+            self._released = True
+            if self.held:
+                self._renewed = float("-inf")
+                with suppress(ApiError):
+                    if await self._is_ours():
+                        await self._write("")
+
+    async def _renew(self) -> None:
+        try:
+            await self._write(self._identity)
+        except ApiError as error:
+            log.warning("Could not renew the Lease: %s", error)
             with suppress(ApiError):
-                self._stored = await self._api.get(LEASES, self._namespace, self._name, timeout=2)
-                if self._stored and self._stored["spec"].get("holderIdentity") == self._identity:
-                    await self._write("")
+                if not await self._is_ours():
+                    self._renewed = float("-inf")
+
+    async def _is_ours(self) -> bool:
+        self._stored = await self._api.get(LEASES, self._namespace, self._name, timeout=2)
+        return self._stored is not None and self._stored["spec"].get("holderIdentity") == self._identity
 
     async def _write(self, holder: str) -> None:
         started = time.monotonic()
