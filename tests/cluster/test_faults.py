@@ -1,0 +1,166 @@
+"""What the cluster does to a run: it is tried again, or it ends with a reason."""
+
+import pytest
+
+from podium.kube.resources import CLAIMS, COMPETITIONS, JOBS, PHASES, PODS, SUBMISSIONS, Resource
+from tests.cluster import kube, release
+from tests.cluster.arena import ECHO, FINAL, HOLD, ROOT, RUN_SUBMISSION, sh
+from tests.cluster.kube import until
+
+QUOTAS = Resource("", "v1", "resourcequotas", "ResourceQuota")
+VOLUMES = Resource("", "v1", "persistentvolumes", "PersistentVolume")
+
+HELD_ECHO = sh(f"{HOLD}; cp $input/res/answer $output/scores.txt")
+ONE_TRY = {"total": 1, "countFailed": True}
+MAX_ATTEMPTS = 5  # the chart's default
+# Warning Events are read from 5 s on, and a busy kubelet is slow to post them.
+START_TIMEOUT = 20
+
+
+def running_attempt(contest, name, attempt):
+    def reached(status):
+        going = [(run["attempt"], run["state"]) for run in status.get("runs", [])]
+        return going == [(attempt, "Running")] or status.get("state") in FINAL
+
+    status = contest.wait(name, reached)
+    assert status["state"] == "Running", status
+    return status["runs"][0]
+
+
+def admitted(contest, name):
+    return "revision" in contest.wait(name, lambda status: "revision" in status or status.get("state") in FINAL)
+
+
+def test_a_lost_run_is_retried_at_no_cost_in_quota(contest):
+    def evict(run):
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": run["pod"]}}
+        kube.request("POST", PODS.path(contest.namespace, run["pod"], "eviction"), eviction)
+
+    faults = [evict, lambda run: contest.delete(PODS, run["pod"]), lambda run: contest.delete(JOBS, run["job"])]
+    contest.phase(scoring=HELD_ECHO, quota={"total": 2, "countFailed": True})
+    name = contest.submit("score: 7")
+    for attempt, strike in enumerate(faults, 1):
+        strike(running_attempt(contest, name, attempt))
+    last = running_attempt(contest, name, 4)
+    contest.release(name)
+
+    assert contest.scores(name) == {"score": 7}
+    assert [(run["attempt"], run["job"]) for run in contest.status(name)["runs"]] == [(4, last["job"])]
+    assert "Retrying" in [event["reason"] for event in contest.events(name)]
+    assert admitted(contest, contest.submit())
+    contest.failure(contest.submit(), "QuotaExceeded", "Rejected")
+
+
+def test_retries_are_bounded_and_giving_up_costs_no_quota(contest):
+    contest.phase(scoring=HELD_ECHO, quota=ONE_TRY)
+    name = contest.submit()
+    run = running_attempt(contest, name, 1)
+    contest.edit_status(SUBMISSIONS, name, runs=[run | {"attempt": MAX_ATTEMPTS}])
+    contest.delete(PODS, run["pod"])
+
+    assert f"all {MAX_ATTEMPTS} attempts" in contest.failure(name, "Disrupted")
+    assert contest.status(name)["runs"][0]["job"] == run["job"]
+    assert admitted(contest, contest.submit())
+
+
+@pytest.mark.parametrize(
+    ("script", "limit", "reason"), [("exit 3", 120, "IngestionFailed"), ("sleep 600", 1, "TimeLimitExceeded")]
+)
+def test_a_participants_own_failure_is_not_retried(contest, script, limit, reason):
+    contest.phase(ingestion=RUN_SUBMISSION | {"timeLimitSeconds": limit}, quota=ONE_TRY)
+    name = contest.submit(script=script)
+    contest.failure(name, reason)
+    contest.failure(contest.submit(script=script), "QuotaExceeded", "Rejected")
+    (run,) = contest.status(name)["runs"]
+    assert run["attempt"] == 1
+    assert {job["metadata"]["name"] for job in contest.jobs(name)} <= {run["job"]}
+
+
+def says_why_and_then_gives_up(contest, waiting, telling, ending=None, **phase):
+    pod = {"startTimeoutSeconds": START_TIMEOUT, **phase.pop("pod", {})}
+    contest.phase(pod=pod, **phase)
+    name = contest.submit()
+    status = contest.wait(name, lambda status: telling in status.get("message", "") or status.get("state") in FINAL)
+    assert (status["state"], status["reason"]) == ("Running", waiting), status
+    assert telling in contest.failure(name, ending or waiting)
+    assert contest.status(name)["runs"][0]["attempt"] == 1
+    until(lambda: not contest.jobs(name), "its Job to be removed")
+
+
+def test_an_unschedulable_pod(contest):
+    says_why_and_then_gives_up(contest, "Unschedulable", "selector", pod={"nodeSelector": {"pool": "absent"}})
+
+
+@pytest.mark.parametrize("counted", ["pods", "count/jobs.batch"])
+def test_a_resource_quota_refusal(contest, counted):
+    contest.create(QUOTAS, "nothing", spec={"hard": {counted: "0"}})
+    contest.wait("nothing", lambda status: counted in status.get("used", {}), QUOTAS)
+    says_why_and_then_gives_up(contest, "PodRefused", "exceeded quota: nothing")
+
+
+def test_an_unbound_claim(arena):
+    arena.competition(storage={"storageClassName": "absent"})
+    says_why_and_then_gives_up(arena, "Unschedulable", "unbound")
+
+
+def test_a_missing_config_map(contest):
+    reference = {"configMap": {"name": "absent"}}
+    says_why_and_then_gives_up(contest, "Starting", 'configmap "absent"', "DataMissing", referenceData=reference)
+
+
+def on_node(*command):
+    return kube.run(ROOT / "hack/cluster", "exec", *command).stdout.strip()
+
+
+@pytest.fixture
+def small_volume(arena, request):
+    """The folder on the node, of 1 MiB, behind the claim `small`."""
+    folder = on_node("mktemp", "-d", "/var/tmp/podium-small-XXXXXX")
+    request.addfinalizer(lambda: on_node("rmdir", folder))
+    on_node("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", folder)
+    request.addfinalizer(lambda: on_node("umount", "--lazy", folder))
+    any_node = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "Exists"}]}
+    common, size = {"storageClassName": "", "accessModes": ["ReadWriteOnce"]}, {"storage": "1Mi"}
+    spec = {
+        "capacity": size,
+        "local": {"path": folder},
+        "claimRef": {"namespace": arena.namespace, "name": "small"},
+        "nodeAffinity": {"required": {"nodeSelectorTerms": [any_node]}},
+    }
+    kube.request("POST", VOLUMES.path(None), {"metadata": {"name": arena.namespace}, "spec": common | spec})
+    # Kubernetes keeps it until the namespace has taken the claim away.
+    request.addfinalizer(lambda: kube.request("DELETE", VOLUMES.path(None, arena.namespace)))
+    arena.create(CLAIMS, "small", spec=common | {"volumeName": arena.namespace, "resources": {"requests": size}})
+    return folder
+
+
+def test_a_full_volume_costs_no_quota_and_works_again_when_enlarged(arena, small_volume):
+    arena.competition(storage={"existingClaim": "small"})
+    arena.phase(scoring=sh(f"head -c 2000000 /dev/zero >$output/large; {ECHO['command'][2]}"), quota=ONE_TRY)
+    name = arena.submit()
+    assert "full" in arena.failure(name, "VolumeFull")
+    assert arena.status(name)["runs"][0]["attempt"] == 1
+
+    on_node("mount", "-o", "remount,size=16m", small_volume)
+    assert arena.scores(arena.submit()) == {"score": 1}
+
+
+def test_a_run_outlives_its_phase(contest):
+    contest.phase(scoring=HELD_ECHO)
+    name = contest.submit()
+    contest.running(name)
+    contest.delete(PHASES, "main")
+    until(lambda: not release.metric("podium_submissions", namespace=contest.namespace), "the operator to notice")
+    late = contest.wait(contest.submit(), lambda status: "state" in status)
+    assert (late["state"], late["reason"]) == ("Pending", "PhaseNotFound")
+    contest.release(name)
+    assert contest.scores(name) == {"score": 1}
+
+
+def test_deleting_a_competition_ends_its_runs(contest):
+    contest.phase(scoring=HELD_ECHO)
+    name = contest.submit()
+    contest.running(name)
+    contest.delete(COMPETITIONS, "contest")
+    assert "deleted" in contest.failure(name, "CompetitionNotFound")
+    until(lambda: not contest.jobs(name) and not contest.pods(name), "its Job and pod to be removed")
