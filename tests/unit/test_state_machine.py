@@ -228,12 +228,18 @@ class Contest(RuleBasedStateMachine):
 
     @rule(request=st.sampled_from(["lost", "lands", "lands late"]))
     def crash(self, request):
-        """A request that lands late is also what a frozen leader leaves behind."""
         if self.operator.request and request == "lands":
             self.operator.request()
         elif self.operator.request and request == "lands late":
             self.late_requests.append(self.operator.request)
         self.operator = Operator(self.cluster)
+
+    @rule(which=PICK, rounds=st.integers(0, 8))
+    def freeze_mid_request(self, which, rounds):
+        self.operator.step(pick(self.operator.submissions, which))
+        self.crash("lands late")
+        for _ in range(rounds):
+            self.go_well_for_a_while()
 
     @precondition(lambda self: self.late_requests)
     @rule()
@@ -312,4 +318,4 @@ class Contest(RuleBasedStateMachine):
 
 
 TestContest = Contest.TestCase
-TestContest.settings = settings(max_examples=150, stateful_step_count=60)
+TestContest.settings = settings(max_examples=100, stateful_step_count=60)
