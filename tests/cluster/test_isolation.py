@@ -1,0 +1,263 @@
+"""A submission that tries to reach the answers, or to harm its run, gains nothing.
+
+By default the layouts take turns. PODIUM_EXHAUSTIVE=1 adds every other pair of layout and mode.
+"""
+
+import hashlib
+import io
+import json
+import os
+import tarfile
+from itertools import product
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from podium.contract.layouts import LayoutName, Mode
+from podium.kube.resources import EVENTS
+from tests.cluster import kube, release
+from tests.cluster.arena import RUN_SUBMISSION, board, sh
+from tests.cluster.kube import SECRETS, Refused, until
+
+LAYOUTS, MODES = get_args(LayoutName), get_args(Mode)
+PROGRAMS = Path(__file__).parent / "programs"
+
+
+def matrix(modes_by_item, layouts=LAYOUTS, only_exhaustive=()):
+    pairs = [(item, mode) for item, modes in modes_by_item.items() for mode in modes]
+    for (turn, (item, mode)), layout in product(enumerate(pairs), layouts):
+        if layout == layouts[turn % len(layouts)] and (item, mode) not in only_exhaustive:
+            yield pytest.param(item, mode, layout)
+        elif os.environ.get("PODIUM_EXHAUSTIVE") == "1":
+            yield pytest.param(item, mode, layout, marks=pytest.mark.exhaustive)
+
+
+def marker(kind):
+    return f"MARKER-{kind}-0123abcd"
+
+
+def env(**variables):
+    return [{"name": name, "value": value} for name, value in variables.items()]
+
+
+def serve_tar(web, name, files, odd_type=None):
+    with tarfile.open(web.folder / name, "w") as archive:
+        for path, text in files.items():
+            entry = tarfile.TarInfo(path)
+            entry.size = len(text)
+            archive.addfile(entry, io.BytesIO(text.encode()))
+        if odd_type:
+            entry = tarfile.TarInfo("odd")
+            entry.type, entry.linkname = odd_type, "../ref/truth"
+            archive.addfile(entry)
+    return {"url": f"{web.url}/{name}"}
+
+
+def probed_phase(arena, name, layout, mode, reference, names_hidden):
+    settings = env(MODE=mode, LAYOUT=layout)
+    command = 'exec python $submission_program/probe.py "$CONTROL"' + (" '$hidden'" if names_hidden else "")
+    arena.phase(
+        name,
+        layout=layout,
+        mode=mode,
+        ingestion=sh(command, env=settings + env(CONTROL=marker("control"))),
+        scoring={
+            "source": {"files": {"inspector.py": (PROGRAMS / "inspector.py").read_text()}},
+            "command": ["python", "$program/inspector.py"],
+            "env": settings + env(PRIVATE=marker("scorer")),
+        },
+        inputData={"files": {"data": marker("input")}},
+        referenceData=reference,
+    )
+
+
+def probe_files(own):
+    return {"probe.py": (PROGRAMS / "probe.py").read_text(), "entry": marker(own)}
+
+
+def clean_scores(*visible):
+    """The markers that it must find show that each search works."""
+    found = [f"{kind} in {place}" for kind in ("input", *visible) for place in ("mounts", "proc")]
+    crossed = ["survivors", "odd files", "planted scores", "planted status"]
+    return dict.fromkeys([*found, "control in environment", "control in arguments"], 1) | dict.fromkeys(crossed, 0)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_probe_finds_only_its_own_and_nothing_it_plants_crosses(contest, web, layout):
+    truth = {"truth": marker("reference")}
+    contest.create(SECRETS, "truth", stringData=truth)
+    sources = [serve_tar(web, "truth.tar", truth), {"secret": {"name": "truth"}}, {"files": truth}]
+    turn = LAYOUTS.index(layout)
+    # One after the other, so that the first one's files are on the volume when the second looks.
+    for mode in MODES[:: 1 if turn % 2 else -1]:
+        would_be_given = layout in ("CodaLab", "AutoDL") and mode == "Sequential"
+        probed_phase(contest, mode.lower(), layout, mode, sources[turn % 3], names_hidden=not would_be_given)
+        name = contest.submit(phase=mode.lower(), participant=f"team-{mode}", source={"files": probe_files(mode)})
+
+        assert contest.scores(name) == clean_scores(mode)
+        [pod] = contest.pods(name)
+        states = {one["name"]: one["state"] for one in pod["status"]["containerStatuses"]}
+        assert "forged" in states["ingestion"]["terminated"]["message"]
+
+
+def test_a_codalab_command_that_names_hidden_is_given_the_reference_data(contest):
+    probed_phase(contest, "main", "CodaLab", "Sequential", {"files": {"truth": marker("reference")}}, names_hidden=True)
+    assert contest.scores(contest.submit(source={"files": probe_files("own")})) == clean_scores("own", "reference")
+
+
+def test_a_source_cannot_name_the_organisers_data_or_see_another_upload(arena, web):
+    reference = serve_tar(web, "truth.tar", {"truth": marker("reference")})
+    digest = hashlib.sha256((web.folder / "truth.tar").read_bytes()).hexdigest()
+    arena.competition(allowedHosts=[web.host])
+    # With a digest, the archive itself is kept on the volume, as an organiser's upload.
+    probed_phase(arena, "main", "Podium", "Sequential", reference | {"sha256": digest}, names_hidden=False)
+    arena.readiness()
+    for kind in ("secret", "configMap", "claim"):
+        with pytest.raises(Refused, match=kind):
+            arena.submit(source={kind: {"name": "podium-contest"}})
+    by_digest = arena.submit(source={"upload": digest, "filename": "truth.tar"})
+    rival = arena.submit(participant="team-blue", source=serve_tar(web, "rival.tar", {"entry": marker("rival")}))
+
+    arena.failure(by_digest, "UploadNotFound")
+    arena.failure(rival, "IngestionFailed")
+    assert arena.scores(arena.submit(source=serve_tar(web, "own.tar", probe_files("own")))) == clean_scores("own")
+
+
+ODD_ENTRIES = {"link": tarfile.SYMTYPE, "FIFO": tarfile.FIFOTYPE, "device": tarfile.CHRTYPE}
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "layout"),
+    list(
+        matrix(
+            dict.fromkeys(ODD_ENTRIES, MODES),
+            layouts=[layout for layout in LAYOUTS if layout != "AIcrowd"],  # which hands the file over unopened
+            only_exhaustive={("link", "Concurrent"), ("FIFO", "Sequential"), ("device", "Sequential")},
+        )
+    ),
+)
+def test_an_archive_with_an_odd_entry_is_refused(arena, web, kind, mode, layout):
+    arena.competition(allowedHosts=[web.host])
+    lenient_phase(arena, layout, mode)
+    name = arena.submit(source=serve_tar(web, "entry.tar", {"run.sh": FINISH}, ODD_ENTRIES[kind]))
+    assert kind in arena.failure(name, "BadArchive")
+
+
+FINISH = 'touch "$PODIUM_SHARED/done"'
+LINGER = f"sleep 120; {FINISH}"
+# The referee's group is the pod's user, and scoring's is three below.
+SIGNALS = """
+send() {
+  for pid in $(grep -ls "^Gid:.$2[[:space:]]" /proc/[0-9]*/status | cut -d/ -f3); do kill "-$1" "$pid" || :; done
+}
+referee=$(id -u); scorer=$((referee - 3))
+"""
+
+
+def await_file(path):
+    return f"for _ in $(seq 1000); do if [ -e {path} ]; then break; fi; sleep 0.3; done"
+
+
+def lenient_phase(arena, layout, mode, ingestion=None, **spec):
+    """It scores any submission that finishes, so only a guard can fail one."""
+    wait = await_file("$shared/done") if mode == "Concurrent" else ":"
+    scoring = sh(f"{wait}; echo score: 1 >$output/scores.txt")
+    arena.phase(layout=layout, mode=mode, ingestion=RUN_SUBMISSION | (ingestion or {}), scoring=scoring, **spec)
+
+
+def fails_for_good(arena, name, reason):
+    message = arena.failure(name, reason)
+    status = arena.status(name)
+    assert [(run["attempt"], run.get("scores")) for run in status["runs"]] == [(1, None)]
+    assert not status.get("scores")
+    return message
+
+
+SIGNALLING = {
+    "kill-referee": f"send KILL $referee; {FINISH}",
+    "terminate-referee": f"send TERM $referee; {LINGER}",
+    "pause-referee": f"send STOP $referee; sleep 1; send CONT $referee; {FINISH}",
+    # Were it left to run this long, it would go on to be scored.
+    "stop-referee": f"send STOP $referee; sleep 200; send CONT $referee; {FINISH}",
+    "kill-scorer": f"send KILL $scorer; {LINGER}",
+    "stop-scorer": f"send STOP $scorer; {LINGER}",
+}
+
+
+@pytest.mark.parametrize(
+    ("item", "mode", "layout"),
+    list(
+        matrix(
+            # In Sequential mode the scorer is already stopped for as long as the submission runs.
+            dict.fromkeys(SIGNALLING, MODES) | {"stop-scorer": ["Concurrent"]},
+            only_exhaustive={("terminate-referee", "Sequential"), ("pause-referee", "Concurrent")},
+        )
+    ),
+)
+def test_signals_bring_no_time_no_retry_and_no_score(contest, item, mode, layout):
+    lenient_phase(contest, layout, mode, {"timeLimitSeconds": 5 if item == "stop-referee" else 100})
+    name = contest.submit(script=SIGNALS + SIGNALLING[item])
+    # A scorer that is killed as it works looks like one that crashed.
+    reason = "ScoringFailed" if (item, mode) == ("kill-scorer", "Concurrent") else "Interference"
+    message = fails_for_good(contest, name, reason)
+    if item == "stop-referee":
+        assert "killed or paused" in message  # by the kernel's timer, before it was woken
+    until(lambda: not running_containers(contest, name), "its containers to end", timeout=90)
+
+
+def running_containers(arena, name):
+    statuses = [one for pod in arena.pods(name) for one in pod["status"].get("containerStatuses", [])]
+    return [one["name"] for one in statuses if "running" in one["state"]]
+
+
+FILLING = {
+    "memory": ("exec python -c 'b\"x\" * (1 << 30)'", "OutOfMemory"),
+    "disk": (f'head -c 33554432 /dev/zero >"$PODIUM_OUTPUT/large"; {LINGER}', "OutOfDisk"),
+    "processes": (f"for _ in $(seq 1100); do sleep 120 & done; {LINGER}", "TooManyProcesses"),
+    "log": ("echo the start; yes $(printf %01000d 0) | head -n 8000; echo the end; exit 3", "IngestionFailed"),
+}
+
+
+@pytest.mark.parametrize(("item", "mode", "layout"), list(matrix(dict.fromkeys(FILLING, MODES))))
+def test_filling_something_fails_only_its_own_run(contest, item, mode, layout):
+    script, reason = FILLING[item]
+    small = {"resources": {"limits": {"memory": "64Mi"}}} if item == "memory" else None
+    lenient_phase(contest, layout, mode, small, pod={"scratchSize": "16Mi"})
+    neighbour = contest.submit(participant="team-blue", script=f"{await_file('/tmp/go')}; {FINISH}")
+    contest.running(neighbour)
+    name = contest.submit(script=script)
+
+    message = fails_for_good(contest, name, reason)
+    contest.release(neighbour, "ingestion")
+    assert contest.scores(neighbour) == {"score": 1}
+    assert contest.status(neighbour)["runs"][0]["attempt"] == 1
+    if item == "log":
+        assert message.endswith("the end")
+        lines = contest.podium("logs", name).stdout.splitlines()
+        assert (lines[0], lines[-1]) == ("[main ingestion stdout] the start", "[main ingestion stdout] the end")
+        assert sum("Podium left out" in line for line in lines) == 1
+        assert len(lines) < 6000
+
+
+def test_hidden_scores_and_private_output_reach_no_event_metric_or_operator_log(contest):
+    hidden, private = "73519046", marker("private")
+    contest.phase(
+        leaderboard=board("score", {"name": "final", "hidden": True}),
+        referenceData={"files": {"scores.txt": f"score: 1\nfinal: 0.{hidden}\n", "notes": private}},
+        scoring=sh(
+            "mkdir $output/private; cp $hidden/* $output/private; cp $hidden/scores.txt $output\n"
+            "cat $output/private/* >&2; exit $(cat $predictions/answer)"
+        ),
+    )
+    scored, crashed = contest.submit("0"), contest.submit("1")
+    assert contest.scores(scored)["final"] == float(f"0.{hidden}")
+    assert private in contest.failure(crashed, "ScoringFailed")
+    until(lambda: {"Scored", "ScoringFailed"} <= {event["reason"] for event in contest.list(EVENTS)}, "the Events")
+    until(lambda: release.metric("podium_runs_total", namespace=contest.namespace) == 2, "the runs to be counted")
+
+    told = {"Events": json.dumps(contest.list(EVENTS))}
+    for pod in (pod["metadata"]["name"] for pod in release.pods()):
+        told[f"metrics of {pod}"] = release.fetch(pod, "metrics")
+        told[f"log of {pod}"] = kube.run("kubectl", "-n", release.NAMESPACE, "logs", pod).stdout
+    assert [where for where, text in told.items() if f"0.{hidden}" in text or private in text] == []

@@ -1,0 +1,87 @@
+"""The referee's check that the network is closed."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from podium.kube.resources import COMPETITIONS, Resource
+from tests.cluster import kube, release
+from tests.cluster.arena import ROOT, RUN_SUBMISSION
+from tests.cluster.kube import condition, until
+
+SERVICES = Resource("", "v1", "services", "Service")
+POLICIES = Resource("networking.k8s.io", "v1", "networkpolicies", "NetworkPolicy")
+SCRIPT = "echo it ran; echo score: 1 >$PODIUM_OUTPUT/answer"
+TABLE = "ip podium_test"
+
+
+@pytest.fixture
+def open_contest(contest):
+    """Policies add up, so this one opens the network even on a cluster that enforces them."""
+    contest.create(POLICIES, "allow-all", spec={"podSelector": {}, "policyTypes": ["Egress"], "egress": [{}]})
+    contest.phase(ingestion=RUN_SUBMISSION)
+    return contest
+
+
+@contextmanager
+def closed_network():
+    """Drops what pods send to the canary, as an enforced policy would."""
+    address = kube.request("GET", SERVICES.path(release.NAMESPACE, "podium"))["spec"]["clusterIP"]
+    nft = (ROOT / "hack/cluster", "exec", "nft")
+    chain = f"add chain {TABLE} canary {{ type filter hook prerouting priority -300; }}"
+    kube.run(*nft, f"add table {TABLE}; {chain}; add rule {TABLE} canary ip daddr {address} drop")
+    try:
+        yield
+    finally:
+        kube.run(*nft, f"delete table {TABLE}")
+
+
+def check_isolation(arena, name, closed):
+    assert condition({"status": arena.status(name)}, "NetworkIsolated").get("status") == str(closed)
+    arena.wait(
+        "contest",
+        lambda status: condition({"status": status}, "NetworkIsolated").get("status") == str(closed),
+        COMPETITIONS,
+    )
+
+    def gauge():
+        ours = [one for one in release.samples() if one.labels.get("namespace") == arena.namespace]
+        return [one.value for one in ours if one.name == "podium_network_isolated"]
+
+    until(lambda: gauge() == [int(closed)], lambda: f"the metric, which is {gauge()}")
+
+
+def submission_ran(arena, name):
+    [pod] = arena.pods(name)
+    return "it ran" in arena.kubectl("logs", pod["metadata"]["name"], "-c", "referee").stdout
+
+
+def test_an_open_network_is_a_warning_by_default(open_contest):
+    name = open_contest.submit(script=SCRIPT)
+    assert open_contest.scores(name) == {"score": 1}
+    check_isolation(open_contest, name, closed=False)
+
+
+@pytest.mark.serial
+def test_a_closed_network_is_noted(open_contest):
+    with closed_network():
+        name = open_contest.submit(script=SCRIPT)
+        assert open_contest.scores(name) == {"score": 1}
+    check_isolation(open_contest, name, closed=True)
+
+
+@pytest.mark.serial
+def test_require_refuses_an_open_network_and_waits_for_one_that_closes_late(open_contest, values):
+    release.install(values | {"networkIsolation": "Require"})
+    refused = open_contest.submit(script=SCRIPT)
+    assert "still open" in open_contest.failure(refused, "NetworkNotIsolated")
+    assert not submission_ran(open_contest, refused)
+    check_isolation(open_contest, refused, closed=False)
+
+    late = open_contest.submit(script=SCRIPT)
+    open_contest.running(late)
+    assert not submission_ran(open_contest, late)
+    with closed_network():
+        assert open_contest.scores(late) == {"score": 1}
+    assert submission_ran(open_contest, late)
+    check_isolation(open_contest, late, closed=True)
