@@ -67,15 +67,17 @@ class Phases:
         source = cache.phase((item.namespace, wanted.phase)) if wanted else None
         if not source or source.spec.competition != competition.name or phase.is_being_restored:
             return status
-        if (due := migration.due_time(phase, source)) and datetime.now(UTC) < due:
-            self._queue.add_at(item, due)
+        if (due := migration.due_time(phase, source)) and datetime.now(UTC) < due + schedule.SETTLING:
+            self._queue.add_at(item, due + schedule.SETTLING)
             return None
         if not status or status.phase != source.name:
             status = MigrationStatus(phase=source.name, cutoff=now())
         if status.complete or not isinstance(self._gates.gate((item.namespace, item.name)).readiness, Revision):
             return status
-        entries = cache.entries(item.namespace, source.name)
-        moves = migration.moves(source, competition, entries, status.cutoff, set(status.participants))
+        parents = parents_of(source, cache.phases_of((item.namespace, competition.name)))
+        parents = [parent for parent in parents if parent.name != phase.name]
+        entries = [entry for one in (source, *parents) for entry in cache.entries(item.namespace, one.name)]
+        moves = migration.moves(source, competition, entries, status.cutoff, set(status.participants), parents)
         for own in moves.ready.values():
             for place, entry in enumerate(own):
                 stored = cache.submissions.get((item.namespace, entry.name))

@@ -26,12 +26,18 @@ def due_time(phase: Phase, source: Phase) -> datetime | None:
 
 
 def moves(
-    source: Phase, competition: Competition, entries: Sequence[Entry], cutoff: datetime, done: Collection[str]
+    source: Phase,
+    competition: Competition,
+    entries: Sequence[Entry],
+    cutoff: datetime,
+    done: Collection[str],
+    parents: Sequence[Phase] = (),
 ) -> Moves:
+    """`entries` holds those of the source's parents too, since they make up a child's board."""
     entries = [entry for entry in entries if entry.submitted <= cutoff and not entry.test]
     busy = {entry.participant for entry in entries if entry.busy}.difference(done)
     ready: dict[str, list[Entry]] = {}
-    for entry in standing_entries(leaderboard_of(source, competition, ()) or _NO_BOARD, source.name, entries):
+    for entry in standing_entries(leaderboard_of(source, competition, parents) or _NO_BOARD, source.name, entries):
         if entry.participant not in busy and entry.participant not in done:
             ready.setdefault(entry.participant, []).append(entry)
     return Moves(ready, len(busy))
@@ -40,7 +46,8 @@ def moves(
 def resubmission(phase: Phase, original: Submission, place: int) -> Json:
     """Its name does not depend on which entry was taken, so a participant cannot be moved twice."""
     spec, received = original.spec, original.status.source
-    unique = digest([phase.name, spec.phase, spec.participant, place])
+    origin = phase.spec.migrate_from or spec
+    unique = digest([phase.name, origin.phase, spec.participant, place])
     source = {"upload": received.sha256, "filename": received.filename} if received else spec.source.json_dict()
     return {
         "metadata": {"name": f"{phase.name[:43].rstrip('.')}-migrated-{unique}"},

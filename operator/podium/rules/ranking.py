@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
 
 from podium.api.leaderboard import Column, Computed, Ties
 
@@ -50,7 +51,11 @@ def _combine(computed: Computed, row: Values, weights: Sequence[float]) -> float
         return min(values) if computed.function == "Min" else max(values)
     if computed.function == "MeanReciprocalRank":
         values = [1 / value for value in values]
-    total = sum(weight * value for weight, value in zip(weights, values, strict=True))
+    terms = zip(weights, values, strict=True)
+    if min(values) < 0 < max(values):  # in binary, 0.1 + 0.2 - 0.3 leaves a rest that rounding would keep
+        total = float(sum(Decimal(str(weight)) * Decimal(str(value)) for weight, value in terms))
+    else:
+        total = sum(weight * value for weight, value in terms)
     if computed.function.startswith("Mean"):
         total /= sum(weights)
     # Without rounding, the order of addition would part entries that are equal.

@@ -9,7 +9,7 @@ from podium.contract.reasons import Reason
 from podium.rules.entries import Entry
 from podium.rules.quota import Refusal
 
-# A Submission made in the last instant must have reached the operator before the Phase can settle.
+# A Submission made in the last instant must have reached the operator before the Phase settles or migrates.
 SETTLING = timedelta(seconds=2)
 
 
