@@ -5,6 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.cluster import release
 from tests.cluster.arena import Arena
 
 
@@ -20,6 +21,14 @@ def arena():
 def contest(arena):
     arena.competition()
     return arena
+
+
+@pytest.fixture
+def values():
+    """The chart's values, put back afterwards."""
+    given = release.values()
+    yield given
+    release.install(given)
 
 
 @pytest.fixture

@@ -50,13 +50,6 @@ def test_killing_the_operator_in_a_fan_out_changes_nothing(contest):
     assert jobs_by_phase(contest, name) == dict.fromkeys([*"abcde", "main"], 1)
 
 
-@pytest.fixture
-def values():
-    given = release.values()
-    yield given
-    release.install(given)
-
-
 @pytest.mark.serial
 def test_the_chart_keeps_and_upgrades_its_definitions_and_can_serve_a_list(contest, values, tmp_path):
     contest.phase()

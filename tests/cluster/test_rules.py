@@ -1,0 +1,176 @@
+"""Schedules, quotas and the queue."""
+
+import json
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from podium.api.common import stamp
+from podium.kube.resources import COMPETITIONS, JOBS, PHASES, SUBMISSIONS
+from tests.cluster import release
+from tests.cluster.arena import ECHO, HOLD, board, sh
+from tests.cluster.kube import condition, until
+
+# Scoring that runs the submitted answer, so that each Submission decides whether it holds its slot.
+SCRIPTED = sh(". $input/res/answer")
+
+
+def scoring(score):
+    return f"echo score: {score} >$PODIUM_OUTPUT/scores.txt"
+
+
+def holding(score=1):
+    return f"{HOLD}; {scoring(score)}"
+
+
+def from_now(seconds):
+    return stamp(datetime.now(UTC) + timedelta(seconds=seconds))
+
+
+def decided(arena, name):
+    return arena.wait(name, lambda status: status.get("state") not in (None, "Pending"))["state"]
+
+
+def phase_becomes(arena, state, name="main"):
+    return arena.wait(name, lambda status: status.get("state") == state, PHASES)
+
+
+def test_a_phase_opens_closes_and_settles_by_itself(arena):
+    def shown(state):
+        status = phase_becomes(arena, state)
+        heading, row = arena.kubectl("get", "phase", "main").stdout.splitlines()
+        assert row[heading.index("STATE") :].startswith(state)
+        return condition({"status": status}, "Open")["lastTransitionTime"]
+
+    arena.competition(maxConcurrentRuns=0)
+    arena.phase(startTime=(start := from_now(3600)), leaderboard=board("score"))
+    shown("Upcoming")
+    early = arena.submit()
+    assert start in arena.failure(early, "PhaseNotOpen", "Rejected")
+    assert arena.status(early)["nextSubmissionTime"] == start
+
+    arena.edit(PHASES, "main", startTime=(start := from_now(3)))
+    assert shown("Open") >= start
+    in_time = arena.submit()
+    arena.edit(PHASES, "main", endTime=(end := from_now(3)))
+    assert shown("Closed") >= end
+    assert end in arena.failure(arena.submit(), "PhaseClosed", "Rejected")
+
+    trial = arena.submit("score: 9", test=True)
+    arena.edit(COMPETITIONS, "contest", maxConcurrentRuns=2)
+    assert (arena.scores(in_time), arena.scores(trial)) == ({"score": 1}, {"score": 9})
+    shown("Settled")
+    arena.standings([in_time])
+
+
+def test_twenty_at_once_against_a_quota_of_three(arena):
+    arena.competition(maxConcurrentRuns=0)
+    arena.phase(quota={"total": 3})
+    arena.readiness()
+    with ThreadPoolExecutor(10) as pool:
+        names = list(pool.map(lambda number: arena.submit(name=f"burst-{number}"), range(20)))
+    states = {name: decided(arena, name) for name in names}
+    assert Counter(states.values()) == {"Queued": 3, "Rejected": 17}
+    assert decided(arena, arena.submit(participant="team-blue")) == "Queued"
+
+    unstarted = next(name for name in names if states[name] == "Queued")
+    arena.edit(SUBMISSIONS, unstarted, cancel=True)
+    arena.failure(unstarted, "Cancelled", "Cancelled")
+    assert decided(arena, arena.submit()) == "Queued"
+    assert "quota of 3" in arena.failure(arena.submit(), "QuotaExceeded", "Rejected")
+
+
+@pytest.mark.serial
+def test_the_quota_holds_across_a_kill(arena):
+    arena.competition(maxConcurrentRuns=0)
+    arena.phase(quota={"total": 3})
+    first = arena.submit()
+    assert decided(arena, first) == "Queued"
+    process = release.process_id(release.leader())
+    with ThreadPoolExecutor(10) as pool:
+        burst = pool.map(lambda number: arena.submit(name=f"burst-{number}"), range(16))
+        release.send_signal("KILL", process)
+        names = [first, *burst, *(arena.submit() for _ in range(3))]
+    assert Counter(decided(arena, name) for name in names) == {"Queued": 3, "Rejected": 17}
+
+
+def test_an_upload_over_the_size_limit_is_rejected_and_costs_no_quota(arena, tmp_path):
+    arena.competition(maxConcurrentRuns=0)
+    arena.phase("roomy")
+    arena.phase(maxSubmissionSize="1Ki", quota={"total": 1, "countFailed": True})
+    (tmp_path / "answer").write_text("score: 1" + "\n" * 2000)
+    uploaded = json.loads(
+        arena.podium("submit", "roomy", tmp_path / "answer", "--participant", "x", "-o", "json").stdout
+    )
+    arena.edit(SUBMISSIONS, uploaded["metadata"]["name"], cancel=True)
+    arena.finished(uploaded["metadata"]["name"])
+    arena.edit(COMPETITIONS, "contest", maxConcurrentRuns=1)
+
+    assert "limit" in arena.failure(arena.submit(source=uploaded["spec"]["source"]), "TooLarge", "Rejected")
+    assert arena.scores(arena.submit()) == {"score": 1}
+
+
+def test_after_fifty_from_one_participant_the_next_slot_goes_to_another(arena):
+    arena.competition(maxConcurrentRuns=1)
+    arena.phase(scoring=SCRIPTED)
+    first = arena.submit(holding())
+    arena.running(first)
+    waiting = [*(arena.submit(holding()) for _ in range(49)), arena.submit(holding(), participant="team-blue")]
+    assert {decided(arena, name) for name in waiting} == {"Queued"}
+
+    arena.release(first)
+    until(lambda: len(arena.list(JOBS)) > 1, "the next Job")
+    arena.edit(COMPETITIONS, "contest", maxConcurrentRuns=0)
+    assert {job["metadata"]["labels"]["podium.dev/submission"] for job in arena.list(JOBS)} == {first, waiting[-1]}
+
+
+def test_a_run_with_no_gpu_says_why_and_gives_up_but_not_while_it_is_suspended(contest):
+    label = {"kueue.x-k8s.io/queue-name": "gpus"}
+    contest.phase(
+        scoring=ECHO | {"resources": {"limits": {"nvidia.com/gpu": 1}}},
+        pod={"startTimeoutSeconds": 20, "labels": label},
+        quota={"total": 2, "countFailed": True},
+    )
+    suspended = contest.submit()
+    job = until(lambda: contest.jobs(suspended), "its Job")[0]
+    contest.edit(JOBS, job["metadata"]["name"], suspend=True)
+    assert label.items() <= job["metadata"]["labels"].items()
+    assert label.items() <= job["spec"]["template"]["metadata"]["labels"].items()
+    contest.wait(suspended, lambda status: status["reason"] == "Suspended")
+
+    # This one starts later, so once it has timed out, the first is past the same limit.
+    stuck = contest.submit()
+    contest.wait(stuck, lambda status: status.get("state") == "Running" and "nvidia.com/gpu" in status["message"])
+    message = contest.failure(stuck, "Unschedulable")
+    assert "did not start in 20 s" in message and "nvidia.com/gpu" in message
+    until(lambda: not contest.pods(stuck), "its pod to go")
+    assert contest.status(suspended)["state"] == "Queued"
+
+    contest.edit(JOBS, job["metadata"]["name"], suspend=False)
+    (run,) = contest.wait(suspended, lambda status: status["state"] != "Queued")["runs"]
+    assert (run["state"], run["attempt"]) == ("Pending", 1)
+    assert run["startTime"] >= contest.status(stuck)["endTime"]
+    assert decided(contest, contest.submit()) != "Rejected"  # the platform's fault cost no quota
+
+
+@pytest.mark.serial
+def test_the_chart_limits_runs_over_all_competitions_and_has_finished_jobs_deleted(contest, values):
+    release.install(values | {"maxConcurrentRuns": 1, "runs": values.get("runs", {}) | {"jobRetentionSeconds": 3}})
+    contest.competition("other")
+    contest.phase(scoring=SCRIPTED)
+    contest.phase("elsewhere", "other", scoring=SCRIPTED)
+    first = contest.submit(holding())
+    contest.running(first)
+    second = contest.submit(scoring(2), participant="team-blue")
+    third = contest.submit(holding(3), "elsewhere")
+    assert [decided(contest, name) for name in (second, third)] == ["Queued"] * 2
+
+    contest.release(first)
+    contest.running(third)
+    until(lambda: not contest.jobs(first) and not contest.pods(first), "the finished Job to go")
+    assert contest.scores(first) == {"score": 1}
+    assert contest.status(second)["state"] == "Queued"
+    contest.release(third)
+    assert contest.scores(second) == {"score": 2}
