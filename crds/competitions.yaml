@@ -63,6 +63,426 @@ spec:
                 maxLength: 200
                 type: string
                 description: What people call it.
+              description:
+                maxLength: 20000
+                type: string
+                description: For the site's front page, in Markdown.
+              site:
+                properties:
+                  ingress:
+                    properties:
+                      host:
+                        description: The site is served at this host's root.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      className:
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                        description: The IngressClass.
+                      tlsSecretName:
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                        description: A Secret with the host's certificate.
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: For the ingress controller, such as its limit on a request's size.
+                        type: object
+                    required:
+                    - host
+                    type: object
+                    description: Without one, reach the Service `<competition>-site` in your own way.
+                  anonymous:
+                    default: false
+                    description: Leaderboards hide other participants' names.
+                    type: boolean
+                type: object
+                description: Runs a web site for participants. `{}` is enough.
+              logo:
+                properties:
+                  files:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 500
+                    minProperties: 1
+                    type: object
+                    description: Small text files by path; nested paths are fine. At most 1 MB in all.
+                  upload:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: The SHA-256 of a file that the CLI or the site put on the Competition's volume.
+                  sha256:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: 'With `url`: the digest that the download must have.'
+                  filename:
+                    maxLength: 255
+                    pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
+                    type: string
+                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                  url:
+                    maxLength: 8192
+                    pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
+                    type: string
+                    description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
+                  secretRef:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
+                  path:
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
+                      is its root as it is.'
+                  fromCompetition:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                    description: 'With `upload`: another Competition in this namespace whose volume has the file, so it need
+                      not be sent again.'
+                  configMap:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: A ConfigMap, each key a file.
+                  secret:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: A Secret, each key a file.
+                  claim:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      path:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: 'A folder on the claim. Default: its root.'
+                    required:
+                    - name
+                    type: object
+                    description: A PersistentVolumeClaim, mounted read-only.
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of files, url, upload, configMap, secret, claim
+                  rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
+                    set)'
+                - message: sha256 goes with url
+                  rule: '!has(self.sha256) || has(self.url)'
+                - message: filename goes with url or upload
+                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                - message: fromCompetition goes with upload
+                  rule: '!has(self.fromCompetition) || has(self.upload)'
+                - message: secretRef goes with url
+                  rule: '!has(self.secretRef) || has(self.url)'
+                - message: path goes with url or upload
+                  rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                description: One image file.
+              pages:
+                description: The site's pages, in order.
+                items:
+                  properties:
+                    name:
+                      description: Its address under /pages/. `overview` is the front page, and `terms` must be accepted.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    title:
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                      description: 'Default: from its name.'
+                    content:
+                      type: string
+                      description: Its text.
+                    source:
+                      properties:
+                        files:
+                          additionalProperties:
+                            type: string
+                          maxProperties: 500
+                          minProperties: 1
+                          type: object
+                          description: Small text files by path; nested paths are fine. At most 1 MB in all.
+                        upload:
+                          maxLength: 64
+                          pattern: ^[0-9a-fA-F]{64}$
+                          type: string
+                          description: The SHA-256 of a file that the CLI or the site put on the Competition's volume.
+                        sha256:
+                          maxLength: 64
+                          pattern: ^[0-9a-fA-F]{64}$
+                          type: string
+                          description: 'With `url`: the digest that the download must have.'
+                        filename:
+                          maxLength: 255
+                          pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
+                          type: string
+                          description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                        url:
+                          maxLength: 8192
+                          pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
+                          type: string
+                          description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked
+                            once.
+                        secretRef:
+                          properties:
+                            name:
+                              description: Its name, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                          description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL
+                            or Authorization.'
+                        path:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive.
+                            `.` is its root as it is.'
+                        fromCompetition:
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                          description: 'With `upload`: another Competition in this namespace whose volume has the file, so
+                            it need not be sent again.'
+                        configMap:
+                          properties:
+                            name:
+                              description: Its name, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                          description: A ConfigMap, each key a file.
+                        secret:
+                          properties:
+                            name:
+                              description: Its name, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                          description: A Secret, each key a file.
+                        claim:
+                          properties:
+                            name:
+                              description: Its name, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            path:
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                              description: 'A folder on the claim. Default: its root.'
+                          required:
+                          - name
+                          type: object
+                          description: A PersistentVolumeClaim, mounted read-only.
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of files, url, upload, configMap, secret, claim
+                        rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
+                          set)'
+                      - message: sha256 goes with url
+                        rule: '!has(self.sha256) || has(self.url)'
+                      - message: filename goes with url or upload
+                        rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                      - message: fromCompetition goes with upload
+                        rule: '!has(self.fromCompetition) || has(self.upload)'
+                      - message: secretRef goes with url
+                        rule: '!has(self.secretRef) || has(self.url)'
+                      - message: path goes with url or upload
+                        rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                      description: One file with its text, for a page too large to write here.
+                    format:
+                      default: Markdown
+                      description: Markdown may hold HTML too. Scripts are removed from both.
+                      enum:
+                      - Markdown
+                      - HTML
+                      type: string
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set content or source
+                    rule: has(self.content) != has(self.source)
+                maxItems: 50
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              assets:
+                properties:
+                  files:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 500
+                    minProperties: 1
+                    type: object
+                    description: Small text files by path; nested paths are fine. At most 1 MB in all.
+                  upload:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: The SHA-256 of a file that the CLI or the site put on the Competition's volume.
+                  sha256:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: 'With `url`: the digest that the download must have.'
+                  filename:
+                    maxLength: 255
+                    pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
+                    type: string
+                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                  url:
+                    maxLength: 8192
+                    pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
+                    type: string
+                    description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
+                  secretRef:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
+                  path:
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
+                      is its root as it is.'
+                  fromCompetition:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                    description: 'With `upload`: another Competition in this namespace whose volume has the file, so it need
+                      not be sent again.'
+                  configMap:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: A ConfigMap, each key a file.
+                  secret:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: A Secret, each key a file.
+                  claim:
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      path:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: 'A folder on the claim. Default: its root.'
+                    required:
+                    - name
+                    type: object
+                    description: A PersistentVolumeClaim, mounted read-only.
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of files, url, upload, configMap, secret, claim
+                  rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
+                    set)'
+                - message: sha256 goes with url
+                  rule: '!has(self.sha256) || has(self.url)'
+                - message: filename goes with url or upload
+                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                - message: fromCompetition goes with upload
+                  rule: '!has(self.fromCompetition) || has(self.upload)'
+                - message: secretRef goes with url
+                  rule: '!has(self.secretRef) || has(self.url)'
+                - message: path goes with url or upload
+                  rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                description: Public files that pages refer to, by relative address or under `{{ ASSET_BASE_URL }}`.
+              terms:
+                type: string
+                description: What participants must accept, in Markdown. A page named `terms` takes its place.
+              registration:
+                default: Open
+                description: Whether people may register on the site, and whether the organiser must then approve them.
+                enum:
+                - Open
+                - Approval
+                - Closed
+                type: string
+              admins:
+                description: Participants from the start, who see every Submission and score.
+                items:
+                  maxLength: 100
+                  minLength: 1
+                  pattern: ^[^\x00-\x1f\x7f]+$
+                  type: string
+                maxItems: 100
+                type: array
+              visibility:
+                default: Public
+                description: A draft's site shows only to participants, and to those with its secret link.
+                enum:
+                - Public
+                - Draft
+                type: string
               image:
                 maxLength: 512
                 minLength: 1
@@ -374,8 +794,24 @@ spec:
                 - uid
                 type: object
                 description: Where its files are.
+              site:
+                properties:
+                  service:
+                    description: The Service, on port 80.
+                    type: string
+                  url:
+                    type: string
+                    description: Its address, if it has an Ingress.
+                  key:
+                    description: Signs the site's links and forms. The secret link of a draft derives from it.
+                    type: string
+                required:
+                - service
+                - key
+                type: object
+                description: Its site. The condition `SiteConfigured` tells of anything that the site cannot serve.
               sources:
-                description: The `url` and `upload` sources of its Phases.
+                description: The `url` and `upload` sources of its Phases and its site, and the programs' requirements.
                 items:
                   properties:
                     key:

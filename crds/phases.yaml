@@ -235,6 +235,12 @@ spec:
                         type: string
                         description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive.
                           `.` is its root as it is.'
+                      fromCompetition:
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                        description: 'With `upload`: another Competition in this namespace whose volume has the file, so it
+                          need not be sent again.'
                       configMap:
                         properties:
                           name:
@@ -282,6 +288,8 @@ spec:
                       rule: '!has(self.sha256) || has(self.url)'
                     - message: filename goes with url or upload
                       rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                    - message: fromCompetition goes with upload
+                      rule: '!has(self.fromCompetition) || has(self.upload)'
                     - message: secretRef goes with url
                       rule: '!has(self.secretRef) || has(self.url)'
                     - message: path goes with url or upload
@@ -422,6 +430,12 @@ spec:
                         type: string
                         description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive.
                           `.` is its root as it is.'
+                      fromCompetition:
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                        description: 'With `upload`: another Competition in this namespace whose volume has the file, so it
+                          need not be sent again.'
                       configMap:
                         properties:
                           name:
@@ -469,6 +483,8 @@ spec:
                       rule: '!has(self.sha256) || has(self.url)'
                     - message: filename goes with url or upload
                       rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                    - message: fromCompetition goes with upload
+                      rule: '!has(self.fromCompetition) || has(self.upload)'
                     - message: secretRef goes with url
                       rule: '!has(self.secretRef) || has(self.url)'
                     - message: path goes with url or upload
@@ -639,6 +655,12 @@ spec:
                     type: string
                     description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
                       is its root as it is.'
+                  fromCompetition:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                    description: 'With `upload`: another Competition in this namespace whose volume has the file, so it need
+                      not be sent again.'
                   configMap:
                     properties:
                       name:
@@ -686,6 +708,8 @@ spec:
                   rule: '!has(self.sha256) || has(self.url)'
                 - message: filename goes with url or upload
                   rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                - message: fromCompetition goes with upload
+                  rule: '!has(self.fromCompetition) || has(self.upload)'
                 - message: secretRef goes with url
                   rule: '!has(self.secretRef) || has(self.url)'
                 - message: path goes with url or upload
@@ -737,6 +761,12 @@ spec:
                     type: string
                     description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
                       is its root as it is.'
+                  fromCompetition:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                    description: 'With `upload`: another Competition in this namespace whose volume has the file, so it need
+                      not be sent again.'
                   configMap:
                     properties:
                       name:
@@ -784,6 +814,8 @@ spec:
                   rule: '!has(self.sha256) || has(self.url)'
                 - message: filename goes with url or upload
                   rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                - message: fromCompetition goes with upload
+                  rule: '!has(self.fromCompetition) || has(self.upload)'
                 - message: secretRef goes with url
                   rule: '!has(self.secretRef) || has(self.url)'
                 - message: path goes with url or upload
@@ -880,6 +912,196 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
+              title:
+                maxLength: 200
+                minLength: 1
+                type: string
+                description: 'What the site calls it. Default: its name.'
+              description:
+                maxLength: 20000
+                type: string
+                description: For the site, in Markdown.
+              color:
+                maxLength: 30
+                pattern: ^([A-Za-z]+|#[0-9A-Fa-f]{3,8})$
+                type: string
+                description: 'Its colour on the site: a CSS name, or #rrggbb.'
+              downloads:
+                description: Links and files for participants, such as a starting kit.
+                items:
+                  properties:
+                    title:
+                      description: What the link says.
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                    description:
+                      maxLength: 2000
+                      type: string
+                      description: Shown beside it.
+                    url:
+                      maxLength: 4096
+                      pattern: ^(https?|ftp)://\S+$
+                      type: string
+                      description: A link to another site.
+                    source:
+                      properties:
+                        files:
+                          additionalProperties:
+                            type: string
+                          maxProperties: 500
+                          minProperties: 1
+                          type: object
+                          description: Small text files by path; nested paths are fine. At most 1 MB in all.
+                        upload:
+                          maxLength: 64
+                          pattern: ^[0-9a-fA-F]{64}$
+                          type: string
+                          description: The SHA-256 of a file that the CLI or the site put on the Competition's volume.
+                        sha256:
+                          maxLength: 64
+                          pattern: ^[0-9a-fA-F]{64}$
+                          type: string
+                          description: 'With `url`: the digest that the download must have.'
+                        filename:
+                          maxLength: 255
+                          pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
+                          type: string
+                          description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                        url:
+                          maxLength: 8192
+                          pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
+                          type: string
+                          description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked
+                            once.
+                        secretRef:
+                          properties:
+                            name:
+                              description: Its name, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                          description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL
+                            or Authorization.'
+                        path:
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive.
+                            `.` is its root as it is.'
+                        fromCompetition:
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                          description: 'With `upload`: another Competition in this namespace whose volume has the file, so
+                            it need not be sent again.'
+                        configMap:
+                          properties:
+                            name:
+                              description: Its name, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                          description: A ConfigMap, each key a file.
+                        secret:
+                          properties:
+                            name:
+                              description: Its name, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                          description: A Secret, each key a file.
+                        claim:
+                          properties:
+                            name:
+                              description: Its name, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            path:
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                              description: 'A folder on the claim. Default: its root.'
+                          required:
+                          - name
+                          type: object
+                          description: A PersistentVolumeClaim, mounted read-only.
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of files, url, upload, configMap, secret, claim
+                        rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
+                          set)'
+                      - message: sha256 goes with url
+                        rule: '!has(self.sha256) || has(self.url)'
+                      - message: filename goes with url or upload
+                        rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                      - message: fromCompetition goes with upload
+                        rule: '!has(self.fromCompetition) || has(self.upload)'
+                      - message: secretRef goes with url
+                        rule: '!has(self.secretRef) || has(self.url)'
+                      - message: path goes with url or upload
+                        rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                      description: 'Files that the site serves to approved participants once the Phase has started: one file,
+                        or a zip of them.'
+                  required:
+                  - title
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set url or source
+                    rule: has(self.url) != has(self.source)
+                maxItems: 50
+                type: array
+              feedback:
+                properties:
+                  scores:
+                    default: Live
+                    description: When participants see scores. Until then the Phase is blind, and all that could show a score
+                      is withheld.
+                    enum:
+                    - Live
+                    - AfterEnd
+                    - Never
+                    type: string
+                  leaderboard:
+                    enum:
+                    - Live
+                    - AfterEnd
+                    - Never
+                    type: string
+                    description: 'Default, and at the earliest: as `scores`.'
+                  logs:
+                    enum:
+                    - Live
+                    - AfterEnd
+                    - Never
+                    type: string
+                    description: 'Default: as `scores`. Scoring''s own logs never come earlier than that.'
+                  detailedResults:
+                    enum:
+                    - Live
+                    - AfterEnd
+                    - Never
+                    type: string
+                    description: 'Also images and videos. Default, and at the earliest: as `scores`.'
+                  outputs:
+                    enum:
+                    - Live
+                    - AfterEnd
+                    - Never
+                    type: string
+                    description: 'Default, and at the earliest: as `scores`.'
+                type: object
+                description: What the site shows participants, and when.
               acceptsSubmissions:
                 default: true
                 description: False for a Phase that runs only as a child.

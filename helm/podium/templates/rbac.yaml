@@ -2,7 +2,12 @@
 rules:
 - {apiGroups: [podium.dev], resources: [competitions, phases, submissions], verbs: [get, list, watch]}
 - {apiGroups: [podium.dev], resources: [competitions/status, phases/status, submissions/status], verbs: [patch]}
-- {apiGroups: [podium.dev], resources: [submissions], verbs: [create]}  # for migrateFrom
+# For migrations and admins. It can also give a site only the rights that it holds itself.
+- {apiGroups: [podium.dev], resources: [submissions, participants], verbs: [get, list, watch, create, patch]}
+- {apiGroups: [apps], resources: [deployments], verbs: [get, create, patch, delete]}
+- {apiGroups: [""], resources: [services, serviceaccounts], verbs: [get, create, patch, delete]}
+- {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, create, patch, delete]}
+- {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, create, patch, delete]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, delete]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 - {apiGroups: [""], resources: [configmaps], verbs: [create]}

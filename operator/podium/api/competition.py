@@ -7,6 +7,9 @@ from pydantic import Field
 from podium.api.common import READY_COLUMNS, Condition, Model, Object, ObjectName, PrinterColumn, Size, Time
 from podium.api.leaderboard import Leaderboard
 from podium.api.programs import Image, PodOptions
+from podium.api.site import Page, Site, SiteStatus
+from podium.api.sources import Source
+from podium.api.submission import ParticipantName
 
 
 class Storage(Model):
@@ -25,6 +28,29 @@ class Storage(Model):
 class CompetitionSpec(Model):
     title: Annotated[str, Field(max_length=200)] | None = None
     """What people call it."""
+    description: Annotated[str, Field(max_length=20000)] | None = None
+    """For the site's front page, in Markdown."""
+    site: Site | None = None
+    """Runs a web site for participants. `{}` is enough."""
+    logo: Source | None = None
+    """One image file."""
+    pages: Annotated[
+        list[Page],
+        Field(
+            max_length=50, json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}
+        ),
+    ] = []
+    """The site's pages, in order."""
+    assets: Source | None = None
+    """Public files that pages refer to, by relative address or under `{{ ASSET_BASE_URL }}`."""
+    terms: str | None = None
+    """What participants must accept, in Markdown. A page named `terms` takes its place."""
+    registration: Literal["Open", "Approval", "Closed"] = "Open"
+    """Whether people may register on the site, and whether the organiser must then approve them."""
+    admins: Annotated[list[ParticipantName], Field(max_length=100)] = []
+    """Participants from the start, who see every Submission and score."""
+    visibility: Literal["Public", "Draft"] = "Public"
+    """A draft's site shows only to participants, and to those with its secret link."""
     image: Image | None = None
     """The default image for its programs. Default: the chart's runtime image."""
     storage: Storage = Storage()
@@ -76,8 +102,10 @@ class CompetitionStatus(Model):
     """`Ready` holds once the volume exists, and files can be uploaded. `NetworkIsolated` is the last check's result."""
     volume: Volume | None = None
     """Where its files are."""
+    site: SiteStatus | None = None
+    """Its site. The condition `SiteConfigured` tells of anything that the site cannot serve."""
     sources: list[StagedSource] = []
-    """The `url` and `upload` sources of its Phases."""
+    """The `url` and `upload` sources of its Phases and its site, and the programs' requirements."""
 
 
 class Competition(Object):

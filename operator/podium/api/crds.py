@@ -4,10 +4,11 @@ import inspect
 
 from podium.api.common import GROUP, VERSION, Json, Object, PrinterColumn
 from podium.api.competition import Competition
+from podium.api.participant import Participant
 from podium.api.phase import Phase
 from podium.api.submission import Submission
 
-KINDS: tuple[type[Object], ...] = (Competition, Phase, Submission)
+KINDS: tuple[type[Object], ...] = (Competition, Phase, Submission, Participant)
 
 _AGE = PrinterColumn(name="Age", json_path=".metadata.creationTimestamp", type="date")
 
@@ -42,6 +43,7 @@ def schema(kind: type[Object]) -> Json:
         return node
 
     spec = structural(source["properties"]["spec"], defaults=True)
+    status = source["properties"].get("status")
     spec_required = "spec" in source["required"]
     return {
         "type": "object",
@@ -55,7 +57,7 @@ def schema(kind: type[Object]) -> Json:
             "kind": {"type": "string"},
             "metadata": {"type": "object"},
             "spec": spec if spec_required else spec | {"default": {}},
-            "status": structural(source["properties"]["status"], defaults=False),
+            **({"status": structural(status, defaults=False)} if status else {}),
         },
     }
 
@@ -65,7 +67,7 @@ def definition(kind: type[Object]) -> Json:
         "name": VERSION,
         "served": True,
         "storage": True,
-        "subresources": {"status": {}},
+        **({"subresources": {"status": {}}} if "status" in kind.model_fields else {}),
         "additionalPrinterColumns": [column.json_dict() for column in (*kind.printer_columns, _AGE)],
         "schema": {"openAPIV3Schema": schema(kind)},
     }

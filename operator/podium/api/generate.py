@@ -37,7 +37,8 @@ def _reference() -> Iterator[str]:
         root = schema(kind)
         yield f"## {kind.__name__}\n\n{root['description']} Short name: `{kind.short_names[0]}`.\n"
         for part in ("spec", "status"):
-            yield from _section(f"{kind.__name__}.{part}", root["properties"][part], described)
+            if part in root["properties"]:
+                yield from _section(f"{kind.__name__}.{part}", root["properties"][part], described)
 
 
 def _section(title: str, node: Json, described: dict[str, str]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from pydantic import Field
 from podium.api.common import READY_COLUMNS, Condition, Model, Name, Object, PrinterColumn, Size, Time, digest, rules
 from podium.api.leaderboard import Leaderboard, Row
 from podium.api.programs import Container, PodOptions, Program, Scoring
+from podium.api.site import Download, Feedback, Title
 from podium.api.sources import Source
 from podium.contract.layouts import LAYOUTS, LayoutName, Mode
 from podium.contract.plan import Accepts, OnIngestionFailure
@@ -153,6 +154,16 @@ class PhaseSpec(Evaluation):
 
     competition: Name
     """The Competition that it belongs to."""
+    title: Title | None = None
+    """What the site calls it. Default: its name."""
+    description: Annotated[str, Field(max_length=20000)] | None = None
+    """For the site, in Markdown."""
+    color: Annotated[str, Field(max_length=30, pattern=r"^([A-Za-z]+|#[0-9A-Fa-f]{3,8})$")] | None = None
+    """Its colour on the site: a CSS name, or #rrggbb."""
+    downloads: Annotated[list[Download], Field(max_length=50)] = []
+    """Links and files for participants, such as a starting kit."""
+    feedback: Feedback = Feedback()
+    """What the site shows participants, and when."""
     accepts_submissions: bool = True
     """False for a Phase that runs only as a child."""
     start_time: Time | None = None

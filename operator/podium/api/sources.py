@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
-from podium.api.common import Model, ObjectName, digest, rules
+from podium.api.common import Model, Name, ObjectName, digest, rules
 from podium.contract.staging import Order
 
 MAX_INLINE_BYTES = 1_000_000  # a ConfigMap holds 1 MiB
@@ -96,6 +96,7 @@ class Source(_Source):
     model_config = rules(
         _one_of(*_ORIGINS),
         *_COMMON_RULES,
+        ("!has(self.fromCompetition) || has(self.upload)", "fromCompetition goes with upload"),
         ("!has(self.secretRef) || has(self.url)", "secretRef goes with url"),
         ("!has(self.path) || has(self.url) || has(self.upload)", "path goes with url or upload"),
     )
@@ -106,6 +107,8 @@ class Source(_Source):
     """With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization."""
     path: InnerPath | None = None
     """With `url` or `upload`: the folder, file or inner archive to take from the archive. `.` is its root as it is."""
+    from_competition: Name | None = None
+    """With `upload`: another Competition in this namespace whose volume has the file, so it need not be sent again."""
     config_map: Named | None = None
     """A ConfigMap, each key a file."""
     secret: Named | None = None

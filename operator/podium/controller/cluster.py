@@ -2,19 +2,21 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from datetime import UTC, datetime
 
-from podium.api.common import Json, Model, stamp
+from podium.api.common import Json, Model, digest, stamp
 from podium.contract import labels
 from podium.controller import metrics
 from podium.controller.cache import Cache
 from podium.controller.lease import Lease
 from podium.controller.watches import Watches
 from podium.kube.api import Api, ApiError
-from podium.kube.resources import EVENTS, JOBS, PODS, Resource
+from podium.kube.resources import CONFIG_MAPS, EVENTS, JOBS, PODS, Resource
 from podium.kube.store import Key, key_of
 from podium.rules.observe import Workload
+
+_DIGEST = "podium.dev/digest"
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +48,19 @@ class Cluster:
             if resource in self.cache.stores:
                 await self.refresh(resource, (namespace, body["metadata"]["name"]))
 
-    async def apply(self, resource: Resource, namespace: str, body: Json) -> None:
-        await self._write(resource, lambda: self.api.apply(resource, namespace, body))
+    async def keep(self, resource: Resource, namespace: str, body: Json, config_maps: Iterable[Json] = ()) -> None:
+        """Applies it only on a difference, so that an idle operator writes nothing."""
+        mark = digest(body)
+        body["metadata"]["annotations"] = body["metadata"].get("annotations", {}) | {_DIGEST: mark}
+        found = await self.api.get(resource, namespace, body["metadata"]["name"])
+        if found and found["metadata"].get("labels", {}).get(labels.COMPETITION) is None:
+            raise ApiError(
+                403, "NotOurs", f"The {resource.kind} {key_of(found)[1]} is not Podium's. Rename or delete it."
+            )
+        if not found or found["metadata"].get("annotations", {}).get(_DIGEST) != mark:
+            for config_map in config_maps:
+                await self.create(CONFIG_MAPS, namespace, config_map)
+            await self._write(resource, lambda: self.api.apply(resource, namespace, body))
 
     async def patch(self, resource: Resource, key: Key, patch: Json) -> None:
         await self._write(resource, lambda: self.api.patch(resource, *key, patch))

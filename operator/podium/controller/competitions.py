@@ -1,6 +1,8 @@
 """Reconciles a Competition: its volume, the objects that stand by it, and the staging of its Phases' sources."""
 
-from podium.api.common import Json, amount, digest
+from datetime import datetime
+
+from podium.api.common import Json, amount, with_condition
 from podium.api.competition import Competition, CompetitionStatus, Volume
 from podium.api.settings import Settings
 from podium.contract.reasons import Failure, Reason
@@ -8,21 +10,23 @@ from podium.controller.cluster import Cluster, now
 from podium.controller.jobs import LOOK_AGAIN_SECONDS, Jobs
 from podium.controller.queue import Item, WorkQueue
 from podium.controller.readiness import announce_readiness, with_readiness
+from podium.controller.sites import Sites
 from podium.controller.stager import Stager, Wanted
 from podium.kube.api import ApiError
-from podium.kube.resources import CLAIMS, COMPETITIONS, NETWORK_POLICIES, POD_TEMPLATES, Resource
+from podium.kube.resources import CLAIMS, COMPETITIONS, NETWORK_POLICIES, POD_TEMPLATES
 from podium.kube.store import Key
 from podium.rules.isolation import with_isolation
 from podium.workloads import competition as standing
 
+_SITE_CONFIGURED = "SiteConfigured"
 _RECHECK_SECONDS = 120
-_DIGEST = "podium.dev/digest"
 
 
 class Competitions:
     def __init__(self, cluster: Cluster, settings: Settings, queue: WorkQueue, jobs: Jobs) -> None:
         self._cluster, self._settings, self._queue = cluster, settings, queue
         self._network_closed: dict[Key, bool] = {}
+        self._sites = Sites(cluster, settings)
         self._stager = Stager(cluster, settings, queue, jobs)
 
     def note_network_check(self, key: Key, closed: bool) -> None:
@@ -55,6 +59,8 @@ class Competitions:
         after = before.model_copy(
             update=changes | {"conditions": with_readiness(before.conditions, outcome, parsed.raw)}
         )
+        if competition and isinstance(outcome, Volume):
+            after = await self._with_site(competition, outcome, after, time)
         if (closed := self._network_closed.get((item.namespace, item.name))) is not None:
             after = after.model_copy(update={"conditions": with_isolation(after.conditions, closed, time)})
         if after != before:
@@ -64,12 +70,22 @@ class Competitions:
         await announce_readiness(self._cluster, parsed.raw, before.conditions, after.conditions)
         self._queue.add_after(item, _RECHECK_SECONDS if isinstance(outcome, Volume) else LOOK_AGAIN_SECONDS)
 
+    async def _with_site(
+        self, competition: Competition, volume: Volume, status: CompetitionStatus, time: datetime
+    ) -> CompetitionStatus:
+        site, trouble = await self._sites.keep(competition, volume, status)
+        conditions = [condition for condition in status.conditions if site or condition.type != _SITE_CONFIGURED]
+        if site:
+            reason, message = (trouble.reason, trouble.message) if trouble else (Reason.READY, "")
+            conditions = with_condition(conditions, _SITE_CONFIGURED, not trouble, reason, message, time)
+        return status.model_copy(update={"site": site, "conditions": conditions})
+
     async def _set_up(self, competition: Competition) -> Volume | Failure:
         try:
             volume = await self._volume(competition)
-            await self._keep(NETWORK_POLICIES, competition, standing.network_policy(competition))
-            await self._keep(
-                POD_TEMPLATES, competition, standing.transfer_template(self._settings, competition, volume)
+            await self._cluster.keep(NETWORK_POLICIES, competition.namespace, standing.network_policy(competition))
+            await self._cluster.keep(
+                POD_TEMPLATES, competition.namespace, standing.transfer_template(self._settings, competition, volume)
             )
         except Failure as failure:
             return failure
@@ -110,13 +126,3 @@ class Competitions:
                     raise
                 raw = competition.reference() | {"metadata": competition.metadata.json_dict()}
                 await self._cluster.announce(raw, "ResizeFailed", error.message, warning=True)
-
-    async def _keep(self, resource: Resource, competition: Competition, body: Json) -> None:
-        """Writes only on a difference, so that an idle operator writes nothing."""
-        body["metadata"]["annotations"] = {_DIGEST: digest(body)}
-        found = await self._cluster.api.get(resource, competition.namespace, body["metadata"]["name"])
-        if (
-            not found
-            or found["metadata"].get("annotations", {}).get(_DIGEST) != body["metadata"]["annotations"][_DIGEST]
-        ):
-            await self._cluster.apply(resource, competition.namespace, body)

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from podium.api.competition import Competition, StagedSource, Volume
+from podium.api.public import public_sources
 from podium.api.settings import Settings
 from podium.contract import pod
 from podium.contract.reasons import Reason
@@ -37,9 +38,12 @@ class Stager:
         ready = {source.key for source in known if source.reason == Reason.READY}
         common = self._settings, competition, volume
         wanted = {}
-        for phase in self._cluster.cache.phases_of((competition.namespace, competition.name)):
+        phases = self._cluster.cache.phases_of((competition.namespace, competition.name))
+        public = public_sources(competition, phases).values()
+        sources = [(source, source.staging_order("data")) for source in public if source.needs_staging]
+        for phase in phases:
             spec = phase.spec.with_images(competition.spec.image or self._settings.runtime_image)
-            sources = [(spec.sources()[slot], order) for slot, order in spec.staging_orders().items()]
+            sources += [(spec.sources()[slot], order) for slot, order in spec.staging_orders().items()]
             for key, program in spec.installations().values():
                 pip = installer(program, competition, self._settings.staging_timeout_seconds)
                 inputs = pip.staging_orders()
@@ -47,8 +51,10 @@ class Stager:
                 if ready.issuperset(order.key for order in inputs.values()):
                     objects = partial(install_objects, *common, program, key)
                     wanted[key] = Need(f"requirements for {program.image}", pod.REFEREE, objects)
-            for source, order in sources:
-                wanted[order.key] = Need(source.origin(), CONTAINER, partial(source_objects, *common, source, order))
+        for source, order in sources:
+            lender = self._cluster.cache.competition((competition.namespace, source.from_competition or ""))
+            objects = partial(source_objects, *common, source, order, lender.status.volume if lender else None)
+            wanted[order.key] = Need(source.origin(), CONTAINER, objects)
         return wanted
 
     async def follow(

@@ -11,6 +11,7 @@ import kopf
 from podium.contract import labels
 from podium.controller.cache import Cache
 from podium.kube.api import Api, ApiError
+from podium.kube.informer import fill
 from podium.kube.resources import JOBS, PODS, Resource
 from podium.kube.store import key_of, version_of
 
@@ -72,14 +73,7 @@ class Watches:
         namespaces: list[str | None] = [*self._namespaces] or [None]
         for resource, store in self._cache.stores.items():
             for namespace in namespaces:
-                keys, newest, version = set(), 0, 0
-                async for page in self._api.list_pages(resource, namespace, _selector(resource)):
-                    version = version or version_of(page)
-                    for found in page["items"]:
-                        store.put(found)
-                        keys.add(key_of(found))
-                        newest = max(newest, version_of(found))
-                store.keep_only(keys, namespace, version)
+                _, newest = await fill(self._api, resource, namespace, store, _selector(resource))
                 self.pulse.expect((resource, namespace), newest, time.monotonic())
         self.listed.set()
 

@@ -166,13 +166,15 @@ class Api:
         finally:
             await socket.close()
 
-    async def _watch_once(self, resource: Resource, ns: str, name: str, timeout: float) -> AsyncIterator[Object | None]:
-        query = {"fieldSelector": f"metadata.name={name}"}
-        page = await self._call("GET", resource.path(ns), timeout, query=query)
-        yield next((_typed(resource, item) for item in page.get("items") or []), None)
-        query |= {
+    async def events(
+        self, resource: Resource, ns: str, version: int | str, fields: str = "", *, timeout: float = TIMEOUT
+    ) -> AsyncIterator[Object]:
+        """What happens after `version`, for about a minute."""
+        query = {
             "watch": "true",
-            "resourceVersion": page["metadata"]["resourceVersion"],
+            "allowWatchBookmarks": "true",
+            "fieldSelector": fields,
+            "resourceVersion": str(version),
             "timeoutSeconds": str(WATCH_SECONDS),
         }
         limits = aiohttp.ClientTimeout(connect=timeout, sock_read=WATCH_SECONDS + timeout)
@@ -187,6 +189,14 @@ class Api:
                 event = json.loads(line)
                 if event["type"] == "ERROR":
                     raise _refusal(event["object"].get("code", 500), json.dumps(event["object"]).encode())
+                yield event
+
+    async def _watch_once(self, resource: Resource, ns: str, name: str, timeout: float) -> AsyncIterator[Object | None]:
+        fields = f"metadata.name={name}"
+        page = await self._call("GET", resource.path(ns), timeout, query={"fieldSelector": fields})
+        yield next((_typed(resource, item) for item in page.get("items") or []), None)
+        async for event in self.events(resource, ns, page["metadata"]["resourceVersion"], fields, timeout=timeout):
+            if event["type"] != "BOOKMARK":
                 yield None if event["type"] == "DELETED" else event["object"]
 
     async def _call(

@@ -1,8 +1,9 @@
-"""Catches specs that would mount the answers where submitted code runs."""
+"""Catches specs that would mount the answers where submitted code runs, or on the site."""
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from podium.api.phase import Evaluation
 from podium.api.revision import RunSpec
 from podium.api.sources import Source
 from podium.contract import volume
@@ -10,10 +11,19 @@ from podium.contract.reasons import Failure, Reason
 from podium.contract.views import Slot
 
 
+def _answers(runs: Sequence[Evaluation], own_claim: str) -> list[Source]:
+    kept = (volume.STAGED, volume.RESULTS, "uploads")
+    on_volume = [Source.model_validate({"claim": {"name": own_claim, "path": path}}) for path in kept]
+    return [*(run.reference_data for run in runs if run.reference_data), *on_volume]
+
+
+def holds_secrets(source: Source, phases: Sequence[Evaluation], own_claim: str) -> bool:
+    """Whether the site, by serving this source, would serve the answers."""
+    return any(_holds(source, hidden) for hidden in _answers(phases, own_claim))
+
+
 def check_exposure(runs: Sequence[RunSpec], own_claim: str) -> None:
-    answers = [run.reference_data for run in runs if run.reference_data]
-    kept = [volume.STAGED, volume.RESULTS, "uploads"]
-    answers += [Source.model_validate({"claim": {"name": own_claim, "path": path}}) for path in kept]
+    answers = _answers(runs, own_claim)
     for run in runs:
         for slot, source in run.sources().items():
             if slot in (Slot.INPUT_DATA, Slot.INGESTION) and any(_holds(source, hidden) for hidden in answers):

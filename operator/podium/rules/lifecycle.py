@@ -149,14 +149,17 @@ def conclude(submission: Submission, revision: Revision, now: datetime) -> Submi
         return end(submission, State.FAILED, own.reason, own.message, now)
     missing = ", ".join(f"{run.phase} ({run.reason})" for run in failed)
     message = f"Scored without {missing}." if failed else own.message if own else "Scored."
-    submission = changed(
+    return end(with_result(submission, own, status.revision), State.SUCCEEDED, Reason.SCORED, message, now)
+
+
+def with_result(submission: Submission, own: Run | None, revision: str | None) -> Submission:
+    return changed(
         submission,
         scores=own and own.scores,
         scores_truncated=own and own.scores_truncated,
         media=own and own.media,
-        scored_revision=status.revision,
+        scored_revision=revision,
     )
-    return end(submission, State.SUCCEEDED, Reason.SCORED, message, now)
 
 
 def _in_progress(submission: Submission, revision: Revision, now: datetime) -> Submission:

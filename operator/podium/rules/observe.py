@@ -143,6 +143,9 @@ def _container_trouble(status: Json, now: datetime, start_timeout: int) -> Sight
         if 'subPath directory for volumeMount "claim-' in detail:
             message = "The path of a claim source does not exist on its claim. The organiser should check it."
             return Sight(Stage.BROKEN, Reason.DATA_MISSING, message)
+        if 'subPath directory for volumeMount "lender"' in detail:
+            message = "The Competition that fromCompetition names does not have that upload. Check its digest."
+            return Sight(Stage.BROKEN, Reason.UPLOAD_NOT_FOUND, message)
         if 'subPath directory for volumeMount "store"' in detail:
             message = "No folder could be made on the Competition's volume. The organiser should check if it is full."
             return Sight(Stage.BROKEN, Reason.VOLUME_FULL, message)

@@ -5,7 +5,7 @@ from datetime import datetime
 from podium.api.common import with_condition
 from podium.api.revision import Revision, RunSpec
 from podium.api.submission import RESCORED, Outcome, Run, State, Submission, SubmissionStatus
-from podium.contract.reasons import Failure, Reason
+from podium.contract.reasons import PARTICIPANTS_OWN, Failure, Reason
 from podium.rules import lifecycle, runs
 
 
@@ -52,6 +52,11 @@ def finish(submission: Submission, now: datetime) -> Submission:
         return submission
     succeeded = status.state is State.SUCCEEDED
     reason, message = status.reason or "", status.message or ""
+    lost = [run for run in status.runs if run.state is State.FAILED and run.reason not in PARTICIPANTS_OWN]
+    if succeeded and lost and previous.state is State.SUCCEEDED:  # a gap that is not theirs must not replace a score
+        succeeded, reason, message = False, lost[0].reason, f"{lost[0].phase}: {lost[0].message}"
+        own = next((run for run in previous.runs if run.phase == submission.spec.phase), None)
+        submission = lifecycle.with_result(submission, own, previous.revision)
     if not succeeded and previous.state is State.SUCCEEDED:
         submission = lifecycle.changed(submission, revision=previous.revision, runs=previous.runs)
         submission = lifecycle.with_state(submission, previous.state, previous.reason, previous.message, now)

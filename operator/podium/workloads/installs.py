@@ -8,7 +8,8 @@ from podium.contract import labels, volume
 from podium.contract.plan import Entrant, Installation, Plan
 from podium.workloads import pods
 from podium.workloads.plans import plan_of
-from podium.workloads.runs import RunObjects, Volumes, refereed_pod
+from podium.workloads.runs import RunObjects, refereed_pod
+from podium.workloads.volumes import Volumes
 
 
 def installer(program: Container, competition: Competition, timeout: int) -> RunSpec:

@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass, replace
 
-from podium.api.common import Json, amount, digest
-from podium.api.competition import Volume
+from podium.api.common import Json, amount
 from podium.api.programs import Container, Resources
 from podium.api.revision import Revision, RunSpec
 from podium.api.settings import PORT, Settings
 from podium.api.submission import Submission
-from podium.contract import labels, pod, volume
+from podium.contract import labels, pod
 from podium.contract import plan as plans
-from podium.contract.mounts import container_mounts, working_folders
+from podium.contract.mounts import Mount, container_mounts, working_folders
 from podium.contract.plan import Canary, Plan
 from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
 from podium.workloads import pods
 from podium.workloads.plans import plan_for, spec_for
+from podium.workloads.volumes import Volumes
 
 _WORK = "work"
 _SAVING_SECONDS = 900
@@ -24,63 +24,6 @@ _SAVING_SECONDS = 900
 class RunObjects:
     job: Json
     config_maps: list[Json]
-
-
-class Volumes:
-    """A claim that is listed as two volumes hangs the pod, so each gets one entry."""
-
-    def __init__(self, store: Volume, competition: Json, spec: RunSpec) -> None:
-        self._store = store.claim_name
-        self.entries = [pods.store_volume(store)]
-        self.config_maps: list[Json] = []
-        self._claims = {self._store: pods.STORE}
-        self._mounts: dict[Slot, Json] = {}
-        for slot, key in spec.staged_keys().items():
-            self._on_claim(slot, self._store, f"{volume.staged(key)}/{volume.CONTENT}")
-        for slot, source in spec.sources().items():
-            if source.claim:
-                self._on_claim(slot, source.claim.name, source.claim.path)
-            elif source.files:
-                self._inline(slot, source.files, competition)
-            elif source.config_map:
-                self._projected(slot, {"configMap": {"name": source.config_map.name}})
-            elif source.secret:
-                self._projected(slot, {"secret": {"secretName": source.secret.name}})
-
-    def add_submission(self, submission: Submission) -> None:
-        if received := submission.status.source:
-            self._on_claim(Slot.SUBMISSION, self._store, volume.upload(volume.Area.SUBMISSIONS, received.sha256))
-        else:
-            self._inline(Slot.SUBMISSION, submission.spec.source.files or {}, submission.reference())
-
-    def mount(self, source: Slot | str, path: str) -> Json:
-        if isinstance(source, Slot):
-            return self._mounts[source] | {"mountPath": path, "readOnly": True}
-        return {"name": _WORK, "subPath": source, "mountPath": path}
-
-    def _on_claim(self, slot: Slot, claim: str, path: str | None) -> None:
-        if claim not in self._claims:
-            self._claims[claim] = f"claim-{len(self._claims)}"
-            entry = {"claimName": claim, "readOnly": True}
-            self.entries.append({"name": self._claims[claim], "persistentVolumeClaim": entry})
-        self._mounts[slot] = {"name": self._claims[claim], **({"subPath": path} if path else {})}
-
-    def _projected(self, slot: Slot, entry: Json) -> None:
-        self.entries.append({"name": f"source-{slot}", **entry})
-        self._mounts[slot] = {"name": f"source-{slot}"}
-
-    def _inline(self, slot: Slot, files: dict[str, str], owner: Json) -> None:
-        name = f"{owner['name']}-files-{digest([owner['uid'], files])}"
-        keys = {path: f"f{number}" for number, path in enumerate(sorted(files))}
-        self.config_maps.append(
-            {
-                "metadata": {"name": name, "labels": labels.MANAGED, "ownerReferences": [owner]},
-                "immutable": True,
-                "data": {key: files[path] for path, key in keys.items()},
-            }
-        )
-        items = [{"key": key, "path": path} for path, key in keys.items()]
-        self._projected(slot, {"configMap": {"name": name, "items": items}})
 
 
 def run_objects(
@@ -156,12 +99,18 @@ def _program(settings: Settings, plan: Plan, volumes: Volumes, role: Role, progr
             for variable in program.env
         ],
         "volumeMounts": [
-            *(volumes.mount(mount.source, mount.path) for mount in container_mounts(plan, role)),
+            *(_mount(volumes, mount) for mount in container_mounts(plan, role)),
             {"name": _shm(role), "mountPath": "/dev/shm"},
         ],
         "resources": pods.resources(program.resources, defaults),
         "securityContext": pods.security(settings, pod.group_id(settings.user_id, role)),
     }
+
+
+def _mount(volumes: Volumes, mount: Mount) -> Json:
+    if isinstance(mount.source, Slot):
+        return volumes.mount(mount.source, mount.path)
+    return {"name": _WORK, "subPath": mount.source, "mountPath": mount.path}
 
 
 def _shm(role: Role) -> str:

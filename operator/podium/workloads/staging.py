@@ -14,13 +14,23 @@ from podium.workloads.runs import RunObjects
 
 
 def source_objects(
-    settings: Settings, competition: Competition, store: Volume, source: Source, order: Order, name: str
+    settings: Settings,
+    competition: Competition,
+    store: Volume,
+    source: Source,
+    order: Order,
+    lender: Volume | None,
+    name: str,
 ) -> RunObjects:
     mounts: list[Json] = [{"name": pods.STORE, "mountPath": volume.MOUNT}]
     volumes = [pods.store_volume(store)]
     if source.secret_ref:
         mounts.append({"name": "credentials", "mountPath": staging.CREDENTIALS, "readOnly": True})
         volumes.append({"name": "credentials", "secret": {"secretName": source.secret_ref.name}})
+    if lender and lender.claim_name != store.claim_name:
+        folder = volume.upload(volume.Area.ORGANISER, source.upload or "")
+        mounts.append({"name": "lender", "subPath": folder, "mountPath": f"{volume.MOUNT}/{folder}", "readOnly": True})
+        volumes.append({"name": "lender", "persistentVolumeClaim": {"claimName": lender.claim_name, "readOnly": True}})
     pod_labels = {labels.ROLE: "staging", labels.COMPETITION: competition.name}
     spec = _spec(settings, order, mounts, volumes)
     template = pods.pod_template(settings, competition.spec.pod, store, pod_labels, spec)

@@ -1,0 +1,121 @@
+# Generated from the models in operator/podium/api by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: participants.podium.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: podium.dev
+  scope: Namespaced
+  names:
+    kind: Participant
+    plural: participants
+    singular: participant
+    shortNames:
+    - pcp
+    categories:
+    - podium
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Competition
+      jsonPath: .spec.competition
+      type: string
+      priority: 0
+    - name: Participant
+      jsonPath: .spec.name
+      type: string
+      priority: 0
+    - name: Approved
+      jsonPath: .spec.approved
+      type: boolean
+      priority: 0
+    - name: Banned
+      jsonPath: .spec.banned
+      type: boolean
+      priority: 0
+    - name: Contact
+      jsonPath: .spec.contact
+      type: string
+      priority: 1
+    - name: Age
+      jsonPath: .metadata.creationTimestamp
+      type: date
+      priority: 0
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: A person or a team that may use a Competition's site.
+        required:
+        - spec
+        x-kubernetes-validations:
+        - rule: size(self.metadata.name) <= 63
+          message: a name has at most 63 characters
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              competition:
+                description: The Competition that they take part in.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              name:
+                maxLength: 100
+                minLength: 1
+                pattern: ^[^\x00-\x1f\x7f]+$
+                type: string
+                description: 'As in a Submission''s `participant`, and on the leaderboard. Default: the object''s name.'
+              contact:
+                maxLength: 200
+                type: string
+                description: How the organiser can reach them. The site shows it to nobody.
+              approved:
+                default: false
+                description: Only approved participants may submit and download.
+                type: boolean
+              banned:
+                default: false
+                description: Their tokens stop working. Their entries stay on the board until they are excluded.
+                type: boolean
+              acceptedTerms:
+                format: date-time
+                type: string
+                description: When they accepted the Competition's terms.
+              members:
+                description: One for each token.
+                items:
+                  properties:
+                    name:
+                      description: Tells a team's tokens apart.
+                      maxLength: 100
+                      minLength: 1
+                      type: string
+                    tokenHash:
+                      description: The SHA-256 of the token. The token itself is stored nowhere.
+                      maxLength: 64
+                      pattern: ^[0-9a-f]{64}$
+                      type: string
+                  required:
+                  - name
+                  - tokenHash
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+            required:
+            - competition
+            type: object
+            description: Who they are, and what they may do.
+    selectableFields:
+    - jsonPath: .spec.competition

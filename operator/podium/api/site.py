@@ -1,0 +1,79 @@
+"""What a Competition and its Phases show on the participants' site."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from podium.api.common import Model, ObjectName, rules
+from podium.api.sources import Source
+
+Title = Annotated[str, Field(min_length=1, max_length=200)]
+When = Literal["Live", "AfterEnd", "Never"]
+
+
+class Page(Model):
+    model_config = rules(("has(self.content) != has(self.source)", "set content or source"))
+
+    name: Annotated[str, Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")]
+    """Its address under /pages/. `overview` is the front page, and `terms` must be accepted."""
+    title: Title | None = None
+    """Default: from its name."""
+    content: str | None = None
+    """Its text."""
+    source: Source | None = None
+    """One file with its text, for a page too large to write here."""
+    format: Literal["Markdown", "HTML"] = "Markdown"
+    """Markdown may hold HTML too. Scripts are removed from both."""
+
+
+class Download(Model):
+    model_config = rules(("has(self.url) != has(self.source)", "set url or source"))
+
+    title: Title
+    """What the link says."""
+    description: Annotated[str, Field(max_length=2000)] | None = None
+    """Shown beside it."""
+    url: Annotated[str, Field(max_length=4096, pattern=r"^(https?|ftp)://\S+$")] | None = None
+    """A link to another site."""
+    source: Source | None = None
+    """Files that the site serves to approved participants once the Phase has started: one file, or a zip of them."""
+
+
+class Feedback(Model):
+    scores: When = "Live"
+    """When participants see scores. Until then the Phase is blind, and all that could show a score is withheld."""
+    leaderboard: When | None = None
+    """Default, and at the earliest: as `scores`."""
+    logs: When | None = None
+    """Default: as `scores`. Scoring's own logs never come earlier than that."""
+    detailed_results: When | None = None
+    """Also images and videos. Default, and at the earliest: as `scores`."""
+    outputs: When | None = None
+    """Default, and at the earliest: as `scores`."""
+
+
+class Ingress(Model):
+    host: ObjectName
+    """The site is served at this host's root."""
+    class_name: ObjectName | None = None
+    """The IngressClass."""
+    tls_secret_name: ObjectName | None = None
+    """A Secret with the host's certificate."""
+    annotations: dict[str, str] = {}
+    """For the ingress controller, such as its limit on a request's size."""
+
+
+class Site(Model):
+    ingress: Ingress | None = None
+    """Without one, reach the Service `<competition>-site` in your own way."""
+    anonymous: bool = False
+    """Leaderboards hide other participants' names."""
+
+
+class SiteStatus(Model):
+    service: str
+    """The Service, on port 80."""
+    url: str | None = None
+    """Its address, if it has an Ingress."""
+    key: str
+    """Signs the site's links and forms. The secret link of a draft derives from it."""

@@ -1,0 +1,1 @@
+"""The participants' web site for one Competition."""

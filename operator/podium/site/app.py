@@ -1,0 +1,112 @@
+"""Puts the site together."""
+
+import json
+import logging
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from podium.kube.api import ApiError
+from podium.site import api_routes, file_routes, page_routes
+from podium.site.refusals import Refused
+from podium.site.rendering import page
+from podium.site.visit import Site
+
+_FORM_BYTES = 16 << 10
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src * data:; media-src *; style-src 'self' 'unsafe-inline'; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",  # addresses can hold a draft's key, or a ticket
+    "Cache-Control": "no-store",
+}
+
+log = logging.getLogger(__name__)
+
+
+class _Protection:
+    """Adds the security headers, and bounds every request body but an upload's."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_upload = scope.get("path", "").startswith("/api/v1/phases/")
+        received = 0
+
+        async def bounded() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > _FORM_BYTES:
+                raise HTTPException(413, "That request is too large.")
+            return message
+
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                if "ETag" in headers:
+                    headers.setdefault("Cache-Control", "no-cache")
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self._app(scope, receive if is_upload else bounded, with_headers)
+
+
+def _as_refusal(error: Exception) -> Refused:
+    if isinstance(error, Refused):
+        return error
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        return Refused(422, "InvalidRequest", f"{' '.join(map(str, first['loc']))}: {first['msg']}.")
+    if isinstance(error, HTTPException):
+        refused = Refused(error.status_code, "NotFound" if error.status_code == 404 else "BadRequest", error.detail)
+        refused.headers |= error.headers or {}
+        return refused
+    log.warning("The API server failed: %s", error)
+    return Refused(503, "Unavailable", "The competition's cluster did not take that. Try again in a moment.", 5)
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    refused, visit = _as_refusal(error), getattr(request.state, "visit", None)
+    if request.url.path.startswith("/api/"):
+        problem = json.dumps({"reason": refused.reason, "message": refused.message})
+        response = Response(problem, refused.status, media_type="application/json")
+    elif visit and refused.reason == "SignIn":
+        response = page(visit, "sign-in", refused.status, error=None)
+    else:
+        response = page(visit, "refused", refused.status, message=refused.message)
+    response.headers.update(refused.headers)
+    return response
+
+
+def create_app(site: Site) -> FastAPI:
+    # FastAPI's own documentation pages load from a CDN.
+    app = FastAPI(
+        title="Podium site",
+        version="1",
+        openapi_url="/api/v1/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.site = site
+    app.add_middleware(_Protection)
+    for kind in (Refused, RequestValidationError, HTTPException, ApiError):
+        app.add_exception_handler(kind, _refuse)
+
+    @app.get("/healthz", include_in_schema=False)
+    async def healthy() -> Response:
+        return PlainTextResponse("ok\n" if site.catalogue.competition else "")
+
+    for routes in (api_routes, page_routes, file_routes):
+        app.include_router(routes.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    return app

@@ -1,0 +1,96 @@
+"""Files that others wrote. Each is served in a sandbox, so that none can act as its viewer."""
+
+import io
+import os
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import FileResponse, HTMLResponse, StreamingResponse
+
+from podium.contract import volume
+from podium.site import content, results
+from podium.site.phases import state_of
+from podium.site.refusals import not_found
+from podium.site.visit import Visit, Visiting
+
+router = APIRouter(include_in_schema=False)
+
+# Scripts may run, for plots, but in an origin of their own.
+_SANDBOX = {"Content-Security-Policy": "sandbox allow-scripts", "Cache-Control": "private, no-cache"}
+_REFRESH = re.compile(rb"<meta[^<>]{0,100}http-equiv=.?refresh[^<>]{0,100}>", re.IGNORECASE)
+_REWRITE_BYTES = 16 << 20
+
+
+@router.get("/logo")
+async def logo(visit: Visiting) -> Response:
+    if not (file := content.only_file(content.folder_of(visit, visit.competition.spec.logo))):
+        raise not_found("file")
+    return FileResponse(file, headers=_SANDBOX)
+
+
+@router.get("/assets/{path:path}")
+async def asset(visit: Visiting, path: str) -> Response:
+    folder, inner = content.folder_of(visit, visit.competition.spec.assets), PurePosixPath(path)
+    if path.isprintable() and not inner.is_absolute() and not any(part.startswith("..") for part in inner.parts):
+        # CodaLab publishes assets under their base names.
+        by_name = (Path(parent, inner.name) for parent, _, names in os.walk(folder) if inner.name in names)
+        for file in (folder / inner,) if os.path.isfile(folder / inner) else by_name:
+            if file.resolve().is_relative_to(folder.resolve()):
+                return FileResponse(file, headers=_SANDBOX)
+    raise not_found("file")
+
+
+@router.get("/downloads/{phase_name}/{number}")
+async def download(visit: Visiting, phase_name: str, number: int) -> Response:
+    visit.in_good_standing()
+    phase = visit.catalogue.phase(phase_name)
+    if not 0 <= number < len(phase.spec.downloads) or (state_of(visit, phase) == "Upcoming" and not visit.is_admin):
+        raise not_found("download")
+    folder = content.folder_of(visit, phase.spec.downloads[number].source)
+    if (file := content.only_file(folder)) and file.resolve().is_relative_to(folder.resolve()):
+        return FileResponse(file, filename=file.name, headers=_SANDBOX)
+    stem = "-".join(re.findall("[a-z0-9]+", phase.spec.downloads[number].title.lower())) or "download"
+    headers = _SANDBOX | {"Content-Disposition": f'attachment; filename="{stem}.zip"'}
+    return StreamingResponse(_zipped(folder), media_type="application/zip", headers=headers)
+
+
+@router.get("/results/{ticket}/{name}/{phase}/{path:path}")
+async def result(request: Request, ticket: str, name: str, phase: str, path: str) -> Response:
+    """The ticket is the right to read it, also on a draft."""
+    file = results.resolve(Visit(request), ticket, name, phase, path)
+    if path == volume.DETAILED_RESULTS and file.stat().st_size < _REWRITE_BYTES:
+        # Our page reloads it when it changes. Its own timer would only make it flicker.
+        return HTMLResponse(_REFRESH.sub(b"", file.read_bytes()), headers=_SANDBOX)
+    is_log = PurePosixPath(path).parts[0] == volume.LOGS
+    return FileResponse(file, media_type="text/plain" if is_log else None, headers=_SANDBOX)
+
+
+class _Pipe(io.RawIOBase):
+    def __init__(self) -> None:
+        self._written: list[bytes] = []
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        self._written.append(bytes(data))
+        return len(data)
+
+    def take(self) -> bytes:
+        data, self._written = b"".join(self._written), []
+        return data
+
+
+def _zipped(folder: Path) -> Iterator[bytes]:
+    pipe = _Pipe()
+    root = (
+        (folder / "..data").resolve() if (folder / "..data").exists() else folder
+    )  # as the kubelet lays out a ConfigMap
+    with zipfile.ZipFile(pipe, "w") as archive:
+        for file in (path for path in root.rglob("*") if path.is_file() and not path.is_symlink()):
+            entry = zipfile.ZipInfo.from_file(file, file.relative_to(root), strict_timestamps=False)
+            with file.open("rb") as source, archive.open(entry, "w") as target:
+                while chunk := source.read(1 << 20):
+                    target.write(chunk)
+                    yield pipe.take()
+    yield pipe.take()

@@ -1,0 +1,125 @@
+"""A run's files on the volume.
+
+They are linked by signed addresses. A scorer's page runs in a sandbox, where the browser sends no cookie, so the
+address itself has to carry the right to read it. What may be read is still decided anew for each request.
+"""
+
+import hmac
+import os
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
+
+from podium.api.participant import likeness
+from podium.api.public import sign
+from podium.api.submission import Run
+from podium.contract import volume
+from podium.contract.views import Role
+from podium.rules.feedback import Rights, Secrecy
+from podium.site.catalogue import Held
+from podium.site.refusals import not_found
+from podium.site.shapes import FileView, LogView
+from podium.site.visit import Visit
+
+_LOG_BYTES = 64 << 10
+_MAX_LISTED = 500
+_ANYONE = "anyone"
+
+
+def rights_of(secrecy: Secrecy, held: Held, run: Run) -> Rights:
+    return secrecy.rights(held.entry.phase, run.phase, run.scores)
+
+
+def _holder(visit: Visit, only_media: bool) -> str:
+    """Names the token's owner, so that a ban or a new token ends the links too."""
+    if only_media or not visit.participant:
+        return _ANYONE
+    return next((member.token_hash for member in visit.participant.spec.members), _ANYONE)
+
+
+def link(visit: Visit, held: Held, run: Run, path: str, only_media: bool = False) -> str:
+    holder, folder = _holder(visit, only_media), run.results or ""
+    name = held.entry.name if holder != _ANYONE else held.submission.metadata.uid
+    return (
+        f"/results/{holder}.{sign(visit.catalogue.key, holder, folder)}/{name}/{run.phase}/{quote(os.fsencode(path))}"
+    )
+
+
+def media_links(visit: Visit, held: Held, run: Run, only_media: bool = False) -> dict[str, str]:
+    secrecy = Secrecy(visit.competition, visit.catalogue.phases(), visit.now, False) if only_media else visit.secrecy
+    if not run.media or not rights_of(secrecy, held, run).detailed_results:
+        return {}
+    paths = {kind: path.removeprefix(f"{run.results}/") for kind, path in run.media.items()}
+    return {kind: link(visit, held, run, path, only_media) for kind, path in paths.items()}
+
+
+def page_link(visit: Visit, held: Held, run: Run) -> str | None:
+    if not run.results or not rights_of(visit.secrecy, held, run).detailed_results:
+        return None
+    try:
+        version = (visit.site.volume / run.results / volume.DETAILED_RESULTS).stat().st_mtime_ns
+    except FileNotFoundError:
+        return None
+    return f"{link(visit, held, run, volume.DETAILED_RESULTS)}?v={version}"
+
+
+def resolve(visit: Visit, ticket: str, name: str, phase: str, wanted: str) -> Path:
+    holder, _, signature = ticket.partition(".")
+    catalogue, path = visit.catalogue, PurePosixPath(wanted)
+    held = catalogue.submission_by_uid(name) if holder == _ANYONE else catalogue.submission(name)
+    reader = catalogue.participant("token", holder)
+    if not held or not wanted.isprintable() or (holder != _ANYONE and (not reader or reader.spec.banned)):
+        raise not_found("file")
+    status = held.submission.status
+    for run in (*status.runs, *(status.previous.runs if status.previous else ())):
+        expected = sign(catalogue.key, holder, run.results or "")
+        if (
+            run.phase == phase
+            and run.results
+            and hmac.compare_digest(signature.encode(errors="replace"), expected.encode())
+        ):
+            break
+    else:
+        raise not_found("file")
+    admin = reader is not None and likeness(reader.shown_name) in map(likeness, visit.competition.spec.admins)
+    rights = rights_of(Secrecy(visit.competition, catalogue.phases(), visit.now, admin), held, run)
+    if reader is None:
+        allowed = rights.leaderboard and held.entry.competes and f"{run.results}/{path}" in (run.media or {}).values()
+    else:
+        allowed = admin or reader.shown_name == held.entry.participant
+    # The page is served from the run's folder, and names its pictures as they lie in output/.
+    for inner in (path, volume.OUTPUT / path) if allowed and not path.is_absolute() else ():
+        if rights.may_read(inner) and os.path.isfile(file := visit.site.volume / run.results / inner):
+            return file
+    raise not_found("file")
+
+
+def logs(visit: Visit, held: Held) -> list[LogView]:
+    found = []
+    for run in held.submission.status.runs:
+        rights = rights_of(visit.secrecy, held, run)
+        for role, stream in ((role, stream) for role in Role for stream in ("stdout", "stderr") if run.results):
+            path = volume.log(role, stream)
+            file = visit.site.volume / (run.results or "") / path
+            if rights.may_read(PurePosixPath(path)) and file.is_file() and (size := file.stat().st_size):
+                with file.open("rb") as opened:
+                    opened.seek(max(0, size - _LOG_BYTES))
+                    text = opened.read(_LOG_BYTES).decode(errors="replace")
+                found.append(
+                    LogView(phase=run.phase, role=role, stream=stream, text=text, url=link(visit, held, run, path))
+                )
+    return found
+
+
+def files(visit: Visit, held: Held) -> list[FileView]:
+    found: list[FileView] = []
+    for run in held.submission.status.runs:
+        rights, folder = rights_of(visit.secrecy, held, run), visit.site.volume / (run.results or "")
+        for top in (volume.OUTPUT, volume.PREDICTIONS) if run.results and run.state.final and rights.outputs else ():
+            for file in (folder / top).rglob("*"):
+                path = str(file.relative_to(folder))
+                if len(found) >= _MAX_LISTED:
+                    return found
+                if path.isprintable() and rights.may_read(PurePosixPath(path)) and file.is_file():
+                    url = link(visit, held, run, path)
+                    found.append(FileView(phase=run.phase, path=path, size=file.stat().st_size, url=url))
+    return found

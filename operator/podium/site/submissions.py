@@ -1,0 +1,122 @@
+"""A participant's own Submissions."""
+
+import math
+
+from podium.api.submission import Run, State
+from podium.kube.resources import SUBMISSIONS
+from podium.rules.board import stated_leaderboard
+from podium.rules.queue import Claimant, CompetitionKey, ParticipantKey, serve
+from podium.site import results
+from podium.site.catalogue import Catalogue, Held
+from podium.site.phases import state_of, title_of
+from podium.site.refusals import Refused, not_found
+from podium.site.shapes import RunView, SubmissionView
+from podium.site.visit import Visit
+
+
+def readable(visit: Visit, name: str) -> Held:
+    reader, held = visit.signed_in().shown_name, visit.catalogue.submission(name)
+    if not held or not (visit.is_admin or (held.entry.participant == reader and not held.entry.test)):
+        raise not_found("submission")
+    return held
+
+
+def listing(visit: Visit) -> list[Held]:
+    """Newest first."""
+    catalogue, name = visit.catalogue, visit.signed_in().shown_name
+    if visit.is_admin:
+        found = [held for phase in catalogue.phases() for held in catalogue.submissions_to(phase.name)]
+    else:
+        found = [held for held in catalogue.submissions_by(name) if not held.entry.test]
+    return sorted(found, key=lambda held: held.entry.order, reverse=True)
+
+
+def view(visit: Visit, held: Held) -> SubmissionView:
+    submission, entry = held.submission, held.entry
+    status, is_own = submission.status, entry.participant == visit.name
+    rights = visit.secrecy.rights(entry.phase, entry.phase, status.scores)
+    return SubmissionView(
+        name=entry.name,
+        phase=entry.phase,
+        participant=entry.participant,
+        filename=submission.spec.source.filename,
+        submitted_at=entry.submitted,
+        state=entry.shown,
+        reason=status.reason,
+        message=rights.message(status.reason or "", status.message or "") or None,
+        progress=status.progress,
+        queue_position=_positions(visit.catalogue).get(entry.name) if entry.shown is State.QUEUED else None,
+        scores=rights.shown_scores(status.scores),
+        chosen=entry.chosen,
+        excluded=submission.spec.excluded.reason if submission.spec.excluded else None,
+        can_cancel=is_own and not entry.state.final and not submission.spec.cancel,
+        can_choose=is_own and not entry.chosen and _why_not_choose(visit, held) is None,
+        runs=[_run_view(visit, held, run) for run in status.runs],
+    )
+
+
+async def cancel(visit: Visit, name: str) -> SubmissionView:
+    held = _changeable(visit, name)
+    if held.entry.state.final and not held.submission.spec.cancel:
+        raise Refused(409, "Finished", "It has ended already.")
+    await visit.catalogue.change(SUBMISSIONS, held.submission, {"cancel": True})
+    return view(visit, readable(visit, name))
+
+
+async def choose(visit: Visit, name: str) -> SubmissionView:
+    held = _changeable(visit, name)
+    if why := _why_not_choose(visit, held):
+        raise Refused(409, "CannotChoose", why)
+    await visit.catalogue.change(SUBMISSIONS, held.submission, {"chosen": True})
+    for other in visit.catalogue.submissions_by(held.entry.participant, held.entry.phase):
+        if other.entry.chosen and other.entry.name != name:
+            await visit.catalogue.change(SUBMISSIONS, other.submission, {"chosen": False})
+    return view(visit, readable(visit, name))
+
+
+def _changeable(visit: Visit, name: str) -> Held:
+    held = readable(visit, name)
+    if held.entry.participant != visit.name:
+        raise Refused(403, "NotYours", "Only its own participant can change a submission here.")
+    visit.site.changes.spend(held.entry.participant)
+    return held
+
+
+def _why_not_choose(visit: Visit, held: Held) -> str | None:
+    phase = visit.catalogue.phase(held.entry.phase)
+    board = stated_leaderboard(phase, visit.competition)
+    if not board or board.entry != "Chosen":
+        return "This phase picks your entry by itself."
+    if state_of(visit, phase) != "Open":  # by then, withheld scores may be on show
+        return "Entries can be chosen only while the phase is open."
+    return None if held.entry.competes else "Only a submission that was scored can be chosen."
+
+
+def _run_view(visit: Visit, held: Held, run: Run) -> RunView:
+    rights = results.rights_of(visit.secrecy, held, run)
+    phase = next((one for one in visit.catalogue.phases() if one.name == run.phase), None)
+    return RunView(
+        phase=run.phase,
+        title=title_of(phase) if phase else run.phase,
+        state=run.state,
+        reason=run.reason,
+        message=rights.message(run.reason, run.message),
+        scores=rights.shown_scores(run.scores),
+        media=results.media_links(visit, held, run),
+        detailed_results=results.page_link(visit, held, run),
+    )
+
+
+def _positions(catalogue: Catalogue) -> dict[str, int]:
+    """Within this Competition."""
+
+    def compute() -> dict[str, int]:
+        turns: dict[CompetitionKey | ParticipantKey, int] = {}
+        for held in (held for phase in catalogue.phases() for held in catalogue.submissions_to(phase.name)):
+            key = catalogue.namespace, catalogue.name, held.entry.participant
+            turns[key] = max(turns.get(key, 0), held.entry.turn)
+        claimants = filter(None, (Claimant.of(held.submission) for held in catalogue.unfinished()))
+        order = dict.fromkeys(claimant.name for claimant in serve(claimants, turns, lambda _: math.inf))
+        return {name: position for position, name in enumerate(order, 1)}
+
+    return catalogue.remember("queue", compute)

@@ -1,0 +1,103 @@
+"""The objects that run a Competition's site."""
+
+from podium.api.common import GROUP, Json, digest
+from podium.api.competition import Competition, Volume
+from podium.api.public import MOUNT
+from podium.api.settings import PORT, Settings
+from podium.api.sources import Source
+from podium.contract import labels, volume
+from podium.workloads import pods
+from podium.workloads.competition import metadata
+from podium.workloads.volumes import Volumes
+
+
+def site_name(competition: Competition) -> str:
+    """A Service's name is stricter than a Competition's."""
+    name = competition.name
+    if len(name) <= 58 and name[0].isalpha() and "." not in name:
+        return f"{name}-site"
+    return f"c-{name[:45].replace('.', '-')}-{digest(name, 6)}-site"
+
+
+def _selector(competition: Competition) -> dict[str, str]:
+    return {labels.ROLE: "site", labels.COMPETITION: competition.name}
+
+
+def service_account(competition: Competition) -> Json:
+    return {"metadata": metadata(competition, site_name(competition))}
+
+
+def role(competition: Competition) -> Json:
+    rules = [
+        {"apiGroups": [GROUP], "resources": ["competitions", "phases"], "verbs": ["list", "watch"]},
+        {
+            "apiGroups": [GROUP],
+            "resources": ["submissions", "participants"],
+            "verbs": ["get", "list", "watch", "create", "patch"],
+        },
+    ]
+    return service_account(competition) | {"rules": rules}
+
+
+def role_binding(competition: Competition) -> Json:
+    name = site_name(competition)
+    return service_account(competition) | {
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name},
+        "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": competition.namespace}],
+    }
+
+
+def service(competition: Competition) -> Json:
+    ports = [{"name": "http", "port": 80, "targetPort": "http"}]
+    return service_account(competition) | {"spec": {"selector": _selector(competition), "ports": ports}}
+
+
+def ingress(competition: Competition) -> Json | None:
+    if not (wanted := competition.spec.site and competition.spec.site.ingress):
+        return None
+    backend = {"service": {"name": site_name(competition), "port": {"name": "http"}}}
+    paths = [{"path": "/", "pathType": "Prefix", "backend": backend}]
+    spec: Json = {"rules": [{"host": wanted.host, "http": {"paths": paths}}]}
+    if wanted.class_name:
+        spec["ingressClassName"] = wanted.class_name
+    if wanted.tls_secret_name:
+        spec["tls"] = [{"hosts": [wanted.host], "secretName": wanted.tls_secret_name}]
+    return {"metadata": service_account(competition)["metadata"] | {"annotations": wanted.annotations}, "spec": spec}
+
+
+def deployment(
+    settings: Settings, competition: Competition, store: Volume, public: dict[str, Source]
+) -> tuple[Json, list[Json]]:
+    """With the ConfigMaps of its inline files. It mounts each public source alone, and no other data."""
+    volumes = Volumes(store, competition.reference())
+    uploads = str(volume.Area.SUBMISSIONS)
+    mounts: list[Json] = [
+        {"name": pods.STORE, "subPath": uploads, "mountPath": f"{volume.MOUNT}/{uploads}"},
+        {
+            "name": pods.STORE,
+            "subPath": volume.RESULTS,
+            "mountPath": f"{volume.MOUNT}/{volume.RESULTS}",
+            "readOnly": True,
+        },
+    ]
+    for key, source in sorted(public.items()):
+        volumes.add_staged(key, key) if source.needs_staging else volumes.add(key, source)
+        mounts.append(volumes.mount(key, f"{MOUNT}/{key}"))
+    env = [{"name": "PODIUM_COMPETITION", "value": competition.name}]
+    probe = {"httpGet": {"path": "/healthz", "port": "http"}, "timeoutSeconds": 10}
+    container = pods.own_container(settings, "site", ["podium.site"], mounts, env) | {
+        "ports": [{"name": "http", "containerPort": PORT}],
+        "startupProbe": probe | {"periodSeconds": 1, "failureThreshold": 300},
+        "livenessProbe": probe | {"periodSeconds": 20},
+    }
+    spec = {
+        "restartPolicy": "Always",
+        "serviceAccountName": site_name(competition),
+        "automountServiceAccountToken": True,
+        "terminationGracePeriodSeconds": 60,
+        "containers": [container],
+        "volumes": volumes.entries,
+    }
+    template = pods.pod_template(settings, competition.spec.pod, store, _selector(competition), spec)
+    body = {"replicas": 1, "selector": {"matchLabels": _selector(competition)}, "template": template}
+    return service_account(competition) | {"spec": body}, volumes.config_maps
