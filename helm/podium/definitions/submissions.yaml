@@ -249,6 +249,9 @@ spec:
                     attempt:
                       description: Counts from 1. Only a run that the cluster lost is tried again.
                       type: integer
+                    lastLoss:
+                      type: string
+                      description: How the attempt before this one was lost.
                     job:
                       type: string
                       description: This attempt's Job.
@@ -334,6 +337,9 @@ spec:
                   attempt:
                     description: Counts from 1. Only a run that the cluster lost is tried again.
                     type: integer
+                  lastLoss:
+                    type: string
+                    description: How the attempt before this one was lost.
                   job:
                     type: string
                     description: This attempt's Job.
@@ -470,6 +476,9 @@ spec:
                         attempt:
                           description: Counts from 1. Only a run that the cluster lost is tried again.
                           type: integer
+                        lastLoss:
+                          type: string
+                          description: How the attempt before this one was lost.
                         job:
                           type: string
                           description: This attempt's Job.

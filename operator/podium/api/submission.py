@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import Field
 
-from podium.api.common import Condition, Model, Name, Object, PrinterColumn, Time, rules
+from podium.api.common import Condition, Model, Name, Object, PrinterColumn, Time, find_condition, rules
 from podium.api.sources import SubmissionSource
 
 NETWORK_ISOLATED = "NetworkIsolated"
@@ -86,6 +86,8 @@ class Run(Model):
     """What to do about it. Lines after the first quote the program."""
     attempt: int = 1
     """Counts from 1. Only a run that the cluster lost is tried again."""
+    last_loss: str | None = None
+    """How the attempt before this one was lost."""
     job: str | None = None
     """This attempt's Job."""
     pod: str | None = None
@@ -238,6 +240,14 @@ class Submission(Object):
     @property
     def submitted(self) -> datetime:
         return self.spec.submitted_at or self.metadata.creation_timestamp or datetime.fromtimestamp(0, UTC)
+
+    @property
+    def waiting_since(self) -> datetime:
+        """Later than `submitted` for a migration, a restore or a rescore."""
+        finished = find_condition(self.status.conditions, "Finished")
+        if self.status.previous and finished:
+            return finished.last_transition_time
+        return self.metadata.creation_timestamp or self.submitted
 
     @property
     def wants_rescore(self) -> bool:

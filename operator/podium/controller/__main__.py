@@ -14,6 +14,7 @@ from podium.controller import endpoints, logs, metrics
 from podium.controller.cache import Cache
 from podium.controller.canary import CanaryAddress
 from podium.controller.cluster import Cluster
+from podium.controller.gauges import Gauges
 from podium.controller.lease import Lease
 from podium.controller.loop import Loop
 from podium.controller.watches import Watches
@@ -30,7 +31,7 @@ async def operate(settings: Settings) -> None:
         lease = Lease(api, os.environ["POD_NAMESPACE"], os.environ["LEASE_NAME"], os.environ["POD_NAME"])
         canary = CanaryAddress(settings.service)
         loop = Loop(Cluster(api, cache, watches, lease), settings, canary)
-        REGISTRY.register(metrics.StateCollector(cache, lambda: loop.running and lease.held))
+        REGISTRY.register(Gauges(cache, loop.dispatcher, lambda: loop.running and lease.held))
         await endpoints.serve(watches)
 
         async def lead() -> None:

@@ -6,6 +6,7 @@ from podium.api.common import Json, amount, with_condition
 from podium.api.competition import Competition, CompetitionStatus, Volume
 from podium.api.settings import Settings
 from podium.contract.reasons import Failure, Reason
+from podium.controller import metrics
 from podium.controller.cluster import Cluster, now
 from podium.controller.jobs import LOOK_AGAIN_SECONDS, Jobs
 from podium.controller.queue import Item, WorkQueue
@@ -16,6 +17,7 @@ from podium.kube.api import ApiError
 from podium.kube.resources import CLAIMS, COMPETITIONS, NETWORK_POLICIES, POD_TEMPLATES
 from podium.kube.store import Key
 from podium.rules.isolation import with_isolation
+from podium.rules.staging import is_under_way
 from podium.workloads import competition as standing
 
 _SITE_CONFIGURED = "SiteConfigured"
@@ -38,7 +40,9 @@ class Competitions:
         parsed = self._cluster.cache.competitions.get((item.namespace, item.name))
         if not parsed or parsed.raw["metadata"].get("deletionTimestamp"):
             self._network_closed.pop((item.namespace, item.name), None)
+            metrics.close_competition((item.namespace, item.name))
             return
+        metrics.open_competition((item.namespace, item.name))
         before = CompetitionStatus.model_validate(parsed.raw.get("status", {}))
         competition, time = parsed.model, now()
         changes: Json = {"observed_generation": parsed.raw["metadata"]["generation"]}
@@ -65,6 +69,7 @@ class Competitions:
             after = after.model_copy(update={"conditions": with_isolation(after.conditions, closed, time)})
         if after != before:
             await self._cluster.record(COMPETITIONS, parsed.raw, after)
+            _count_staging(item, before, after, time)
         if competition and isinstance(outcome, Volume) and not competition.is_being_restored:
             await self._stager.act(item, competition, after.sources, wanted, time)
         await announce_readiness(self._cluster, parsed.raw, before.conditions, after.conditions)
@@ -126,3 +131,11 @@ class Competitions:
                     raise
                 raw = competition.reference() | {"metadata": competition.metadata.json_dict()}
                 await self._cluster.announce(raw, "ResizeFailed", error.message, warning=True)
+
+
+def _count_staging(item: Item, before: CompetitionStatus, after: CompetitionStatus, time: datetime) -> None:
+    going = {source.key for source in before.sources if is_under_way(source)}
+    for source in after.sources:
+        if source.key in going and not is_under_way(source) and source.start_time:
+            seconds = (time - source.start_time).total_seconds()
+            metrics.STAGING_SECONDS.labels(item.namespace, item.name, source.reason).observe(seconds)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from podium.api.common import Json
+from podium.controller import metrics
 from podium.controller.cluster import Cluster
 from podium.controller.queue import Item, WorkQueue
 from podium.kube.api import ApiError
@@ -60,6 +61,7 @@ class Jobs:
                 self._queue.add(owner)
         else:
             self._unborn[owner].pop(name, None)
+            metrics.JOB_DELAY.observe(self._queue.waited(owner))
 
     async def tidy(self, owner: Item, going: Collection[str], ended: dict[str, datetime], now: datetime) -> None:
         """Keeps the Jobs that are going, and for a while those that ended by themselves."""

@@ -1,44 +1,61 @@
-"""The operator's Prometheus metrics. No label ever holds a participant, a Submission or a score."""
+"""The operator's counters and histograms. No label ever holds a participant, a Submission or a score."""
 
-from collections import Counter as Tally
-from collections.abc import Callable, Iterator
+from prometheus_client import Counter, Histogram, disable_created_metrics
 
-from prometheus_client import Counter, Histogram
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
+from podium.kube.store import Key
 
-from podium.api.common import find_condition
-from podium.api.submission import NETWORK_ISOLATED, State
-from podium.controller.cache import Cache
+disable_created_metrics()  # type: ignore[no-untyped-call]
 
-_PHASE = ("namespace", "competition", "phase")
+COMPETITION = ("namespace", "competition")
+PHASE = (*COMPETITION, "phase")
 
-RUNS = Counter("podium_runs", "Attempts that have ended, by reason.", (*_PHASE, "reason"))
-RECONCILE_SECONDS = Histogram("podium_reconcile_duration_seconds", "Time spent on one reconcile.", ("kind",))
+_LONG = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400)
+_SHORT = (0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 1, 2.5, 10)
+
+RUNS = Counter("podium_runs", "Attempts that have ended, by reason.", (*PHASE, "reason"))
+RETRIES = Counter("podium_run_retries", "Attempts that the cluster lost, and that were started again.", COMPETITION)
+PLATFORM_FAILURES = Counter(
+    "podium_platform_failures", "Runs that failed by the doing of the platform or the organiser's set-up.", COMPETITION
+)
+COMPUTE_SECONDS = Counter("podium_compute_seconds", "Time that programs have run.", PHASE)
+QUEUE_WAIT = Histogram("podium_queue_wait_seconds", "From submission to the first slot.", COMPETITION, buckets=_LONG)
+RUN_SECONDS = Histogram("podium_run_duration_seconds", "From a run's slot to its end.", PHASE, buckets=_LONG)
+OVERHEAD = Histogram(
+    "podium_run_overhead_seconds", "A run's time outside its programs: mostly start-up.", COMPETITION, buckets=_LONG
+)
+STAGING_SECONDS = Histogram(
+    "podium_staging_duration_seconds", "Time to stage one source.", (*COMPETITION, "reason"), buckets=_LONG
+)
+RECONCILE_SECONDS = Histogram("podium_reconcile_duration_seconds", "Time of one reconcile.", ("kind",), buckets=_SHORT)
+JOB_DELAY = Histogram(
+    "podium_job_delay_seconds", "From the event that called for a Job to its creation.", buckets=_SHORT
+)
 API_WRITES = Counter("podium_api_writes", "Writes to the Kubernetes API, but for the Lease.", ("resource",))
 API_ERRORS = Counter("podium_api_errors", "Failed Kubernetes API requests, by HTTP status; 0 is no answer.", ("code",))
+API_ERRORS.labels(0)
 
 
-class StateCollector(Collector):
-    """Gauges come from the cache, so they are right after a restart. A standby has none, or sums would double."""
+def open_competition(key: Key) -> None:
+    """A rate cannot see the first event of a series that did not exist before it."""
+    for metric in (RETRIES, PLATFORM_FAILURES, QUEUE_WAIT, OVERHEAD):
+        metric.labels(*key)
 
-    def __init__(self, cache: Cache, leading: Callable[[], bool]) -> None:
-        self._cache, self._leading = cache, leading
 
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        yield GaugeMetricFamily("podium_leader", "1 if this replica is the one that acts.", int(self._leading()))
-        if not self._leading():
-            return
-        submissions = GaugeMetricFamily("podium_submissions", "Submissions that exist.", labels=(*_PHASE, "state"))
-        for (namespace, name), phase in self._cache.phases.items():
-            states = Tally(entry.shown for entry in self._cache.entries(namespace, name))
-            for state in State:
-                submissions.add_metric((namespace, phase.raw["spec"]["competition"], name, state), states[state])
-        yield submissions
-        isolated = GaugeMetricFamily(
-            "podium_network_isolated", "1 if the last run that checked found its network closed.", labels=_PHASE[:2]
-        )
-        for key, competition in self._cache.competitions.items():
-            if competition.model and (found := find_condition(competition.model.status.conditions, NETWORK_ISOLATED)):
-                isolated.add_metric(key, found.status == "True")
-        yield isolated
+def open_phase(competition: Key, phase: str) -> None:
+    RUNS.labels(*competition, phase, "Scored")
+    for metric in (COMPUTE_SECONDS, RUN_SECONDS):
+        metric.labels(*competition, phase)
+
+
+def close_competition(key: Key) -> None:
+    for metric in (
+        RUNS,
+        RETRIES,
+        PLATFORM_FAILURES,
+        COMPUTE_SECONDS,
+        QUEUE_WAIT,
+        RUN_SECONDS,
+        OVERHEAD,
+        STAGING_SECONDS,
+    ):
+        metric.remove_by_labels(dict(zip(COMPETITION, key, strict=True)))

@@ -4,20 +4,35 @@ from collections.abc import Iterator
 
 from podium.api.common import Json
 from podium.api.submission import Run, State, Submission
-from podium.contract.reasons import Reason
+from podium.contract.reasons import PARTICIPANTS_OWN, Reason
 from podium.controller import metrics
 from podium.controller.cluster import Cluster
 
-_TROUBLE = (Reason.RETRYING, Reason.UNSCHEDULABLE, Reason.POD_REFUSED, Reason.IMAGE_UNAVAILABLE)
+_TROUBLE = (Reason.UNSCHEDULABLE, Reason.POD_REFUSED, Reason.IMAGE_UNAVAILABLE)
 
 
 def count(before: Submission, after: Submission) -> None:
+    status = after.status
+    competition = after.namespace, status.competition or ""
+    if status.start_time and not before.status.start_time:
+        metrics.QUEUE_WAIT.labels(*competition).observe(
+            max(0, (status.start_time - after.waiting_since).total_seconds())
+        )
     for old, new in _changed_runs(before, after):
-        where = after.namespace, after.status.competition or "", new.phase
-        if old and new.attempt > old.attempt:
-            metrics.RUNS.labels(*where, Reason.DISRUPTED).inc()
-        elif new.state.final and new.job and old and old.job == new.job:
-            metrics.RUNS.labels(*where, new.reason).inc()
+        if not old or not old.holds_slot:
+            continue
+        if new.attempt > old.attempt:
+            metrics.RUNS.labels(*competition, new.phase, Reason.DISRUPTED).inc()
+            metrics.RETRIES.labels(*competition).inc()
+        elif new.job == old.job and new.start_time and new.end_time:
+            seconds, computed = (new.end_time - new.start_time).total_seconds(), new.compute_seconds or 0
+            metrics.RUNS.labels(*competition, new.phase, new.reason).inc()
+            metrics.RUN_SECONDS.labels(*competition, new.phase).observe(seconds)
+            metrics.COMPUTE_SECONDS.labels(*competition, new.phase).inc(max(0, computed))
+            if new.state is State.SUCCEEDED:
+                metrics.OVERHEAD.labels(*competition).observe(max(0, seconds - computed))
+            elif new.state is State.FAILED and new.reason not in {*PARTICIPANTS_OWN, Reason.TOO_LARGE}:
+                metrics.PLATFORM_FAILURES.labels(*competition).inc()
 
 
 def network_checks(before: Submission, after: Submission) -> Iterator[bool]:
@@ -35,7 +50,9 @@ async def tell(cluster: Cluster, raw: Json, before: Submission, after: Submissio
     if new.start_time and not old.start_time:
         await cluster.announce(raw, "Started", f"Started with revision {new.revision}.")
     for was, run in _changed_runs(before, after):
-        if (run.reason in _TROUBLE or run.state is State.FAILED) and (not was or was.reason != run.reason):
+        if was and run.attempt > was.attempt:
+            await cluster.announce(raw, Reason.RETRYING, f"{run.phase}: {run.last_loss}. It runs again.", warning=True)
+        elif (run.reason in _TROUBLE or run.state is State.FAILED) and (not was or was.reason != run.reason):
             await cluster.announce(raw, run.reason, f"{run.phase}: {run.message}", warning=True)
 
 

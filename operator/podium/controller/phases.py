@@ -6,6 +6,7 @@ from podium.api.common import Json, with_condition
 from podium.api.competition import Competition
 from podium.api.phase import MigrationStatus, Phase, PhaseStatus
 from podium.api.revision import Revision
+from podium.controller import metrics
 from podium.controller.cluster import Cluster, now
 from podium.controller.gates import Gates
 from podium.controller.queue import Item, WorkQueue
@@ -30,6 +31,7 @@ class Phases:
         changes: Json = {"conditions": conditions, "observed_generation": parsed.raw["metadata"]["generation"]}
         after, phase = before.model_copy(update=changes), parsed.model
         if phase and (competition := cache.competition((item.namespace, phase.spec.competition))):
+            metrics.open_phase((item.namespace, competition.name), phase.name)
             try:
                 after = after.model_copy(update={"migration": await self._migrate(item, phase, competition)})
             finally:  # a refused migration must not hold up the board

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ class WorkQueue:
         self._ready: asyncio.PriorityQueue[tuple[bool, int, Item]] = asyncio.PriorityQueue()
         self._order = itertools.count()
         self._waiting: dict[Item, bool] = {}  # whether it is urgent
-        self._working: set[Item] = set()
+        self._asked: dict[Item, float] = {}
+        self._working: dict[Item, float] = {}  # when it was asked for
         self._timers: dict[Item, asyncio.TimerHandle] = {}
         self._failures: dict[Item, int] = {}
 
@@ -31,7 +33,12 @@ class WorkQueue:
     def idle(self) -> bool:
         return not self._working
 
+    def waited(self, item: Item) -> float:
+        """The seconds since the event that the work now in hand answers."""
+        return time.monotonic() - self._working[item]
+
     def add(self, item: Item, urgent: bool = True) -> None:
+        self._asked.setdefault(item, time.monotonic())
         if item not in self._waiting or (urgent and not self._waiting[item]):
             self._waiting[item] = urgent
             if item not in self._working:
@@ -54,11 +61,11 @@ class WorkQueue:
             _, _, item = await self._ready.get()
             if item in self._waiting and item not in self._working:
                 del self._waiting[item]
-                self._working.add(item)
+                self._working[item] = self._asked.pop(item)
                 return item
 
     def done(self, item: Item, failed: bool = False) -> None:
-        self._working.discard(item)
+        self._working.pop(item, None)
         if failed:
             self._failures[item] = failures = self._failures.get(item, 0) + 1
             self.add_after(item, min(0.05 * 2 ** min(failures, 10), _MAX_BACKOFF))

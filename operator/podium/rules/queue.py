@@ -3,10 +3,12 @@
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Self
 
 from podium.api.submission import Submission
+
+_LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 CompetitionKey = tuple[str, str]  # namespace, name
 ParticipantKey = tuple[str, str, str]
@@ -24,6 +26,7 @@ class Claimant:
     waiting: int  # runs that want a slot
     active: int  # runs that hold one
     started: bool
+    since: datetime = _LONG_AGO  # when it began to wait
 
     @classmethod
     def of(cls, submission: Submission) -> Self | None:
@@ -38,6 +41,7 @@ class Claimant:
             waiting=sum(run.waits_for_slot for run in status.work),
             active=sum(run.holds_slot for run in status.work),
             started=status.start_time is not None,
+            since=submission.waiting_since,
         )
 
     def given(self, slots: int) -> Self:

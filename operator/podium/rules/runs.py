@@ -58,6 +58,7 @@ def follow(run: Run, sight: Sight, max_attempts: int, now: datetime) -> Run:
             reason=Reason.RETRYING,
             message=message,
             attempt=run.attempt + 1,
+            last_loss=sight.message,
             predictions=run.predictions,
         )
     run = run.model_copy(update={"pod": sight.pod})
