@@ -1,7 +1,7 @@
 SHELL := bash
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help up down demo lint generate unit cluster-test test test-tools chaos
+.PHONY: help up down demo lint generate unit cluster-test test test-tools chaos bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -35,6 +35,9 @@ cluster-test: test-tools up ## Run the tests that need the cluster
 
 chaos: up ## Score 200 fan-out Submissions while things are killed (SEED=1)
 	source .local/env && python -m tests.cluster.chaos --seed $(or $(SEED),1)
+
+bench: up ## Measure Podium beside bare Kubernetes (ONLY="fan-out stored" picks some)
+	source .local/env && python -m tests.bench $(if $(ONLY),--only $(ONLY))
 
 test: test-tools lint unit cluster-test ## Run lint, unit and cluster-test
 

@@ -1,0 +1,47 @@
+"""Measures Podium beside the plainest way to do the same work."""
+
+import argparse
+import asyncio
+import json
+from pathlib import Path
+
+from podium.kube.api import connect
+from tests.bench import runs, scale, sizes
+
+BENCHMARKS = {
+    "ranking": (scale.ranking, 7),
+    "fan-out": (runs.fan_out, 5),
+    "throughput": (runs.throughput, 2),
+    "sizes": (sizes.sizes, 5),
+    "burst": (scale.burst, 3),
+    "stored": (scale.stored, 5),
+}
+
+
+def describe(row):
+    if "value" in row:
+        return f"{row['work']}: {row['value']:.4g}" + (f" (target {row['target']})" if "target" in row else "")
+    ours, beside = (
+        f"{one['median']:.3g} ({one['min']:.3g} to {one['max']:.3g})" for one in (row["podium"], row["beside"])
+    )
+    verdict = f"target {row['target']}: {'met' if row['met'] else 'MISSED'}"
+    return f"{row['work']}: {ours} and {beside} {row['unit']}, ratio {row['ratio']:.2f}, {verdict}"
+
+
+async def main(names, output):
+    rows = []
+    async with connect() as api:
+        for name in names:
+            measure, rounds = BENCHMARKS[name]
+            for row in await measure(api, rounds):
+                rows.append(row)
+                print(describe(row), flush=True)
+            output.write_text(json.dumps(rows, indent=2))
+    print(f"As JSON: {output}")
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
+parser.add_argument("--json", type=Path, default=Path(".local/bench.json"))
+arguments = parser.parse_args()
+asyncio.run(main(arguments.only, arguments.json))

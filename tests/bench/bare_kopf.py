@@ -1,0 +1,21 @@
+"""Loads a namespace's Submissions with Kopf and nothing else, then prints its peak memory in MB."""
+
+import os
+import resource
+import sys
+
+import kopf
+
+namespace, left = sys.argv[1], int(sys.argv[2])
+
+
+@kopf.on.event("podium.dev", "v1alpha1", "submissions")
+async def count(**_):
+    global left
+    if not (left := left - 1):
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000, flush=True)
+        os._exit(0)
+
+
+kopf.on.login()(kopf.login_with_kubeconfig)
+kopf.run(standalone=True, namespaces=[namespace])
