@@ -118,6 +118,8 @@ def test_scores_and_their_absence(contest):
     contest.phase(leaderboard=board("acc"))
     contest.phase("json", scoring=sh("cp $input/res/answer $output/scores.json"))
     contest.phase("crashing", scoring=sh("echo no such column >&2; exit 1"))
+    contest.phase("misspelt", scoring={"command": ["pyhton", "score.py"]})
+    misspelt = contest.submit(phase="misspelt")
     tight = contest.submit("acc:0.9\nnote: fine\nextra: 2\n")
     missing, nan = contest.submit("accuracy: 0.9"), contest.submit("acc: nan")
     many = contest.submit("".join(f"class_{number}: 0.123456789\n" for number in range(500)) + "acc: 0.5")
@@ -128,6 +130,7 @@ def test_scores_and_their_absence(contest):
     assert "no 'acc'; it has 'accuracy'" in contest.failure(missing, "NoScores")
     assert "gives 'acc' as 'nan'" in contest.failure(nan, "NoScores")
     assert contest.failure(crashed, "ScoringFailed").endswith("\nno such column")
+    assert "pyhton" in contest.failure(misspelt, "InvalidProgram")
     assert contest.scores(many)["acc"] == 0.5
     assert contest.status(many)["scoresTruncated"]
 

@@ -1,6 +1,7 @@
 """The operator's process."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -77,6 +78,7 @@ def main() -> None:
     settings = Settings.model_validate_json(os.environ[chart.VARIABLE])
     logs.configure(settings.log_level)
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))  # as PID 1, we would ignore it while starting
+    gc.set_threshold(20_000)  # by default, loading many Submissions is mostly spent looking for cycles among them
     asyncio.run(operate(settings))
 
 

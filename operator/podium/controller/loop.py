@@ -24,7 +24,8 @@ from podium.kube.api import ApiError
 from podium.kube.store import Key
 
 _WORKERS = 16
-_BOARD_DELAY = 0.1  # Submissions that end together share one write of the board
+_BOARD_DELAY = 0.25  # Submissions that end together share one write of the board
+_RANKED_PER_SECOND = 10_000
 
 log = logging.getLogger(__name__)
 
@@ -141,8 +142,10 @@ class Loop:
         if work_changed:
             siblings = self._cache.phases_of((key[0], phase.spec.competition))
             names |= {one.name for one in siblings if one.is_migrating}
+        # A larger board takes longer to rank, so it is ranked less often.
+        delay = _BOARD_DELAY + len(self._cache.submissions.group((key[0], entry.phase))) / _RANKED_PER_SECOND
         for name in names:
-            self.queue.add_after(Item("Phase", key[0], name), _BOARD_DELAY)
+            self.queue.add_after(Item("Phase", key[0], name), delay)
 
     def _workload_changed(self, key: Key, old: Json | None, new: Json | None) -> None:
         if workload := new or old:

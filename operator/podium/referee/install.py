@@ -10,7 +10,7 @@ from podium.contract.staging import Receipt
 from podium.referee.run import referee
 from podium.referee.venue import Venue
 
-_PIPS_OWN = (Reason.SCORING_FAILED, Reason.TIME_LIMIT_EXCEEDED)
+_PIPS_OWN = (Reason.SCORING_FAILED, Reason.INVALID_PROGRAM, Reason.TIME_LIMIT_EXCEEDED)
 
 
 def install(plan: Plan, venue: Venue) -> Receipt:

@@ -13,6 +13,7 @@ from podium.referee.logs import Log
 from podium.referee.venue import Seat
 
 _KILLED = (128 + signal.SIGTERM, 128 + signal.SIGKILL)
+_NOT_RUN = (126, 127)  # the shell's codes for a command that is missing, or not executable
 _READS_PER_TURN = 64  # so that a flood of output cannot hold up the clock
 _ADVICE = {
     Role.INGESTION: "Check the submission against the end of its error output",
@@ -75,6 +76,9 @@ class Running:
             how = f"was killed by {signal.Signals(self.exit_code - 128).name} (exit code {self.exit_code})"
         reason = Reason.SCORING_FAILED if self.role.trusted else Reason.INGESTION_FAILED
         quote = self._logs["stderr"].end() or self._logs["stdout"].end() or "(it printed nothing)"
+        if self.role.trusted and self.exit_code in _NOT_RUN:
+            message = f"Scoring's command cannot be run in its image. The organiser should correct it.\n{quote}"
+            return Failure(Reason.INVALID_PROGRAM, message)
         return Failure(reason, f"{name} {how}. {_ADVICE[self.role]}.\n{quote}")
 
     def _read_output(self) -> None:
