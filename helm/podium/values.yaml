@@ -46,6 +46,8 @@ runs:
   packageIndexUrl: ""
   # How long a finished Job stays. Its logs and outputs stay on the volume.
   jobRetentionSeconds: 3600
+  # And how many stay in each namespace, since hundreds of finished pods slow a node down.
+  finishedJobsKept: 30
 
 logLevel: INFO
 

@@ -7,9 +7,10 @@ import time
 
 from podium.kube.resources import JOBS, PODS
 from tests.bench.common import TRIVIAL, Changes, interleaved, pair, seconds_until, stage, submission
-from tests.cluster import release
+from tests.cluster import kube, release
 from tests.cluster.kube import until
 
+KEPT = 30  # finished Jobs that the operator has yet to delete: the chart's runs.finishedJobsKept
 _NUMBERS = itertools.count()
 
 
@@ -57,6 +58,8 @@ def at_rest(arena, measure):
 
     async def measured():
         await asyncio.to_thread(until, lambda: all(map(is_complete, arena.list(JOBS))), "the Jobs to complete")
+        kube.request("DELETE", JOBS.path(arena.namespace), {"propagationPolicy": "Background"})
+        await asyncio.to_thread(until, lambda: not arena.list(PODS), "their pods to go")
         return await measure()
 
     return measured
@@ -98,7 +101,7 @@ async def fan_out(api, rounds):
         writes, delays = _writes(), _delays()
         measures = ours, lambda: script(False), lambda: script(True)
         podium, on_exit, on_complete = await interleaved(rounds, *(at_rest(arena, one) for one in measures))
-        # Each Job's deletion is still to come.
+        # The operator would have deleted each Job later.
         per_submission, p95 = (_writes() - writes) / rounds + 6, _p95(delays, _delays())
         writes = _writes()
         await asyncio.sleep(10)
@@ -123,7 +126,7 @@ async def throughput(api, rounds, count=100):
         )
         samples = await interleaved(rounds, *(at_rest(arena, one) for one in measures))
         podium, bare = ([60 * count / seconds for seconds in one] for one in samples)
-        per_submission = (_writes() - writes) / (rounds * count) + 1
+        per_submission = (_writes() - writes) / (rounds * count) + KEPT / count
         return [
             pair(f"{count} one-run Submissions, 8 at a time", "a minute", podium, bare, 0.85, at_least=True),
             {"work": "API writes for a Submission of one run", "value": per_submission, "target": 8},

@@ -24,6 +24,7 @@ class Settings(Model):
     pending_timeout_seconds: int = 600
     staging_timeout_seconds: int = 21600
     job_retention_seconds: int = 3600
+    finished_jobs_kept: int = 30
     package_index_url: str = ""
     network_isolation: Literal["Warn", "Require"] = "Warn"
     service: str = "podium"  # the operator's own, which is the network canary

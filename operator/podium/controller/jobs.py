@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from podium.api.common import Json
+from podium.api.settings import Settings
 from podium.controller import metrics
 from podium.controller.cluster import Cluster
 from podium.controller.queue import Item, WorkQueue
@@ -21,9 +22,12 @@ _TRUST_CONFIG_MAP_SECONDS = 60
 class Jobs:
     """Only the process that recorded a Job creates it. To any other, a missing Job is a lost one."""
 
-    def __init__(self, cluster: Cluster, queue: WorkQueue, retention_seconds: int) -> None:
+    def __init__(self, cluster: Cluster, queue: WorkQueue, settings: Settings) -> None:
         self._cluster, self._queue = cluster, queue
-        self._retention = timedelta(seconds=retention_seconds)
+        self._retention = timedelta(seconds=settings.job_retention_seconds)
+        self._max_kept = settings.finished_jobs_kept
+        self._kept: dict[str, dict[str, Item]] = {}  # by namespace, then by name, oldest first
+        self._surplus: set[Key] = set()
         self._unborn: dict[Item, dict[str, Workload]] = {}
         self._config_maps: dict[Key, float] = {}
 
@@ -71,10 +75,27 @@ class Jobs:
             if key[1] in going:
                 continue
             pods = self._cluster.workload(key).pods
-            if key[1] in ended and pods and all(map(is_over, pods)) and now < ended[key[1]] + self._retention:
+            is_recent = key[1] in ended and now < ended[key[1]] + self._retention and key not in self._surplus
+            if is_recent and pods and all(map(is_over, pods)):
                 self._queue.add_at(owner, ended[key[1]] + self._retention)
+                self._keep(owner, key[1])
             else:
                 await self._cluster.delete(JOBS, job)
+
+    def forget(self, key: Key) -> None:
+        """For a Job that is gone."""
+        self._surplus.discard(key)
+        if kept := self._kept.get(key[0]):
+            kept.pop(key[1], None)
+
+    def _keep(self, owner: Item, name: str) -> None:
+        """The kubelet lists every finished container each second, so hundreds of them slow all new pods."""
+        kept = self._kept.setdefault(owner.namespace, {})
+        kept[name] = owner
+        if len(kept) > self._max_kept:
+            oldest = next(iter(kept))
+            self._surplus.add((owner.namespace, oldest))
+            self._queue.add(kept.pop(oldest), urgent=False)
 
     async def _ensure(self, namespace: str, config_map: Json) -> None:
         key, now = (namespace, config_map["metadata"]["name"]), time.monotonic()

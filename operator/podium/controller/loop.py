@@ -43,7 +43,7 @@ class Loop:
         self.dispatcher = Dispatcher(
             self._cache, settings.max_concurrent_runs, lambda key: self.queue.add(Item("Submission", *key))
         )
-        jobs = Jobs(cluster, self.queue, settings.job_retention_seconds)
+        self._jobs = jobs = Jobs(cluster, self.queue, settings)
         self._submissions = Submissions(cluster, settings, self.queue, self._gates, jobs, self.dispatcher, canary)
         competitions = Competitions(cluster, settings, self.queue, jobs)
         self._submissions.on_network_check = competitions.note_network_check
@@ -148,5 +148,7 @@ class Loop:
             self.queue.add_after(Item("Phase", key[0], name), delay)
 
     def _workload_changed(self, key: Key, old: Json | None, new: Json | None) -> None:
+        if new is None and old and old["kind"] == "Job":
+            self._jobs.forget(key)
         if workload := new or old:
             self.queue.add(Item(*owner_of(key, workload)))
