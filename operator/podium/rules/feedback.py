@@ -18,6 +18,8 @@ from podium.rules.entries import Entry
 PRIVATE_FOLDER = "private"
 PRIVATE_SCORES = "private_"  # AIcrowd's, hidden until the end
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
+_PAGE_PARTS = (*_PICTURES, ".css", ".js", ".mp4", ".webm")
+_LOGS = {volume.log(role, stream): role for role in Role for stream in ("stdout", "stderr")}
 
 # What is said where the program's own words, or even its exit code, could carry what is withheld.
 _BLAND: dict[str, str] = {
@@ -29,6 +31,11 @@ _BLAND: dict[str, str] = {
     Reason.CHILD_FAILED: "A task failed. Its run says why.",
 }
 _ABOUT_THE_UPLOAD = (Reason.BAD_ARCHIVE, Reason.TOO_LARGE)
+
+
+def is_page_part(path: PurePosixPath) -> bool:
+    """Whether detailed results may embed this file of the run's folder."""
+    return path.is_relative_to(volume.OUTPUT) and path.suffix.lower() in _PAGE_PARTS
 
 
 @dataclass(frozen=True)
@@ -64,8 +71,8 @@ class Rights:
         parts = [part.lower() for part in path.parts]
         if not parts or ".." in parts or path.is_absolute():
             return False
-        if parts[0] == volume.LOGS:
-            return self.scoring_logs if path.stem == Role.SCORING else self.ingestion_logs
+        if role := _LOGS.get(str(path)):
+            return self.scoring_logs if role is Role.SCORING else self.ingestion_logs
         if parts == [volume.DETAILED_RESULTS]:
             return self.detailed_results
         if parts[0] == volume.PREDICTIONS:  # which can be a copy of the test inputs
@@ -100,7 +107,7 @@ class Secrecy:
             return self._admin or all(time == "Live" or (time == "AfterEnd" and ended) for time in times)
 
         both = [phase, own]
-        # A parent's program is given its children's outputs, and may print or copy them.
+        # A parent's program is given its children's outputs, and may print them, or copy them into its scores.
         children = [self._phases.get(child.phase) for child in own.spec.children]
         reached = [*both, *filter(None, children)]
         open_to_all = None not in children and allowed(lambda one: one.scores, reached)
@@ -108,7 +115,7 @@ class Secrecy:
         scored = allowed(lambda one: one.scores, both)
         private = not ended and any(key.startswith(PRIVATE_SCORES) for key in scores or ())
         return Rights(
-            scores=scored,
+            scores=open_to_all,
             leaderboard=scored and allowed(lambda one: one.leaderboard, both),
             ingestion_logs=allowed(lambda one: one.logs, both),
             scoring_logs=open_to_all and allowed(lambda one: one.logs, reached) and not hidden and not private,
@@ -132,7 +139,8 @@ class Secrecy:
             inputs = [one for one in full.needed_for([column_name]) if not one.computed]
             runs = [(self.rights(door, one.phase or name), one.key) for door in feeding for one in inputs]
             return all(
-                rights.leaderboard and (rights.ended or not key.startswith(PRIVATE_SCORES)) for rights, key in runs
+                rights.scores and rights.leaderboard and (rights.ended or not key.startswith(PRIVATE_SCORES))
+                for rights, key in runs
             )
 
         # A withheld score must not order the rows or pick the entry either.

@@ -31,7 +31,7 @@ def board_view(visit: Visit, phase: str) -> BoardView:
 def board_json(visit: Visit, phase: str) -> str:
     view = board_view(visit, phase)
     key = "json", _memo_key(visit, phase)
-    return visit.catalogue.remember(key, lambda: view.model_dump_json(by_alias=True, exclude_none=True))
+    return visit.catalogue.remember(key, lambda: view.model_dump_json(by_alias=True))
 
 
 def board_csv(visit: Visit, phase: str) -> str:
@@ -49,7 +49,8 @@ def _board_view(visit: Visit, phase: str) -> BoardView:
         raise Refused(404, "NoLeaderboard", "This phase has no leaderboard, or does not show it now.")
     leaderboard, names = shown[0], [column.name for column in board.columns]
     # Where only some entries stand, the others' scores are not public.
-    plotted = held.values() if leaderboard.entry in ("Best", "All") else [held[row.submission] for row in board.rows]
+    records_stood = leaderboard.entry == "All" or (leaderboard.entry == "Best" and leaderboard.sort_by in names)
+    plotted = held.values() if records_stood else [held[row.submission] for row in board.rows]
     column, progress = _progress(leaderboard, phase, [one.entry for one in plotted])
     return BoardView(
         phase=phase,

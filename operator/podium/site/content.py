@@ -66,7 +66,8 @@ def folder_of(visit: Visit, source: Source | None) -> Path:
 
 def only_file(folder: Path) -> Path | None:
     paths = [path for path in folder.iterdir() if not path.name.startswith("..")]
-    return paths[0] if len(paths) == 1 and paths[0].is_file() else None
+    is_inside = len(paths) == 1 and paths[0].is_file() and paths[0].resolve().is_relative_to(folder.resolve())
+    return paths[0] if is_inside else None
 
 
 def pages(visit: Visit) -> list[Page]:

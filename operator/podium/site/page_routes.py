@@ -35,6 +35,12 @@ def _go(visit: Visit, path: str) -> Response:
     return response
 
 
+def _ask_again(visit: Visit, template: str, refused: Refused, **context: object) -> Response:
+    response = page(visit, template, refused.status, error=refused.message, **context)
+    response.headers.update(refused.headers)
+    return response
+
+
 def _current(views: list[PhaseView]) -> PhaseView | None:
     """The phase that a visitor most likely wants: an open one, or else the last that has started."""
     main = [view for view in views if view.accepts_submissions] or views
@@ -70,7 +76,7 @@ async def current_leaderboard(visit: Visiting) -> Response:
 @router.get("/leaderboard/{name}")
 async def leaderboard(visit: Visiting, name: str, number: PageNumber = 1) -> Response:
     views = phases.phase_views(visit)
-    phase = next(view for view in views if view.name == visit.catalogue.phase(name).name)
+    phase = phases.phase_view(visit, visit.catalogue.phase(name))
     if not phase.has_leaderboard:
         return page(visit, "leaderboard", phases=views, phase=phase, board=None)
     board = boards.board_view(visit, name)
@@ -138,7 +144,7 @@ async def register(visit: Visiting, form: Form) -> Response:
     except ValidationError:
         return page(visit, "register", 422, error="Give a name of 1 to 100 characters, and a short contact.", form=form)
     except Refused as refused:
-        return page(visit, "register", refused.status, error=refused.message, form=form)
+        return _ask_again(visit, "register", refused, form=form)
     visit.participant = visit.identify(registered.token)
     visit.set_cookie("token", registered.token)
     return page(visit, "registered", registered=registered)
@@ -154,7 +160,7 @@ async def sign_in(visit: Visiting, form: Form) -> Response:
     try:
         visit.identify(token := form.get("token", "").strip())
     except Refused as refused:
-        return page(visit, "sign-in", refused.status, error=refused.message)
+        return _ask_again(visit, "sign-in", refused)
     visit.set_cookie("token", token)
     return _go(visit, "/submissions")
 

@@ -2,6 +2,7 @@
 
 They are linked by signed addresses. A scorer's page runs in a sandbox, where the browser sends no cookie, so the
 address itself has to carry the right to read it. What may be read is still decided anew for each request.
+A page's script can read its own address, so each opens one file only, and that of detailed results also its pictures.
 """
 
 import hmac
@@ -14,7 +15,7 @@ from podium.api.public import sign
 from podium.api.submission import Run
 from podium.contract import volume
 from podium.contract.views import Role
-from podium.rules.feedback import Rights, Secrecy
+from podium.rules.feedback import Rights, Secrecy, is_page_part
 from podium.site.catalogue import Held
 from podium.site.refusals import not_found
 from podium.site.shapes import FileView, LogView
@@ -30,18 +31,15 @@ def rights_of(secrecy: Secrecy, held: Held, run: Run) -> Rights:
 
 
 def _holder(visit: Visit, only_media: bool) -> str:
-    """Names the token's owner, so that a ban or a new token ends the links too."""
-    if only_media or not visit.participant:
-        return _ANYONE
-    return next((member.token_hash for member in visit.participant.spec.members), _ANYONE)
+    """Names the visitor's own token, so that a ban or its replacement ends the links too."""
+    return _ANYONE if only_media or not visit.participant else visit.token_hash
 
 
 def link(visit: Visit, held: Held, run: Run, path: str, only_media: bool = False) -> str:
     holder, folder = _holder(visit, only_media), run.results or ""
     name = held.entry.name if holder != _ANYONE else held.submission.metadata.uid
-    return (
-        f"/results/{holder}.{sign(visit.catalogue.key, holder, folder)}/{name}/{run.phase}/{quote(os.fsencode(path))}"
-    )
+    ticket = f"{holder}.{sign(visit.catalogue.key, holder, folder, path)}"
+    return f"/results/{ticket}/{name}/{run.phase}/{quote(os.fsencode(path))}"
 
 
 def media_links(visit: Visit, held: Held, run: Run, only_media: bool = False) -> dict[str, str]:
@@ -70,13 +68,19 @@ def resolve(visit: Visit, ticket: str, name: str, phase: str, wanted: str) -> Pa
     if not held or not wanted.isprintable() or (holder != _ANYONE and (not reader or reader.spec.banned)):
         raise not_found("file")
     status = held.submission.status
+
+    def signed_for(run: Run, file: str) -> bool:
+        expected = sign(catalogue.key, holder, run.results or "", file)
+        return hmac.compare_digest(signature.encode(errors="replace"), expected.encode())
+
     for run in (*status.runs, *(status.previous.runs if status.previous else ())):
-        expected = sign(catalogue.key, holder, run.results or "")
-        if (
-            run.phase == phase
-            and run.results
-            and hmac.compare_digest(signature.encode(errors="replace"), expected.encode())
-        ):
+        if run.phase != phase or not run.results:
+            continue
+        if signed_for(run, wanted):
+            break
+        # The page is served from the run's folder, and names its pictures as they lie in output/.
+        if signed_for(run, volume.DETAILED_RESULTS) and is_page_part(volume.OUTPUT / path):
+            path = volume.OUTPUT / path
             break
     else:
         raise not_found("file")
@@ -86,10 +90,8 @@ def resolve(visit: Visit, ticket: str, name: str, phase: str, wanted: str) -> Pa
         allowed = rights.leaderboard and held.entry.competes and f"{run.results}/{path}" in (run.media or {}).values()
     else:
         allowed = admin or reader.shown_name == held.entry.participant
-    # The page is served from the run's folder, and names its pictures as they lie in output/.
-    for inner in (path, volume.OUTPUT / path) if allowed and not path.is_absolute() else ():
-        if rights.may_read(inner) and os.path.isfile(file := visit.site.volume / run.results / inner):
-            return file
+    if allowed and rights.may_read(path) and os.path.isfile(file := visit.site.volume / run.results / path):
+        return file
     raise not_found("file")
 
 

@@ -43,7 +43,9 @@ class Visit:
         self.competition = self.catalogue.competition
         self.now = datetime.now(UTC)
         self._new_cookies: dict[str, str] = {}
-        self.bearer = request.headers.get("Authorization", "").partition(" ")[2].strip()
+        scheme, _, credentials = request.headers.get("Authorization", "").partition(" ")
+        # Any other scheme is for a proxy in front of the site, and a browser sends it unasked.
+        self.bearer = credentials.strip() if scheme.lower() == "bearer" else ""
         self.participant = self.identify(self.bearer) if self.bearer else self._by_token(self.cookie("token"))
         if self.participant and self.participant.spec.banned:
             self.participant = None
@@ -61,6 +63,10 @@ class Visit:
     def name(self) -> str | None:
         return self.participant.shown_name if self.participant else None
 
+    @property
+    def token_hash(self) -> str:
+        return token_hash(self.bearer or self.cookie("token"))
+
     @cached_property
     def is_admin(self) -> bool:
         return self.name is not None and likeness(self.name) in map(likeness, self.competition.spec.admins)
@@ -73,7 +79,7 @@ class Visit:
     def address(self) -> str:
         """Behind our own Ingress, the last hop is the one that it saw. Others are the client's own claims."""
         site, client = self.competition.spec.site, self.request.client
-        forwarded = self.request.headers.get("X-Forwarded-For", "") if site and site.ingress else ""
+        forwarded = ",".join(self.request.headers.getlist("X-Forwarded-For")) if site and site.ingress else ""
         return forwarded.rpartition(",")[2].strip() or (client.host if client else "")
 
     @property

@@ -1,0 +1,104 @@
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from podium.site import plot, refusals
+from podium.site.content import only_file, render
+from podium.site.refusals import RateLimit, Refused
+from podium.site.shapes import Record
+from tests.unit.builders import NOW, after
+
+
+@pytest.mark.parametrize("markdown", [True, False])
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<script>act()</script>",
+        '<img src="a.png" onerror="act()">',
+        '<a href=" JavaScript:act()">link</a>',
+        '<a href="java&#9;script:act()">link</a>',
+        '<a href="data:text/html,act()">link</a>',
+        '<svg onload="act()"></svg>',
+        '<iframe srcdoc="act()"></iframe>',
+        '<form action="/act"><button>Go</button></form>',
+        '<meta http-equiv="refresh" content="0;/act">',
+        '<base href="/act">',
+        "<style>body { background: url(/act) }</style>",
+        '<p style="position: fixed; background: url(/act)">text</p>',
+    ],
+)
+def test_what_could_act_is_removed(html, markdown):
+    shown = render(f"<p>Rules</p>{html}", markdown)
+    assert "<p>Rules</p>" in shown
+    assert "act" not in shown
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("# Rules", "<h1>Rules</h1>"),
+        ("| a |\n|---|\n| 1 |", "<td>1</td>"),
+        ("`<b>`", "<code>&lt;b&gt;</code>"),
+        ("![](plot.png)", 'src="/assets/plot.png"'),
+        ("![](./assets/plot.png)", 'src="/assets/plot.png"'),
+        ('<img src="{{ ASSET_BASE_URL }}/plot.png">', 'src="/assets/plot.png"'),
+        ('<img src="data:image/png;base64,AAAA">', 'src="data:image/png;base64,AAAA"'),
+        ("[data](https://example.org/a.zip)", 'href="https://example.org/a.zip"'),
+        ("[top](#top)", 'href="#top"'),
+        ('<a href="http://[">broken</a>', ">broken</a>"),
+        ('<p style="text-align: center">x</p>', "text-align:center"),
+    ],
+)
+def test_what_pages_need_is_kept(text, expected):
+    assert expected in render(text)
+
+
+def test_html_is_not_read_as_markdown():
+    assert render("    <p>*a*</p>", False).strip() == "<p>*a*</p>"
+
+
+def test_a_sources_one_file_must_lie_within_it(tmp_path):
+    folder = tmp_path / "logo"
+    (folder / "..data").mkdir(parents=True)
+    for target, expected in ((folder / "..data/logo.png", folder / "logo.png"), (tmp_path / "outside", None)):
+        target.touch()
+        (folder / "logo.png").unlink(missing_ok=True)
+        (folder / "logo.png").symlink_to(target)
+        assert only_file(folder) == expected
+
+
+def test_a_rate_limit_allows_a_burst_for_each_key_and_then_a_steady_rate(monkeypatch):
+    clock = SimpleNamespace(now=1000, monotonic=lambda: clock.now)
+    monkeypatch.setattr(refusals, "time", clock)
+    limit = RateLimit("uploads", 3, 60)
+    for pause, allowed in ((0, 3), (20, 1), (40, 2), (10_000, 3)):
+        clock.now += pause
+        for _ in range(allowed):
+            limit.spend("red")
+        with pytest.raises(Refused, match="Too many uploads") as refused:
+            limit.spend("red")
+        assert (refused.value.status, refused.value.headers) == (429, {"Retry-After": "20"})
+        limit.spend("blue")
+
+
+@pytest.mark.parametrize(
+    ("scores", "seconds", "path"),
+    [([0.5], 0, "M70 87.5H625"), ([0, 1], 20, "M70 160.0H347.5V15.0H625"), ([1, 0], 0, "M70 15.0H625.0V160.0H625")],
+)
+def test_the_plot_steps_at_each_record(scores, seconds, path):
+    records = [Record(time=after(10 * n), score=score) for n, score in enumerate(scores)]
+    assert plot.plot(records, after(seconds)).path == path
+
+
+def test_no_record_gives_no_plot():
+    assert plot.plot([], NOW) is None
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=5), st.integers(-9, 9))
+def test_every_point_lies_within_the_plot(scores, seconds):
+    records = [Record(time=after(n), score=score) for n, score in enumerate(scores)]
+    for x, y, _ in plot.plot(records, after(seconds)).points:
+        assert plot.LEFT <= x <= plot.RIGHT
+        assert plot.TOP <= y <= plot.BOTTOM
