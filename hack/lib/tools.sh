@@ -38,10 +38,10 @@ expose() {
   for program; do [[ -e $TOOLS/bin/$program ]] || ln -sf "../$folder/bin/$program" "$TOOLS/bin/$program"; done
 }
 
-# apt_install PROGRAM:PACKAGE...
+# apt_install PROGRAM:PACKAGE... A package that has no program is known by a file's full path.
 apt_install() {
   local pair missing=()
-  for pair; do has "${pair%:*}" || missing+=("${pair#*:}"); done
+  for pair; do has "${pair%:*}" || [[ $pair == /* && -e ${pair%:*} ]] || missing+=("${pair#*:}"); done
   ((${#missing[@]})) || return 0
   say "Installing ${missing[*]}"
   apt-get update -qq >&2
@@ -61,6 +61,13 @@ install_cluster_programs() {
 install_test_tools() {
   conda_install s3 seaweedfs
   expose s3 weed
+}
+
+install_browser() {
+  if ((EUID == 0)) && has apt-get; then
+    apt_install chromium:chromium /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf:fonts-dejavu-core
+  fi
+  has chromium || die "the site's tests need chromium on PATH (on Debian: apt-get install chromium fonts-dejavu-core)"
 }
 
 install_bubblewrap() {

@@ -1,0 +1,120 @@
+"""Reaches a Competition's site, as its participants would."""
+
+import html
+import http.client
+import re
+from contextlib import closing, suppress
+
+import requests
+
+from podium.api import participant
+from podium.api.participant import Member, ParticipantSpec
+from podium.api.public import sign
+from podium.kube.resources import COMPETITIONS, DEPLOYMENTS, PARTICIPANTS, SERVICES
+from tests.cluster import kube
+from tests.cluster.kube import condition, until
+
+
+class Visitor(requests.Session):
+    def __init__(self, url, token=None, address=None):
+        super().__init__()
+        self.url, self.token, self.trust_env = url, token, False
+        self.headers["Connection"] = "close"  # so that no request meets the server closing an idle one
+        self.headers.update({"Authorization": token and f"Bearer {token}", "X-Forwarded-For": address})
+
+    def request(self, method, path, **options):
+        return super().request(method, self.url + path, timeout=120, **options)
+
+    def read(self, path):
+        response = self.get(f"/api/v1{path}")
+        assert response.ok, response.text
+        return response.json()
+
+    def upload(self, phase, data="score: 1", filename="answer", query=None, **options):
+        query = {"filename": filename, **(query or {})}
+        return self.post(f"/api/v1/phases/{phase}/submissions", params=query, data=data, **options)
+
+    def submit(self, *arguments, **options):
+        response = self.upload(*arguments, **options)
+        assert response.status_code == 201, response.text
+        return response.json()["name"]
+
+    def announce(self, phase, size):
+        """The answer to an upload of which no byte is ever sent."""
+        with closing(http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=60)) as connection:
+            headers = {"Content-Length": str(size)} | ({"Authorization": f"Bearer {self.token}"} if self.token else {})
+            connection.request("POST", f"/api/v1/phases/{phase}/submissions?filename=answer", headers=headers)
+            return connection.getresponse().status
+
+    def sees(self, name, state):
+        def view():
+            return self.read(f"/submissions/{name}")
+
+        until(lambda: view()["state"] == state, lambda: f"{state}: {view()}")
+        return view()
+
+    def csrf(self, page="/sign-in"):
+        return re.search(r'name="csrf" value="(\w+)"', self.get(page).text)[1]
+
+    def everything(self, phase, *submissions):
+        """All that the pages and the API say of these, with each file that they link to."""
+        views = ["/phases", "/submissions", *(f"/submissions/{name}" for name in submissions)]
+        api = [*views, f"/phases/{phase}/leaderboard", f"/phases/{phase}/leaderboard.csv"]
+        api += [f"/submissions/{name}/{part}" for name in submissions for part in ("logs", "files")]
+        pages = ["/", f"/submit?phase={phase}", f"/leaderboard/{phase}", *views]
+        responses = [self.get(path) for path in (*pages, *(f"/api/v1{path}" for path in api))]
+        links = {link for one in responses for link in re.findall(r'"(/results/[^"]+)"', one.text)}
+        responses += [self.get(html.unescape(link)) for link in links]
+        assert not [one.url for one in responses if one.status_code >= 500]
+        return "\n".join(f"{one.headers}\n{one.text}" for one in responses)
+
+
+class Site:
+    """Through a NodePort, since a port-forward dies when the server drops one connection."""
+
+    def __init__(self, arena, competition="contest"):
+        self.arena, self.competition, self.name = arena, competition, f"{competition}-site"
+        status = arena.wait(
+            competition, lambda one: condition({"status": one}, "SiteConfigured").get("status") == "True", COMPETITIONS
+        )
+        self.key = status["site"]["key"]
+        until(lambda: arena.get(DEPLOYMENTS, self.name), "the site's Deployment")
+        arena.kubectl("rollout", "status", f"deployment/{self.name}", "--timeout", f"{kube.TIMEOUT}s")
+        own = arena.get(SERVICES, self.name)["spec"]
+        spec = {"type": "NodePort", "selector": own["selector"], "ports": own["ports"]}
+        port = arena.create(SERVICES, f"{competition}-door", spec=spec)["spec"]["ports"][0]["nodePort"]
+        addresses = kube.request("GET", "/api/v1/nodes")["items"][0]["status"]["addresses"]
+        self.host = next(one["address"] for one in addresses if one["type"] == "InternalIP")
+        self.url = f"http://{self.host}:{port}"
+        until(self._answers, f"{self.url} to answer")
+
+    def visitor(self, token=None, address=None):
+        return Visitor(self.url, token, address)
+
+    def enrol(self, name, approved=True):
+        token = participant.new_token()
+        member = Member(name="first", token_hash=participant.token_hash(token))
+        spec = ParticipantSpec(competition=self.competition, name=name, approved=approved, members=[member])
+        kube.request("POST", PARTICIPANTS.path(self.arena.namespace), participant.manifest(spec))
+        return self.signed_in(token)
+
+    def signed_in(self, token):
+        # From an address of its own, since each try before the site has heard of the token is a wrong one.
+        until(lambda: self.visitor(token, token[-12:]).get("/api/v1/me").ok, "the site to know the token")
+        return self.visitor(token)
+
+    def link(self, visitor, submission, path):
+        """Signed as the site would, to stand for a link that was handed out while the file was on show."""
+        run, holder = self.arena.status(submission)["runs"][0], participant.token_hash(visitor.token)
+        return f"/results/{holder}.{sign(self.key, holder, run['results'], path)}/{submission}/{run['phase']}/{path}"
+
+    def shell(self, script):
+        return self.arena.kubectl("exec", f"deployment/{self.name}", "--", "sh", "-c", script).stdout
+
+    def peak_memory(self):
+        return max(map(int, re.findall(r"VmHWM:\s+(\d+)", self.shell("cat /proc/[0-9]*/status; true")))) << 10
+
+    def _answers(self):
+        with suppress(requests.ConnectionError):
+            return self.visitor().get("/healthz").ok
+        return False
