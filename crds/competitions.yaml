@@ -840,6 +840,10 @@ spec:
                     sha256:
                       type: string
                       description: The digest of what was fetched.
+                    uploaded:
+                      type: boolean
+                      description: True if the file was uploaded to this volume, so that `fromCompetition` can take it from
+                        here.
                     size:
                       type: integer
                       description: Its size in bytes, before unpacking.

@@ -3,6 +3,7 @@ kind: Kustomization
 resources: [competition.yaml, datasets.yaml]
 generatorOptions: {disableNameSuffixHash: true}
 configMapGenerator:
+- {name: learning-curve-kit, files: [submissions/weak/model.py]}
 - {name: learning-curve-ingestion, files: [programs/ingest.py]}
 - {name: learning-curve-scoring, files: [programs/score.py, programs/plot.py]}
 - {name: learning-curve-aggregate, files: [programs/aggregate.py]}

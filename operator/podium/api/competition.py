@@ -91,6 +91,8 @@ class StagedSource(Model):
     """After a failure: when the next attempt begins."""
     sha256: str | None = None
     """The digest of what was fetched."""
+    uploaded: bool | None = None
+    """True if the file was uploaded to this volume, so that `fromCompetition` can take it from here."""
     size: int | None = None
     """Its size in bytes, before unpacking."""
 

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from podium.api.common import Model, Object
 from podium.api.competition import Competition, CompetitionSpec, Volume
+from podium.api.participant import Participant, ParticipantSpec
 from podium.api.phase import Phase, PhaseSpec
 from podium.api.problems import problems
 from podium.api.submission import Submission, SubmissionSpec
@@ -16,8 +17,18 @@ from podium.bundles.objects import PROGRAMS
 from podium.contract.reasons import Failure, Reason
 from podium.rules.readiness import resolve
 
-_MODELS: dict[str, type[Object]] = {"Competition": Competition, "Phase": Phase, "Submission": Submission}
-_SPECS: dict[str, type[Model]] = {"Competition": CompetitionSpec, "Phase": PhaseSpec, "Submission": SubmissionSpec}
+_MODELS: dict[str, type[Object]] = {
+    "Competition": Competition,
+    "Phase": Phase,
+    "Submission": Submission,
+    "Participant": Participant,
+}
+_SPECS: dict[str, type[Model]] = {
+    "Competition": CompetitionSpec,
+    "Phase": PhaseSpec,
+    "Submission": SubmissionSpec,
+    "Participant": ParticipantSpec,
+}
 _REMEDIES = {
     "Extra inputs are not permitted": "There is no such field. Check its spelling and indentation",
     "Field required": "This field is missing. Add it",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from podium.api.common import digest
-from podium.bundles import codabench_board, dates
+from podium.bundles import codabench_board, dates, site
 from podium.bundles.files import Files, Program
 from podium.bundles.model import Json
 from podium.bundles.objects import Names, competition_name, manifest, share_leaderboard
@@ -42,7 +42,8 @@ def convert(top: Section, files: Files, given_name: str | None, fallback_name: s
     title = top.text("title")
     name = competition_name(given_name, title, fallback_name)
     image = top.text("docker_image") or DEFAULT_IMAGE
-    competition = manifest("Competition", name, {"title": title and title[:200], "image": image})
+    shown = site.codabench_competition(top, files)
+    competition = manifest("Competition", name, {"title": title and title[:200], "image": image, **shown})
     tasks = _tasks(top, files)
     board = codabench_board.read(top)
     given = keys_given({index: task.scorer for index, task in tasks.items()}, board.keys)
@@ -70,10 +71,11 @@ def convert(top: Section, files: Files, given_name: str | None, fallback_name: s
         spec["leaderboard"] = board.for_phase(
             [codabench_board.Task(index, tasks[index].label, given[index], children.get(index)) for index in indexes]
         )
-        phases.append(manifest("Phase", phase, spec))
+        inputs = [(tasks[index].label, data) for index in indexes if (data := tasks[index].data["inputData"])]
+        phases.append(manifest("Phase", phase, spec | site.codabench_phase(top, section, files, inputs)))
         runners.append((phase, set(indexes)))
         for index, child in children.items():
-            common = {"competition": name, "order": order, "acceptsSubmissions": False}
+            common = {"competition": name, "title": tasks[index].label, "order": order, "acceptsSubmissions": False}
             phases.append(manifest("Phase", child, common | tasks[index].evaluation(seconds)))
             runners.append((child, {index}))
         previous = phase

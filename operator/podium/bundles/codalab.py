@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from podium.bundles import codalab_board, dates
+from podium.bundles import codalab_board, dates, site
 from podium.bundles.files import Files, Program
 from podium.bundles.model import Json
 from podium.bundles.objects import Names, competition_name, manifest, share_leaderboard
@@ -19,7 +19,8 @@ def convert(top: Section, files: Files, given_name: str | None, fallback_name: s
     title = top.text("title")
     name = competition_name(given_name, title, fallback_name)
     image = top.text("competition_docker_image") or DEFAULT_IMAGE
-    competition = manifest("Competition", name, {"title": title and title[:200], "image": image})
+    shown = site.codalab_competition(top, files)
+    competition = manifest("Competition", name, {"title": title and title[:200], "image": image, **shown})
     sections = _numbered(top)
     fork = any(section.get(key) not in (None, False) for section in sections.values() for key in _FORK_KEYS)
     top.imported.dialect = "AutoDL" if fork else "CodaLab"
@@ -58,7 +59,7 @@ def convert(top: Section, files: Files, given_name: str | None, fallback_name: s
         # Unless a child says which columns are not its own, a board of its own would ask it for its parent's scores.
         if hidden or number not in parents:
             spec["leaderboard"] = board.for_phase(entry, hidden, given[number])
-        phases.append(manifest("Phase", names[number], spec))
+        phases.append(manifest("Phase", names[number], spec | site.codalab_phase(top, section, files)))
     share_leaderboard(competition, phases)
     return [competition, *phases]
 

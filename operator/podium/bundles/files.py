@@ -53,6 +53,7 @@ class Files:
     scratch: Path
     url: str | None
     supplied: Mapping[str, str]  # values that --set gave, which alone may lead out of the bundle
+    with_site: bool = False
 
     def __post_init__(self) -> None:
         self._uploaded: dict[Path, Json] = {}
@@ -137,6 +138,14 @@ class Files:
             section.error(key, f"{value} is a link that leads out of the bundle. Copy it in, {remedy}.")
             return None
         return found
+
+    def lookup(self, value: str) -> Path | None:
+        """As `find`, but it reports nothing."""
+        if value in self.supplied and (path := Path(self.supplied[value]).expanduser()).exists():
+            return path.resolve()
+        parts = [part for part in value.replace("\\", "/").split("/") if part not in ("", ".")]
+        found = None if ".." in parts or not parts else _follow(self.root, parts) or self._moved(parts)
+        return found if found and found.resolve().is_relative_to(self.root.resolve()) else None
 
     def _moved(self, parts: list[str]) -> Path | None:
         """An export keeps the server's folders in its paths, and a repository may keep a program one level down."""

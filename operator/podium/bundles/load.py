@@ -41,7 +41,7 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
     bundle = recognise(path, scratch)
     file = bundle.documents[0].name if bundle.documents else "aicrowd.yaml"
     supplied = settings.supplied_paths(changes)
-    files = Files(imported, bundle.root, bundle.top, bundle.archive, scratch, options.from_url, supplied)
+    files = Files(imported, bundle.root, bundle.top, bundle.archive, scratch, options.from_url, supplied, options.site)
     if options.ground_truth and bundle.format != "aicrowd":
         imported.error("--ground-truth", "", "It is for AIcrowd evaluators. Name other reference data with --set.")
     origins: dict[int, str] = {}
@@ -55,6 +55,8 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
 
     now = datetime.now(UTC)
     adjust.adjust(imported, options)
+    for competition in imported.of_kind("Competition") if options.site else ():
+        competition.setdefault("spec", {}).setdefault("site", {})
     if options.shift_dates:
         dates.shift(imported, now)
     settings.change_objects(imported, changes)

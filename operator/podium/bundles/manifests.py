@@ -9,7 +9,10 @@ from podium.bundles.objects import without_nulls
 from podium.store import documents
 
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "kustomization")
-_VERSIONS = dict.fromkeys(("Competition", "Phase", "Submission"), API_VERSION) | {"ConfigMap": "v1", "Secret": "v1"}
+_VERSIONS = dict.fromkeys(("Competition", "Phase", "Submission", "Participant"), API_VERSION) | {
+    "ConfigMap": "v1",
+    "Secret": "v1",
+}
 
 
 def read(imported: Imported, paths: list[Path]) -> dict[int, str]:
@@ -55,7 +58,9 @@ def _accept(imported: Imported, file: str, item: object) -> Json | None:
         return None
     if kind not in _VERSIONS:
         if str(item.get("apiVersion")).startswith("podium."):
-            imported.error(file, "kind", f"There is no kind {kind}. Write Competition, Phase or Submission.")
+            imported.error(
+                file, "kind", f"There is no kind {kind}. Write Competition, Phase, Submission or Participant."
+            )
         else:
             imported.warn(file, "kind", f"The {kind} is left out. Apply it with kubectl.")
         return None

@@ -21,6 +21,7 @@ class Options:
     ignore_pins: bool = False
     no_requirements: bool = False
     from_url: str | None = None
+    site: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,19 @@ class Imported:
     def named_uploads(self) -> dict[tuple[str, Area], Upload]:
         """The files that the objects name, once for each area that needs them."""
         named = {}
-        for found in self.of_kind("Phase") + self.of_kind("Submission"):
+        for found in self.of_kind("Competition") + self.of_kind("Phase") + self.of_kind("Submission"):
             area = Area.SUBMISSIONS if found["kind"] == "Submission" else Area.ORGANISER
             for source in maps_in(found["spec"]):
-                if upload := self.uploads.get(str(source.get("upload"))):
+                if "fromCompetition" not in source and (upload := self.uploads.get(str(source.get("upload")))):
                     named[source["upload"], area] = Upload(upload.path, source.get("filename", upload.filename), area)
         return named
+
+    def borrow(self, competition: str, digests: set[str]) -> None:
+        """Takes these files from another Competition's volume, in place of uploading them."""
+        for found in self.of_kind("Competition") + self.of_kind("Phase"):
+            for source in maps_in(found["spec"]):
+                if str(source.get("upload")) in digests:
+                    source["fromCompetition"] = competition
 
     def _add(self, problem: Problem) -> None:
         if problem not in self.problems:

@@ -11,7 +11,7 @@ from podium.cli import cluster
 from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, Object, status_of
 from podium.cli.terminal import progress_bar, show, tell
 from podium.contract.reasons import Reason
-from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, PHASES, SUBMISSIONS, Resource
+from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, PARTICIPANTS, PHASES, SUBMISSIONS, Resource
 
 if TYPE_CHECKING:
     from podium.kube.api import Api
@@ -34,12 +34,18 @@ def apply(
     ground_truth: shared.GroundTruthOption = None,
     ignore_pins: shared.IgnorePinsOption = False,
     no_requirements: shared.NoRequirementsOption = False,
+    site: shared.SiteOption = False,
+    reuse: Annotated[
+        str | None, typer.Option(help="Another Competition here. Files that it already has are not uploaded again.")
+    ] = None,
     timeout: Annotated[int, typer.Option(min=1, help="Seconds to wait for Ready.")] = 3600,
     namespace: NamespaceOption = None,
     context: ContextOption = None,
 ) -> None:
     """Import a bundle, upload its files, apply it, and wait until it is Ready."""
-    options = Options(name, image, gpus, shift_dates, settings or (), ground_truth, ignore_pins, no_requirements)
+    options = Options(
+        name, image, gpus, shift_dates, settings or (), ground_truth, ignore_pins, no_requirements, site=site
+    )
     with shared.loaded(bundle, options) as imported:
         stated = {found["metadata"]["namespace"] for found in imported.objects if found["metadata"].get("namespace")}
         given = namespace or ctx.find_root().params["namespace"]
@@ -48,6 +54,9 @@ def apply(
             raise typer.Exit(1)
 
         async def work(api: "Api", ns: str) -> None:
+            if reuse:
+                sources = status_of(await cluster.require(api, COMPETITIONS, ns, reuse)).get("sources", [])
+                imported.borrow(reuse, {one["sha256"] for one in sources if one.get("uploaded")})
             await _apply(api, ns, imported, timeout)
             _advise(imported, ns)
 
@@ -66,9 +75,10 @@ async def _apply(api: "Api", ns: str, imported: Imported, timeout: int) -> None:
     await put(CONFIG_MAPS)
     await put(SECRETS)
     await _until_ready(api, ns, COMPETITIONS, competitions, timeout)
-    if imported.uploads:
+    if imported.named_uploads():
         await _upload(api, ns, competitions[0]["metadata"]["name"], imported)
     await _until_ready(api, ns, PHASES, await put(PHASES), timeout)
+    await put(PARTICIPANTS)
     await put(SUBMISSIONS)
     names = {phase["metadata"]["name"] for phase in imported.of_kind("Phase")}
     for competition in (found["metadata"]["name"] for found in competitions):
@@ -142,5 +152,8 @@ def _advise(imported: Imported, ns: str) -> None:
         tell(f"  podium submit {phase['metadata']['name']} PATH --participant NAME --wait -n {ns}")
     if phases:
         tell(f"  podium leaderboard {phases[0]['metadata']['name']} -n {ns}")
+    for competition in imported.of_kind("Competition"):
+        if "site" in competition.get("spec", {}):
+            tell(f"  podium site {competition['metadata']['name']} -n {ns}")
     if imported.of_kind("Submission"):
         tell(f"  kubectl get submissions -n {ns}")

@@ -33,6 +33,7 @@ SetOption = Annotated[
 GroundTruthOption = Annotated[
     Path | None, typer.Option("--ground-truth", help="The file or folder with an AIcrowd evaluator's answers.")
 ]
+SiteOption = Annotated[bool, typer.Option("--site", help="Run the participants' web site for it.")]
 IgnorePinsOption = Annotated[bool, typer.Option("--ignore-pins", help="Install requirements without their versions.")]
 NoRequirementsOption = Annotated[bool, typer.Option("--no-requirements", help="Install no requirements.")]
 

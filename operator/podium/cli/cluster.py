@@ -26,6 +26,13 @@ ContextOption = Annotated[
     str | None, typer.Option("--context", help="The kubeconfig context. Default: the current one.", show_default=False)
 ]
 
+SiteUrlOption = Annotated[
+    str | None,
+    typer.Option(
+        "--site", help="Go through the competition's web site at this address, with the token in PODIUM_TOKEN."
+    ),
+]
+
 FINAL_STATES = {"Succeeded", "Failed", "Rejected", "Cancelled"}
 NAMES_SHOWN = 20
 

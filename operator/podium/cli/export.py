@@ -10,7 +10,7 @@ from podium.cli import cluster
 from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, Object, status_of
 from podium.cli.terminal import progress_bar, show, tell
 from podium.contract import labels
-from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, PHASES, REVISIONS, SUBMISSIONS
+from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, PARTICIPANTS, PHASES, REVISIONS, SUBMISSIONS
 
 if TYPE_CHECKING:
     from podium.kube.api import Api
@@ -65,6 +65,7 @@ async def _objects(api: "Api", ns: str, competition: Object) -> list[Object]:
         each["metadata"]["name"]: each async for each in api.list(PHASES, ns) if each["spec"]["competition"] == name
     }
     objects = [competition, *phases.values()]
+    objects += [each async for each in api.list(PARTICIPANTS, ns, fields=f"spec.competition={name}")]
     for wanted in named("ConfigMap", objects):
         if config_map := await api.get(CONFIG_MAPS, ns, wanted):
             objects.append(config_map)

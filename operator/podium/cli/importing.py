@@ -23,12 +23,13 @@ def import_bundle(
     ground_truth: shared.GroundTruthOption = None,
     ignore_pins: shared.IgnorePinsOption = False,
     no_requirements: shared.NoRequirementsOption = False,
+    site: shared.SiteOption = False,
 ) -> None:
     """Print a bundle as Podium manifests."""
     import yaml
 
     options = Options(
-        name, image, gpus, shift_dates, settings or (), ground_truth, ignore_pins, no_requirements, from_url
+        name, image, gpus, shift_dates, settings or (), ground_truth, ignore_pins, no_requirements, from_url, site
     )
     with shared.loaded(bundle, options) as imported:
         text = yaml.safe_dump_all(imported.objects, sort_keys=False, allow_unicode=True, width=120)

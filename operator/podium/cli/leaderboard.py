@@ -28,31 +28,40 @@ def leaderboard(
     phase: Annotated[str, typer.Argument(help="The Phase's name.")],
     output: Annotated[Format, typer.Option("--output", "-o", case_sensitive=False, help="The format.")] = Format.TABLE,
     hidden: Annotated[bool, typer.Option("--hidden", help="Show hidden columns in the table too.")] = False,
+    site: cluster.SiteUrlOption = None,
     namespace: NamespaceOption = None,
     context: ContextOption = None,
 ) -> None:
     """Print a Phase's whole leaderboard."""
 
     async def work(api: "Api", ns: str) -> None:
-        from podium.rules.board_csv import to_csv
+        _print(await _board(api, ns, phase), phase, output, hidden)
 
-        board = await _board(api, ns, phase)
-        if not board.columns:
-            tell(f"{phase} has no leaderboard. Set spec.leaderboard in the Phase or in its Competition.")
-        elif not board.rows:
-            tell(f"Nothing is ranked in {phase} yet.")
-        if output == Format.JSON:
-            show_json([row.model_dump(by_alias=True) for row in board.rows])
-        elif output == Format.TABLE:
-            for line in table(board, hidden):
-                show(line)
-        elif sys.stdout.isatty():
-            for line in to_csv(board).splitlines():
-                show(line)
-        else:
-            sys.stdout.buffer.write(to_csv(board).encode())
+    if site:
+        from podium.cli.site_client import with_site
 
-    cluster.run(ctx, namespace, context, work)
+        _print(with_site(site, lambda client: client.board(phase)), phase, output, hidden)
+    else:
+        cluster.run(ctx, namespace, context, work)
+
+
+def _print(board: "Board", phase: str, output: Format, hidden: bool) -> None:
+    from podium.rules.board_csv import to_csv
+
+    if not board.columns:
+        tell(f"{phase} has no leaderboard. Set spec.leaderboard in the Phase or in its Competition.")
+    elif not board.rows:
+        tell(f"Nothing is ranked in {phase} yet.")
+    if output == Format.JSON:
+        show_json([row.model_dump(by_alias=True) for row in board.rows])
+    elif output == Format.TABLE:
+        for line in table(board, hidden):
+            show(line)
+    elif sys.stdout.isatty():
+        for line in to_csv(board).splitlines():
+            show(line)
+    else:
+        sys.stdout.buffer.write(to_csv(board).encode())
 
 
 def table(board: "Board", hidden: bool = False) -> list[str]:

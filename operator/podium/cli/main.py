@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from podium.cli import participant
 from podium.cli.apply import apply
 from podium.cli.cluster import ContextOption, NamespaceOption
 from podium.cli.download import download
@@ -33,6 +34,8 @@ for command in (validate, run, apply, submit, logs, download, leaderboard):
     app.command()(command)
 for chore in (queue, cancel, rescore, exclude, choose, migrate, export, restore, gc):
     app.command()(chore)
+app.command()(participant.site)
+app.add_typer(participant.app, name="participant")
 
 
 def _print_version(wanted: bool) -> None:

@@ -11,7 +11,16 @@ from podium.cli import cluster
 from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, Object, is_held, status_of
 from podium.cli.terminal import progress_bar, show, tell
 from podium.contract import labels
-from podium.kube.resources import CLAIMS, COMPETITIONS, CONFIG_MAPS, PHASES, REVISIONS, SUBMISSIONS, Resource
+from podium.kube.resources import (
+    CLAIMS,
+    COMPETITIONS,
+    CONFIG_MAPS,
+    PARTICIPANTS,
+    PHASES,
+    REVISIONS,
+    SUBMISSIONS,
+    Resource,
+)
 
 if TYPE_CHECKING:
     from podium.cli.backup import Backup
@@ -99,6 +108,8 @@ class _Restore:
                     tell(f"Check that {resource.kind} {name} exists: you may not read it.")
 
     async def _config_maps(self) -> None:
+        for old in self._backup.of_kind("Participant"):
+            await self._create(PARTICIPANTS, self._backup.fresh(old))
         for old in self._backup.of_kind("ConfigMap"):
             found = await self._create(CONFIG_MAPS, self._backup.fresh(old))
             if any(found.get(key) != old.get(key) for key in ("data", "binaryData")):

@@ -28,13 +28,14 @@ def submit(
     ctx: typer.Context,
     phase: Annotated[str, typer.Argument(help="The Phase to submit to.")],
     path: Annotated[Path, typer.Argument(help="A file, a folder, or a zip or tar archive.")],
-    participant: Annotated[str, typer.Option(help="Who submits. A team is one participant.")],
+    participant: Annotated[str, typer.Option(help="Who submits. A team is one participant. Not with --site.")] = "",
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the scores; exit with 1 if there are none.")] = False,
     test: Annotated[bool, typer.Option("--test", help="Outside the schedule, the quota and the leaderboard.")] = False,
     name: Annotated[str | None, typer.Option(help="The Submission's name. Default: from the participant's.")] = None,
     output: Annotated[
         Format, typer.Option("--output", "-o", case_sensitive=False, help="What to print.")
     ] = Format.TEXT,
+    site: cluster.SiteUrlOption = None,
     namespace: NamespaceOption = None,
     context: ContextOption = None,
 ) -> None:
@@ -44,7 +45,7 @@ def submit(
         if not path.is_file() and not path.is_dir():
             raise CommandError(f"There is no file or folder {path}.")
         if not participant.strip():
-            raise CommandError("--participant is empty. Give the name that the leaderboard is to show.")
+            raise CommandError("Give --participant, with the name that the leaderboard is to show.")
         rules = (await cluster.require(api, PHASES, ns, phase))["spec"]
         if name and await api.get(SUBMISSIONS, ns, name):
             raise CommandError(f"Submission {name} exists already. Choose another --name, or leave it out.")
@@ -56,15 +57,37 @@ def submit(
             show(submission["metadata"]["name"])
         if wait:
             submission = await _follow(api, ns, submission)
-        if output == Format.JSON:
-            show_json(submission)
-        else:
-            for key, score in status_of(submission).get("scores", {}).items():
-                show(f"{key}: {score}")
-        if wait and status_of(submission)["state"] != "Succeeded":
-            raise typer.Exit(1)
+        _conclude(submission, status_of(submission), wait, output)
 
-    cluster.run(ctx, namespace, context, work)
+    if site and (participant or test or name):
+        raise typer.BadParameter("With --site, the token says who submits: leave out --participant, --test and --name.")
+    if site:
+        _through_site(site, phase, path, wait, output)
+    else:
+        cluster.run(ctx, namespace, context, work)
+
+
+def _through_site(url: str, phase: str, path: Path, wait: bool, output: Format) -> None:
+    from podium.cli.site_client import SiteClient, with_site
+
+    async def work(client: SiteClient) -> Object:
+        made = await client.submit(phase, path)
+        if output == Format.TEXT:
+            show(made["name"])
+        return await client.follow(made) if wait else made
+
+    submission = with_site(url, work, needs_token=True)
+    _conclude(submission, submission, wait, output)
+
+
+def _conclude(submission: Object, status: Object, waited: bool, output: Format) -> None:
+    if output == Format.JSON:
+        show_json(submission)
+    else:
+        for key, score in (status.get("scores") or {}).items():
+            show(f"{key}: {score}")
+    if waited and status["state"] != "Succeeded":
+        raise typer.Exit(1)
 
 
 def name_prefix(participant: str) -> str:

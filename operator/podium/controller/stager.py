@@ -25,6 +25,7 @@ class Need:
     origin: str
     main: str  # the container that reports
     objects: Callable[[str], RunObjects]  # given the Job's name
+    uploaded: bool = False
 
 
 Wanted = dict[str, Need]
@@ -54,7 +55,9 @@ class Stager:
         for source, order in sources:
             lender = self._cluster.cache.competition((competition.namespace, source.from_competition or ""))
             objects = partial(source_objects, *common, source, order, lender.status.volume if lender else None)
-            wanted[order.key] = Need(source.origin(), CONTAINER, objects)
+            wanted[order.key] = Need(
+                source.origin(), CONTAINER, objects, bool(source.upload and not source.from_competition)
+            )
         return wanted
 
     async def follow(
@@ -63,7 +66,7 @@ class Stager:
         by_key, followed = {source.key: source for source in known}, []
         for key, need in sorted(wanted.items()):
             source = by_key.get(key) or StagedSource(
-                key=key, origin=need.origin, reason=Reason.STAGING, start_time=time
+                key=key, origin=need.origin, uploaded=need.uploaded or None, reason=Reason.STAGING, start_time=time
             )
             name, under_way = staging.job_name(competition, source), staging.is_under_way(source)
             # Staging twice is harmless, so a Job that is missing is simply made.
