@@ -3,6 +3,7 @@ apiVersion: podium.dev/v1alpha1
 kind: Phase
 metadata: {name: learning-curve-iris}
 spec:
+  title: Iris
   competition: learning-curve
   acceptsSubmissions: false
   mode: Concurrent
@@ -21,6 +22,7 @@ apiVersion: podium.dev/v1alpha1
 kind: Phase
 metadata: {name: learning-curve-wine}
 spec:
+  title: Wine
   competition: learning-curve
   acceptsSubmissions: false
   mode: Concurrent
@@ -39,6 +41,7 @@ apiVersion: podium.dev/v1alpha1
 kind: Phase
 metadata: {name: learning-curve-breast-cancer}
 spec:
+  title: Breast cancer
   competition: learning-curve
   acceptsSubmissions: false
   mode: Concurrent
@@ -57,6 +60,7 @@ apiVersion: podium.dev/v1alpha1
 kind: Phase
 metadata: {name: learning-curve-digits}
 spec:
+  title: Digits
   competition: learning-curve
   acceptsSubmissions: false
   mode: Concurrent
@@ -75,6 +79,7 @@ apiVersion: podium.dev/v1alpha1
 kind: Phase
 metadata: {name: learning-curve-diabetes}
 spec:
+  title: Diabetes
   competition: learning-curve
   acceptsSubmissions: false
   mode: Concurrent

@@ -256,3 +256,46 @@ def test_date_spellings(text):
 def test_a_doubtful_date_is_refused(text):
     with pytest.raises(ValueError, match="not a whole date"):
         dates.parse(text)
+
+
+def test_codalab_site_keys(imports):
+    site = (
+        "description: About it\nimage: logo.png\nhas_registration: true\nadmin_names: red, blue\npublished: false\n"
+        "anonymous_leaderboard: true\nhtml: {overview: overview.html, data: large.html, terms: gone.html}\n"
+    )
+    phase = (
+        "label: Dev, color: blue, leaderboard_management_mode: hide_results, starting_kit: solution,"
+        " datasets: {1: {name: Train, url: 'https://example.org/train'}},"
+    )
+    files = {"overview.html": "\ufeff<p>Hello</p>", "large.html": "x" * 30_000, "logo.png": "", "assets/a.png": ""}
+    found = imports({"competition.yaml": site + V1.replace("label: Dev,", phase), **PARTS, **files}, site=True)
+    spec, dev = found.of_kind("Competition")[0]["spec"], found.of_kind("Phase")[0]["spec"]
+
+    assert not found.failed
+    assert [problem.key for problem in found.problems if "site goes without" in problem.message] == ["html.terms"]
+    assert spec["pages"][0] == {"name": "overview", "title": "Overview", "format": "HTML", "content": "<p>Hello</p>"}
+    assert spec["pages"][1]["source"]["filename"] == "large.html"
+    assert (spec["registration"], spec["admins"], spec["visibility"]) == ("Approval", ["red", "blue"], "Draft")
+    assert spec["site"] == {"anonymous": True}
+    assert {"logo.png", "large.html", "assets.tar"} <= {one.filename for one in found.named_uploads().values()}
+    assert (dev["title"], dev["color"], dev["feedback"]["scores"]) == ("Dev", "blue", "Never")
+    assert [download["title"] for download in dev["downloads"]] == ["Train", "Starting kit"]
+
+
+def test_codabench_site_keys(imports):
+    site = "terms: terms.md\npages: [{title: Start here, file: start.md}]\nenable_detailed_results: true\n"
+    text = site + V2.replace("name: All,", "name: All, hide_score_output: true,") + "  hidden: true\n"
+    found = imports({"competition.yaml": text, **PARTS, "terms.md": "Be fair.", "start.md": "# Hello"})
+    spec = found.of_kind("Competition")[0]["spec"]
+
+    assert [(page["name"], page["title"]) for page in spec["pages"]] == [("overview", "Start here"), ("terms", "Terms")]
+    assert (spec["registration"], "site" in spec) == ("Approval", False)
+    assert found.of_kind("Phase")[0]["spec"]["feedback"] == {"outputs": "Never", "leaderboard": "Never"}
+
+
+def test_borrowed_files_are_not_uploaded(imports):
+    found = imports(V1)
+    truth = found.of_kind("Phase")[0]["spec"]["referenceData"]
+    found.borrow("last-year", {truth["upload"]})
+    assert truth["fromCompetition"] == "last-year"
+    assert truth["upload"] not in {digest for digest, _ in found.named_uploads()}

@@ -9,9 +9,9 @@ def write_plot(path, curve, budget, caption):
     partial.write_text(f"""<!doctype html>
 <meta charset="utf-8">
 <title>Learning curve</title>
-<h1>Learning curve</h1>
+<body style="font: 14px sans-serif">
 <p>{caption}. Predictions: {len(curve) - 1}. Latest accuracy: {curve[-1][1]:.3f}.</p>
-<svg viewBox="-30 -10 {WIDTH + 50} {HEIGHT + 40}" width="{WIDTH + 50}" role="img" aria-label="Accuracy over time">
+<svg viewBox="-30 -10 {WIDTH + 50} {HEIGHT + 40}" width="100%" role="img" aria-label="Accuracy over time">
   <path d="M0 {HEIGHT} {steps} H{WIDTH} V{HEIGHT} Z" fill="lightsteelblue" stroke="steelblue"/>
   <path d="M0 0 V{HEIGHT} H{WIDTH}" fill="none" stroke="black"/>
   <g text-anchor="end">
