@@ -58,6 +58,18 @@ install_cluster_programs() {
   install_node_tools
 }
 
+# Debian's, since conda-forge's has no promtool. It is only unpacked: installing it would start a server.
+install_prometheus() {
+  has prometheus && has promtool && return
+  has apt-get || die "the monitoring tests need prometheus and promtool on PATH"
+  say "Installing prometheus"
+  if ((EUID == 0)); then apt-get update -qq >&2; fi
+  mkdir -p "$TOOLS/monitoring"
+  (cd "$TOOLS/monitoring" && apt-get download -qq -o APT::Sandbox::User=root prometheus '?exact-name(promtool)' &&
+    for package in ./*.deb; do dpkg-deb --extract "$package" . && rm "$package"; done)
+  expose monitoring/usr prometheus promtool
+}
+
 install_test_tools() {
   conda_install s3 seaweedfs
   expose s3 weed

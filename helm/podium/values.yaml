@@ -51,6 +51,15 @@ runs:
 
 logLevel: INFO
 
+monitoring:
+  # These two need the Prometheus operator's CRDs.
+  serviceMonitor: false
+  alerts: false
+  # Labels by which your Prometheus selects them.
+  labels: {}
+  # ConfigMaps for Grafana's dashboard sidecar.
+  dashboards: false
+
 # The operator's own pods. One acts, and the others stand by.
 replicas: 2
 resources:

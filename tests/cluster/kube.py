@@ -21,7 +21,7 @@ class Refused(Exception):
 
 
 @cache
-def _connection():
+def connection():
     if "PODIUM_TEST_HOST" not in os.environ:
         raise RuntimeError("These tests need the throwaway cluster: run `make up`, then `source .local/env`.")
     found = client.Configuration()
@@ -36,7 +36,7 @@ def _connection():
 
 
 def request(method, path, body=None, **query):
-    host, session = _connection()
+    host, session = connection()
     media = "application/merge-patch+json" if method == "PATCH" else "application/json"
     query |= {"fieldValidation": "Strict"} if method in ("POST", "PATCH") else {}
     response = session.request(
@@ -51,7 +51,7 @@ def request(method, path, body=None, **query):
 
 def watch(path):
     """Each object as it is, and then its changes, for up to a minute."""
-    host, session = _connection()
+    host, session = connection()
     with session.get(host + path, params={"watch": 1, "timeoutSeconds": 60}, stream=True, timeout=70) as response:
         response.raise_for_status()
         yield from map(json.loads, response.iter_lines(chunk_size=None))
