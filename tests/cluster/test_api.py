@@ -2,10 +2,11 @@
 
 import pytest
 
-from podium.kube.resources import PHASES, SUBMISSIONS
+from podium.kube.resources import COMPETITIONS, PHASES, SUBMISSIONS
 from tests.cluster import kube
 from tests.cluster.arena import ECHO, board
 from tests.cluster.kube import Refused, until
+from tests.invalid_specs import INVALID
 
 
 def test_kubectl_explains_lists_and_waits(contest):
@@ -28,14 +29,12 @@ def test_kubectl_explains_lists_and_waits(contest):
 
 
 def test_the_api_server_refuses_what_cannot_work(arena):
-    two_origins = {**ECHO, "source": {"url": "https://example.org/a.zip", "secret": {"name": "a"}}}
+    resources = {resource.kind: resource for resource in (COMPETITIONS, PHASES, SUBMISSIONS)}
+    for kind, spec, message in INVALID:
+        with pytest.raises(Refused, match=message):
+            arena.create(resources[kind], "one", spec=spec)
     for spec, complaint in [
-        ({"scoring": None}, "needs scoring, or children"),
-        ({"scoring": two_origins}, "set exactly one of"),
-        ({"mode": "Concurrent"}, "Concurrent mode needs ingestion"),
-        ({"children": [{"phase": "a"}], "ingestion": ECHO}, "a parent only scores"),
         ({"children": [{"phase": "a"}, {"phase": "a"}]}, "Duplicate"),
-        ({"leaderboard": board("a", sortBy="b")}, "sortBy must name a column"),
         ({"name": "x" * 64}, "at most 63 characters"),
     ]:
         with pytest.raises(Refused, match=complaint):

@@ -29,6 +29,13 @@ _SPECS: dict[str, type[Model]] = {
     "Submission": SubmissionSpec,
     "Participant": ParticipantSpec,
 }
+_GOES_WITH = {
+    "sha256": ("url",),
+    "secretRef": ("url",),
+    "fromCompetition": ("upload",),
+    "filename": ("url", "upload"),
+    "path": ("url", "upload"),
+}
 _REMEDIES = {
     "Extra inputs are not permitted": "There is no such field. Check its spelling and indentation",
     "Field required": "This field is missing. Add it",
@@ -101,7 +108,11 @@ def _references(model: Object | None) -> Iterator[tuple[str, str]]:
 def _broken_rules(kind: str, spec: Json) -> list[tuple[str, str]]:
     """The CRDs' CEL rules that the models do not check. They work on the manifest, so a type error hides none."""
     rules: list[tuple[object, str, str]] = []
-    sources = {key: _map(spec, key) for key in ("source", "inputData", "referenceData")}
+    sources = {key: _map(spec, key) for key in ("source", "inputData", "referenceData", "logo", "assets")}
+    for listed_in, other in (("pages", "content"), ("downloads", "url")):
+        for index, item in enumerate(_maps(spec, listed_in)):
+            sources[f"{listed_in}[{index}].source"] = _map(item, "source")
+            rules.append(((other in item) == ("source" in item), f"{listed_in}[{index}]", f"Set {other} or source."))
     for role in PROGRAMS:
         program = _map(spec, role)
         sources[f"{role}.source"] = _map(program, "source")
@@ -110,9 +121,8 @@ def _broken_rules(kind: str, spec: Json) -> list[tuple[str, str]]:
             ("requirements" in program and not listed, f"{role}.requirements", "Set file, packages, or both."),
             ("command" in program and "evaluator" in program, role, "Set command or evaluator, not both."),
         ]
-    fetched = ("url", "upload")
     for where, source in sources.items():
-        for key, origins in {"sha256": ("url",), "secretRef": ("url",), "filename": fetched, "path": fetched}.items():
+        for key, origins in _GOES_WITH.items():
             alone = key in source and not source.keys() & origins
             rules.append((alone, f"{where}.{key}", f"It goes with {' or '.join(origins)}. Remove it."))
     for index, column in enumerate(_maps(_map(spec, "leaderboard"), "columns")):
