@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, JOBS, PHASES, SUBMISSIONS
+from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, JOBS, PARTICIPANTS, PHASES, SUBMISSIONS
 from tests.cluster.arena import Arena, board, python
 from tests.cluster.kube import condition, until
 
@@ -102,6 +102,8 @@ def test_a_season_is_played_exported_and_restored(elsewhere, arena, web, tmp_pat
     arena.phase("final", referenceData={"url": f"{web.url}/factor"}, quota={"total": 0}, **common)
     play_development(arena, tmp_path)
     play_final(arena)
+    arena.podium("participant", "add", "contest", "team-red")
+    (enrolled,) = arena.list(PARTICIPANTS)
 
     boards = {phase: rows(arena, phase) for phase in ("dev", "final")}
     winner = boards["final"][0]["submission"]
@@ -116,7 +118,7 @@ def test_a_season_is_played_exported_and_restored(elsewhere, arena, web, tmp_pat
     assert len(index["sources"][0]["sha256"]) == 64
     assert "sha256:" in index["submissions"][winner]["runs"][0]["images"]["scoring"]
     assert "exists already" in arena.podium("restore", saved, check=False).stderr
-    arena.kubectl("delete", "submissions,phases,competitions", "--all", "--wait=false")
+    arena.kubectl("delete", "podium", "--all", "--wait=false")
     fetches = len(web.requests)
 
     elsewhere.podium("restore", saved)
@@ -130,6 +132,7 @@ def test_a_season_is_played_exported_and_restored(elsewhere, arena, web, tmp_pat
         reaches(elsewhere, phase, "Settled")
         assert elsewhere.standings([row["submission"] for row in before], phase) == rows(elsewhere, phase) == before
     assert elsewhere.podium("logs", winner).stdout == logs
+    assert [each["spec"] for each in elsewhere.list(PARTICIPANTS)] == [enrolled["spec"]]
     assert {each["metadata"]["name"]: each["status"]["state"] for each in elsewhere.list(SUBMISSIONS)} == states
     assert (elsewhere.list(JOBS), len(web.requests)) == ([], fetches)
 

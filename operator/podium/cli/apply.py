@@ -1,6 +1,7 @@
 """podium apply"""
 
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,17 +24,11 @@ SETTLE_SECONDS = 3
 POLL_SECONDS = 0.3
 
 
+@shared.with_options
 def apply(
     ctx: typer.Context,
     bundle: shared.BundleArgument,
-    name: shared.NameOption = None,
-    image: shared.ImageOption = None,
-    gpus: shared.GpusOption = None,
-    shift_dates: shared.ShiftDatesOption = False,
-    settings: shared.SetOption = None,
-    ground_truth: shared.GroundTruthOption = None,
-    ignore_pins: shared.IgnorePinsOption = False,
-    no_requirements: shared.NoRequirementsOption = False,
+    options: Options,
     site: shared.SiteOption = False,
     reuse: Annotated[
         str | None, typer.Option(help="Another Competition here. Files that it already has are not uploaded again.")
@@ -43,10 +38,7 @@ def apply(
     context: ContextOption = None,
 ) -> None:
     """Import a bundle, upload its files, apply it, and wait until it is Ready."""
-    options = Options(
-        name, image, gpus, shift_dates, settings or (), ground_truth, ignore_pins, no_requirements, site=site
-    )
-    with shared.loaded(bundle, options) as imported:
+    with shared.loaded(bundle, replace(options, site=site)) as imported:
         stated = {found["metadata"]["namespace"] for found in imported.objects if found["metadata"].get("namespace")}
         given = namespace or ctx.find_root().params["namespace"]
         if len(wanted := stated | ({given} if given else set())) > 1:
@@ -80,6 +72,11 @@ async def _apply(api: "Api", ns: str, imported: Imported, timeout: int) -> None:
     await _until_ready(api, ns, PHASES, await put(PHASES), timeout)
     await put(PARTICIPANTS)
     await put(SUBMISSIONS)
+    try:
+        with_site = [found for found in competitions if "site" in found["spec"]]
+        await _until_ready(api, ns, COMPETITIONS, with_site, timeout, "SiteConfigured")
+    except CommandError as error:  # submissions are scored all the same
+        tell(f"Warning: {error}")
     names = {phase["metadata"]["name"] for phase in imported.of_kind("Phase")}
     for competition in (found["metadata"]["name"] for found in competitions):
         there = [
@@ -106,7 +103,9 @@ async def _upload(api: "Api", ns: str, competition: str, imported: Imported) -> 
                 await volume.upload(area, upload.path, upload.filename, advance)
 
 
-async def _until_ready(api: "Api", ns: str, resource: Resource, applied: list[Object], timeout: int) -> None:
+async def _until_ready(
+    api: "Api", ns: str, resource: Resource, applied: list[Object], timeout: int, condition: str = "Ready"
+) -> None:
     import asyncio
 
     generations = {found["metadata"]["name"]: found["metadata"]["generation"] for found in applied}
@@ -120,11 +119,12 @@ async def _until_ready(api: "Api", ns: str, resource: Resource, applied: list[Ob
         for name, generation in generations.items():
             if name not in found:
                 raise CommandError(f"{resource.kind} {name} was deleted.")
-            ready = _ready(found[name], generation)
+            ready = _fresh(found[name], generation, condition)
             if not ready or ready["status"] == "True" or ready["reason"] in ON_THE_WAY:
                 failing.pop(name, None)
             elif now - failing.setdefault(name, now) >= SETTLE_SECONDS:
-                raise CommandError(f"{resource.kind} {name} is not ready ({ready['reason']}). {ready['message']}")
+                what = resource.kind if condition == "Ready" else f"The site of {resource.kind}"
+                raise CommandError(f"{what} {name} is not ready ({ready['reason']}). {ready['message']}")
             if not ready and now - start > 10:
                 waiting.append(f"{resource.kind} {name} has no status. Does the operator watch namespace {ns}?")
             elif not ready or ready["status"] != "True":
@@ -139,10 +139,10 @@ async def _until_ready(api: "Api", ns: str, resource: Resource, applied: list[Ob
         await asyncio.sleep(POLL_SECONDS)
 
 
-def _ready(found: Object, generation: int) -> Object | None:
+def _fresh(found: Object, generation: int, condition: str) -> Object | None:
     conditions = status_of(found).get("conditions", [])
     fresh = (each for each in conditions if each.get("observedGeneration", 0) >= generation)
-    return next((each for each in fresh if each["type"] == "Ready"), None)
+    return next((each for each in fresh if each["type"] == condition), None)
 
 
 def _advise(imported: Imported, ns: str) -> None:

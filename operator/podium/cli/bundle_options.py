@@ -1,10 +1,12 @@
 """The options of every command that takes a bundle."""
 
+import functools
+import inspect
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -36,6 +38,33 @@ GroundTruthOption = Annotated[
 SiteOption = Annotated[bool, typer.Option("--site", help="Run the participants' web site for it.")]
 IgnorePinsOption = Annotated[bool, typer.Option("--ignore-pins", help="Install requirements without their versions.")]
 NoRequirementsOption = Annotated[bool, typer.Option("--no-requirements", help="Install no requirements.")]
+
+
+def _options(
+    name: NameOption = None,
+    image: ImageOption = None,
+    gpus: GpusOption = None,
+    shift_dates: ShiftDatesOption = False,
+    settings: SetOption = None,
+    ground_truth: GroundTruthOption = None,
+    ignore_pins: IgnorePinsOption = False,
+    no_requirements: NoRequirementsOption = False,
+) -> Options:
+    return Options(name, image, gpus, shift_dates, settings or (), ground_truth, ignore_pins, no_requirements)
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a signature, so this spells out the command's `options` parameter in it."""
+    flags = inspect.signature(_options).parameters
+    own = [one for one in inspect.signature(command).parameters.values() if one.name != "options"]
+
+    @functools.wraps(command)
+    def spelled_out(**given: Any) -> None:
+        options = _options(**{name: given.pop(name) for name in flags})
+        command(options=options, **given)
+
+    spelled_out.__dict__["__signature__"] = inspect.Signature([*own, *flags.values()])
+    return spelled_out
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """podium run"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,8 +13,10 @@ from podium.cli.terminal import show, show_json, tell
 from podium.contract.reasons import Failure
 
 
+@shared.with_options
 def run(
     bundle: shared.BundleArgument,
+    options: Options,
     submission: Annotated[Path, typer.Argument(help="A file, a folder, or a zip or tar archive.")],
     phase: Annotated[
         str, typer.Option(help="A Phase's name, or its position from 1 among those that take submissions.")
@@ -25,30 +28,12 @@ def run(
         Path | None,
         typer.Option("--directory", "-d", help="Where to keep logs and outputs. Default: a new one in /tmp."),
     ] = None,
-    name: shared.NameOption = None,
-    image: shared.ImageOption = None,
-    gpus: shared.GpusOption = None,
-    shift_dates: shared.ShiftDatesOption = False,
-    settings: shared.SetOption = None,
-    ground_truth: shared.GroundTruthOption = None,
-    ignore_pins: shared.IgnorePinsOption = False,
-    no_requirements: shared.NoRequirementsOption = False,
 ) -> None:
     """Score a submission on this machine, with no cluster and no sandbox. It ignores the schedule and the images."""
     from podium.cli.rehearsal import rehearse
 
-    options = Options(
-        name=name,
-        image=image,
-        gpus=gpus,
-        shift_dates=True,
-        settings=tuple(settings or ()),
-        ground_truth=ground_truth,
-        ignore_pins=ignore_pins,
-        no_requirements=no_requirements,
-    )
     try:
-        with shared.loaded(bundle, options) as imported:
+        with shared.loaded(bundle, replace(options, shift_dates=True)) as imported:
             status = rehearse(imported, submission, phase, directory)
     except (Failure, OSError) as error:
         tell(f"Error: {error}")

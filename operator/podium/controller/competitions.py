@@ -82,7 +82,9 @@ class Competitions:
         conditions = [condition for condition in status.conditions if site or condition.type != _SITE_CONFIGURED]
         if site:
             reason, message = (trouble.reason, trouble.message) if trouble else (Reason.READY, "")
-            conditions = with_condition(conditions, _SITE_CONFIGURED, not trouble, reason, message, time)
+            conditions = with_condition(
+                conditions, _SITE_CONFIGURED, not trouble, reason, message, time, competition.metadata.generation
+            )
         return status.model_copy(update={"site": site, "conditions": conditions})
 
     async def _set_up(self, competition: Competition) -> Volume | Failure:
