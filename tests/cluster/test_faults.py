@@ -150,7 +150,8 @@ def test_a_run_outlives_its_phase(contest):
     name = contest.submit()
     contest.running(name)
     contest.delete(PHASES, "main")
-    until(lambda: not release.metric("podium_submissions", namespace=contest.namespace), "the operator to notice")
+    orphaned = {"namespace": contest.namespace, "phase": ""}
+    until(lambda: release.metric("podium_submissions", **orphaned), "the operator to notice")
     late = contest.wait(contest.submit(), lambda status: "state" in status)
     assert (late["state"], late["reason"]) == ("Pending", "PhaseNotFound")
     contest.release(name)

@@ -2,7 +2,10 @@
 title: Podium operator
 panels:
 - {title: Leader, legend: "{{instance}}", expr: podium_leader}
-- {title: Memory, unit: bytes, legend: "{{instance}}", expr: process_resident_memory_bytes and on (job, instance) podium_leader}
+- title: Memory
+  unit: bytes
+  legend: "{{instance}}"
+  expr: process_resident_memory_bytes and on (job, instance) podium_leader
 - title: Reconcile time, 95th percentile
   unit: s
   legend: "{{kind}}"
