@@ -7,6 +7,7 @@ from typing import Literal, Self
 CONTAINER = "staging"
 VARIABLE = "PODIUM_STAGING"
 CREDENTIALS = "/credentials"
+LENDER = "/lender"  # not under the volume, where the runtime would make the folders on the way, owned by root
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ def _answers(runs: Sequence[Evaluation], own_claim: str) -> list[Source]:
 
 def holds_secrets(source: Source, phases: Sequence[Evaluation], own_claim: str) -> bool:
     """Whether the site, by serving this source, would serve the answers."""
-    return any(_holds(source, hidden) for hidden in _answers(phases, own_claim))
+    return any(_holds(source, hidden) or _same(source, hidden) for hidden in _answers(phases, own_claim))
 
 
 def check_exposure(runs: Sequence[RunSpec], own_claim: str) -> None:
@@ -44,6 +44,12 @@ def _holds(outer: Source, inner: Source) -> bool:
         inner.secret,
         inner.config_map,
     )
+
+
+def _same(one: Source, other: Source) -> bool:
+    if one.needs_staging:
+        return (one.url, one.upload, one.path) == (other.url, other.upload, other.path)
+    return one.files is not None and one.files == other.files
 
 
 def _within(inner: str | None, outer: str | None) -> bool:

@@ -26,13 +26,18 @@ TERMINATION_LOG = Path("/dev/termination-log")
 TERMINATION_BYTES = 4000
 
 
-def stage(order: Order, volume_root: Path, credentials: Mapping[str, str] | None = None) -> Receipt:
-    """A Failure comes back as a Receipt with a reason. `credentials` holds the Secret's keys."""
+def stage(
+    order: Order, volume_root: Path, credentials: Mapping[str, str] | None = None, lender: Path | None = None
+) -> Receipt:
+    """A Failure comes back as a Receipt with a reason. `credentials` holds the Secret's keys.
+
+    `lender` is another Competition's volume, to take the upload from.
+    """
     try:
         with reporting_full_volume():
             if order.kind == "submission":
                 return _stage_submission(order, volume_root)
-            return _stage_source(order, volume_root, credentials or {})
+            return _stage_source(order, volume_root, credentials or {}, lender)
     except Failure as failure:
         return Receipt(reason=failure.reason.value, message=failure.message)
 
@@ -50,7 +55,8 @@ def termination_message(receipt: Receipt) -> bytes:
 def main() -> None:
     try:
         order = Order.loads(os.environ[staging.VARIABLE])
-        receipt = stage(order, Path(volume.MOUNT), read_credentials(Path(staging.CREDENTIALS)))
+        credentials, lender = read_credentials(Path(staging.CREDENTIALS)), Path(staging.LENDER)
+        receipt = stage(order, Path(volume.MOUNT), credentials, lender if lender.is_dir() else None)
     except Exception as error:
         traceback.print_exc()
         message = f"Staging failed with {type(error).__name__}. The staging pod's log has the details."
@@ -69,7 +75,7 @@ def _stage_submission(order: Order, root: Path) -> Receipt:
     )
 
 
-def _stage_source(order: Order, root: Path, credentials: Mapping[str, str]) -> Receipt:
+def _stage_source(order: Order, root: Path, credentials: Mapping[str, str], lender: Path | None) -> Receipt:
     target = root / volume.staged(order.key)
     if known := uploads.read_receipt(target):
         return known
@@ -77,7 +83,7 @@ def _stage_source(order: Order, root: Path, credentials: Mapping[str, str]) -> R
         tree = scratch / "tree"
         tree.mkdir()
         make_readable(tree)
-        receipt = _fill(tree, order, root, credentials)
+        receipt = _fill(tree, order, lender or root, credentials)
         chosen = select(tree, order, receipt.filename, scratch)
         content = draft / CONTENT
         if chosen.is_dir():

@@ -29,7 +29,8 @@ def source_objects(
         volumes.append({"name": "credentials", "secret": {"secretName": source.secret_ref.name}})
     if lender and lender.claim_name != store.claim_name:
         folder = volume.upload(volume.Area.ORGANISER, source.upload or "")
-        mounts.append({"name": "lender", "subPath": folder, "mountPath": f"{volume.MOUNT}/{folder}", "readOnly": True})
+        path = f"{staging.LENDER}/{folder}"
+        mounts.append({"name": "lender", "subPath": folder, "mountPath": path, "readOnly": True})
         volumes.append({"name": "lender", "persistentVolumeClaim": {"claimName": lender.claim_name, "readOnly": True}})
     pod_labels = {labels.ROLE: "staging", labels.COMPETITION: competition.name}
     spec = _spec(settings, order, mounts, volumes)
