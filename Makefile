@@ -1,4 +1,5 @@
 SHELL := bash
+MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help up down demo lint generate unit cluster-test test test-tools chaos bench
@@ -39,7 +40,10 @@ chaos: up ## Score 200 fan-out Submissions while things are killed (SEED=1)
 bench: up ## Measure Podium beside bare Kubernetes (ONLY="fan-out stored" picks some)
 	source .local/env && python -m tests.bench $(if $(ONLY),--only $(ONLY))
 
-test: test-tools lint unit cluster-test ## Run lint, unit and cluster-test
+test: test-tools ## Run lint, unit and cluster-test
+	@# Starting the cluster is mostly waiting, so the checks run meanwhile.
+	@$(MAKE) up & starting=$$!; nice $(MAKE) lint unit; checked=$$?; wait $$starting && exit $$checked
+	@$(MAKE) cluster-test
 
 test-tools:
 	@hack/install test

@@ -13,7 +13,7 @@ install_venv() {
   cmp -s "$ROOT/pyproject.toml" "$stamp" && return
   say "Installing the virtual environment"
   [[ -x $ROOT/.venv/bin/pip ]] || python3 -m venv "$ROOT/.venv"
-  "$ROOT/.venv/bin/pip" install --quiet --editable "${ROOT}[dev]" >&2
+  "$ROOT/.venv/bin/pip" install --quiet --no-compile --editable "${ROOT}[dev]" >&2
   cp "$ROOT/pyproject.toml" "$stamp"
 }
 

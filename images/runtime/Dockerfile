@@ -4,7 +4,9 @@ FROM ${BASE}
 
 # --system-site-packages lets pip fall back to $HOME for a user who cannot write to /opt.
 RUN python3 -m venv --system-site-packages /opt/runtime \
-    && /opt/runtime/bin/pip install --no-cache-dir numpy pandas scipy scikit-learn matplotlib psutil PyYAML \
+    && /opt/runtime/bin/pip install --no-cache-dir --no-compile \
+        numpy pandas scipy scikit-learn matplotlib psutil PyYAML \
+    && python3 -m compileall -q -j 0 -x /tests/ /opt/runtime/lib \
     && python3 -m compileall -q -j 0 -x '/(tests?|site-packages)/' \
         "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 
