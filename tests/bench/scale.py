@@ -31,12 +31,6 @@ async def store_finished(api, arena, status, count):
     await in_parallel(map(store, range(count)))
 
 
-def scale_operator(replicas):
-    kube.run("kubectl", "-n", release.NAMESPACE, "scale", "deployment/podium", f"--replicas={replicas}")
-    pods = "kubectl", "-n", release.NAMESPACE, "get", "pods", "-o", "name"
-    until(lambda: len(kube.run(*pods).stdout.split()) == replicas, "the operator's pods")
-
-
 def await_idle_operator():
     def cpu():
         return sum(release.metric("process_cpu_seconds_total", pod["metadata"]["name"]) for pod in release.pods())
@@ -51,11 +45,11 @@ def await_idle_operator():
 
 async def restart(api, arena):
     """From the start of the operator's process to its first new Job; and its peak memory."""
-    scale_operator(0)
+    release.scale(0)
     await api.create(SUBMISSIONS, arena.namespace, submission("main"))
     old = {job["metadata"]["name"] for job in arena.list(JOBS)}
     changes = await Changes(api, JOBS, arena.namespace).begin()
-    scale_operator(1)
+    release.scale(1)
     async for job in changes:
         if job["metadata"]["name"] not in old:
             break
@@ -115,7 +109,7 @@ async def stored(api, rounds):
             ours, kopf = await interleaved(min(rounds, 3), lambda: restart(api, arena), lambda: bare_kopf(arena))
             rates = await site_rate(api, arena)
         finally:
-            scale_operator(replicas)
+            release.scale(replicas)
         (our_time, our_memory), (kopf_time, kopf_memory) = zip(*ours, strict=True), zip(*kopf, strict=True)
         return [
             pair("One Submission with 10,000 stored, beside none", "s", many, none, 1.2),

@@ -1,6 +1,7 @@
 """The installed operator."""
 
 import json
+from contextlib import contextmanager
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -49,6 +50,24 @@ def process_id(pod):
 
 def send_signal(name, process):
     kube.run(ROOT / "hack/cluster", "exec", "sh", "-c", f"kill -{name} {process}")
+
+
+def scale(replicas):
+    patch = json.dumps({"spec": {"replicas": replicas}})
+    kube.run("kubectl", "-n", NAMESPACE, "patch", "deployment/podium", "--field-manager=helm", "-p", patch)
+    everyone = "kubectl", "-n", NAMESPACE, "get", "pods", "-o", "name"  # those that are ending too
+    until(lambda: len(kube.run(*everyone).stdout.split()) == replicas, "the operator's pods")
+
+
+@contextmanager
+def stopped():
+    replicas = len(pods())
+    try:
+        scale(0)
+        yield
+    finally:
+        scale(replicas)
+        kube.run("kubectl", "-n", NAMESPACE, "rollout", "status", "deployment/podium", "--timeout=240s")
 
 
 def helm(*arguments, **options):

@@ -141,8 +141,8 @@ def test_a_leader_that_is_frozen_and_thawed_does_no_harm(contest, replicas, hold
 
 def test_an_upgrade_hands_the_lease_over_and_loses_no_run(contest, replicas, holders):
     contest.phase(scoring=HELD_ECHO)
-    during, after = contest.submit("score: 1"), contest.submit("score: 2")
-    pods = [contest.running(name)["runs"][0]["pod"] for name in (during, after)]
+    pods = [contest.running(during := contest.submit("score: 1"))["runs"][0]["pod"]]
+    pods.append(contest.running(after := contest.submit("score: 2"))["runs"][0]["pod"])
     annotation = f"podAnnotations.upgraded-for={contest.namespace}"
     release.helm("upgrade", "podium", release.CHART, "--reuse-values", "--set-string", annotation)
     contest.release(during)

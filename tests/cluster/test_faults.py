@@ -145,6 +145,13 @@ def test_a_full_volume_costs_no_quota_and_works_again_when_enlarged(arena, small
     assert arena.scores(arena.submit()) == {"score": 1}
 
 
+def test_a_volume_with_no_room_for_a_folder(arena, small_volume):
+    on_node("mount", "-o", "remount,nr_inodes=1", small_volume)
+    arena.competition(storage={"existingClaim": "small"})
+    arena.phase()
+    assert "full" in arena.failure(arena.submit(), "VolumeFull")
+
+
 def test_a_run_outlives_its_phase(contest):
     contest.phase(scoring=HELD_ECHO)
     name = contest.submit()

@@ -1,14 +1,12 @@
 """Cancelling, deleting, rescoring, excluding and migrating."""
 
-import json
-from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from podium.api.common import stamp
-from podium.kube.resources import JOBS, PHASES, PODS, SUBMISSIONS
-from tests.cluster import kube, release
+from podium.kube.resources import JOBS, PHASES, SUBMISSIONS
+from tests.cluster import release
 from tests.cluster.arena import HOLD, RUN_SUBMISSION, board, sh
 from tests.cluster.kube import condition, until
 from tests.cluster.test_rules import SCRIPTED, decided, from_now, holding, phase_becomes, scoring
@@ -90,25 +88,6 @@ def test_exclusion_takes_an_entry_off_the_board_and_keeps_the_evidence(contest):
     contest.standings([suspect])
 
 
-@contextmanager
-def operator_down():
-    def deployment(verb, *arguments):
-        return kube.run("kubectl", "-n", release.NAMESPACE, verb, "deployment/podium", *arguments).stdout
-
-    def scale(replicas):
-        deployment("patch", "--field-manager=helm", "-p", json.dumps({"spec": {"replicas": replicas}}))
-
-    found = json.loads(deployment("get", "-o", "json"))["spec"]
-    selector = ",".join(f"{key}={value}" for key, value in found["selector"]["matchLabels"].items())
-    scale(0)
-    try:
-        until(lambda: not kube.request("GET", PODS.path(release.NAMESPACE), labelSelector=selector)["items"], "no pod")
-        yield
-    finally:
-        scale(found["replicas"])
-        kube.run("kubectl", "-n", release.NAMESPACE, "rollout", "status", "deployment/podium", "--timeout=240s")
-
-
 @pytest.mark.serial
 def test_downtime_makes_nobody_late_and_moves_nobody_twice(contest):
     def migrated():
@@ -140,7 +119,7 @@ def test_downtime_makes_nobody_late_and_moves_nobody_twice(contest):
     ((origin, red),) = migrated()
     assert (origin, contest.scores(red)) == (best, {"score": 5, "data": 2})
 
-    with operator_down():
+    with release.stopped():
         contest.release(slow)
         # As if the operator had died between making a Submission and recording that it had.
         contest.edit_status(PHASES, "final", migration={"migrated": 0, "participants": []})

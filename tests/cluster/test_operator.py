@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
@@ -89,6 +90,8 @@ def test_the_probe_notices_a_dead_watch(contest, values):
         )
 
     def complaint():
+        # A watch counts as dead only once it has missed a change.
+        contest.edit(COMPETITIONS, "contest", title=str(time.time()))
         try:
             release.fetch(release.leader(), "healthz")
         except Refused as refusal:
@@ -96,7 +99,8 @@ def test_the_probe_notices_a_dead_watch(contest, values):
 
     set_rules(rules)
     try:
-        kube.run("kubectl", "delete", "pods", "-n", release.NAMESPACE, "-l", "app.kubernetes.io/name=podium")
+        with release.stopped():
+            contest.phase()
         until(complaint, "/healthz to fail", pause=1)
     finally:
         set_rules(role["rules"])

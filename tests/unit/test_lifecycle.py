@@ -47,6 +47,7 @@ def play(pinned, outcome, slots=8):
         ({}, {"a": CRASHED, "b": CRASHED}, "ChildFailed", "a b"),
         ({}, {"main": CRASHED}, "ScoringFailed", "a b main"),
         ({}, {"main": LOST}, "Disrupted", "a b main main main"),
+        ({}, {"main": Sight(Stage.LOST, Reason.VOLUME_FULL, "no folder")}, "VolumeFull", "a b main main main"),
     ],
 )
 def test_fan_out(spec, outcomes, reason, ran):

@@ -19,6 +19,11 @@ def pulling(message):
     return with_pod({"referee": RUNNING, "scoring": {"waiting": {"reason": "ErrImagePull", "message": message}}})
 
 
+def without_folder(volume):
+    message = f'failed to create subPath directory for volumeMount "{volume}" of container "referee"'
+    return with_pod({"referee": {"waiting": {"reason": "CreateContainerConfigError", "message": message}}})
+
+
 def condition(kind, status):
     return [{"type": kind, "status": status, "message": "no room"}]
 
@@ -37,6 +42,8 @@ def condition(kind, status):
         (pulling("timeout"), 59, Stage.STARTING, "ImageUnavailable"),
         (pulling("timeout"), 60, Stage.BROKEN, "ImageUnavailable"),
         (pulling("not found"), 0, Stage.BROKEN, "ImageUnavailable"),
+        (without_folder("store"), 0, Stage.LOST, "VolumeFull"),
+        (without_folder("claim-0"), 0, Stage.BROKEN, "DataMissing"),
         (with_pod({"referee": RUNNING}), 900, Stage.RUNNING, "Running"),
         (with_pod(SCORED | {"scoring": RUNNING}), 9, Stage.RUNNING, "Running"),
         (with_pod(SCORED | {"scoring": RUNNING}), 10, Stage.ENDED, "Running"),

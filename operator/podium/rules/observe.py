@@ -147,8 +147,8 @@ def _container_trouble(status: Json, now: datetime, start_timeout: int) -> Sight
             message = "The Competition that fromCompetition names does not have that upload. Check its digest."
             return Sight(Stage.BROKEN, Reason.UPLOAD_NOT_FOUND, message)
         if 'subPath directory for volumeMount "store"' in detail:
-            message = "No folder could be made on the Competition's volume. The organiser should check if it is full."
-            return Sight(Stage.BROKEN, Reason.VOLUME_FULL, message)
+            # The kubelet says the same when two pods make one folder at once, so only repeats mean a full volume.
+            return Sight(Stage.LOST, Reason.VOLUME_FULL, "no folder could be made on the Competition's volume")
         if cause in ("CreateContainerConfigError", "CreateContainerError", "RunContainerError"):
             return _starting(Reason.STARTING, f"container {name}: {detail}")
         if ended.get("reason") in ("StartError", "ContainerCannotRun"):

@@ -50,8 +50,11 @@ def follow(run: Run, sight: Sight, max_attempts: int, now: datetime) -> Run:
     """All but the verdict on a pod that ended, which depends on what it was for."""
     if sight.stage is Stage.LOST:
         if run.attempt >= max_attempts:
-            message = f"The cluster lost all {run.attempt} attempts; last, {sight.message}. Submit again."
-            return ended(run, State.FAILED, Reason.DISRUPTED, message, now)
+            remedy = (
+                "The organiser should check if it is full" if sight.reason is Reason.VOLUME_FULL else "Submit again"
+            )
+            message = f"The cluster lost all {run.attempt} attempts; last, {sight.message}. {remedy}."
+            return ended(run, State.FAILED, sight.reason, message, now)
         message = f"Attempt {run.attempt} was lost: {sight.message}. It will run again, at no cost in quota."
         return Run(
             phase=run.phase,

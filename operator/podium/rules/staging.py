@@ -51,7 +51,7 @@ def advance(source: StagedSource, workload: Workload, main: str, start_timeout: 
             return source.model_copy(update={"reason": Reason.READY, "message": "", **found})
         reason, message = receipt.reason, receipt.message
     elif sight.stage is Stage.LOST:
-        reason = source.reason if source.attempt < 5 else Reason.DISRUPTED
+        reason = source.reason if source.attempt < 5 else reason
         message = f"Attempt {source.attempt} was lost: {message}."
     delay = min(_FIRST_RETRY_SECONDS * 2 ** min(source.attempt - 1, 20), _LAST_RETRY_SECONDS)
     return source.model_copy(
