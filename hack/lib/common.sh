@@ -14,9 +14,10 @@ say() { echo "==> $*" >&2; }
 die() { echo "error: $*" >&2; exit 1; }
 has() { type -P "$1" >/dev/null; }
 
+# Each try runs in a subshell, so that one which dies is only a failed try.
 until_ok() {
   local what=$1 deadline=$((SECONDS + 90)); shift
-  while ((SECONDS < deadline)); do "$@" >/dev/null 2>&1 && return; sleep 0.3; done
+  while ((SECONDS < deadline)); do ("$@") >/dev/null 2>&1 && return; sleep 0.3; done
   die "gave up waiting for $what; see $STATE/log"
 }
 
