@@ -1,8 +1,9 @@
 """Loads a namespace's Submissions with Kopf and nothing else, then prints its peak memory in MB."""
 
 import os
-import resource
+import re
 import sys
+from pathlib import Path
 
 import kopf
 
@@ -13,7 +14,8 @@ namespace, left = sys.argv[1], int(sys.argv[2])
 async def count(**_):
     global left
     if not (left := left - 1):
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000, flush=True)
+        # Not getrusage, whose peak is inherited from the parent.
+        print(int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000, flush=True)
         os._exit(0)
 
 
