@@ -1,9 +1,11 @@
 """Makes, looks at and removes the Jobs that a status records."""
 
+import asyncio
 import time
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
+from weakref import WeakValueDictionary
 
 from podium.api.common import Json
 from podium.api.settings import Settings
@@ -30,6 +32,7 @@ class Jobs:
         self._surplus: set[Key] = set()
         self._unborn: dict[Item, dict[str, Workload]] = {}
         self._config_maps: dict[Key, float] = {}
+        self._making: WeakValueDictionary[Key, asyncio.Lock] = WeakValueDictionary()
 
     def expect(self, owner: Item, name: str) -> None:
         self._unborn.setdefault(owner, {}).setdefault(name, Workload(unborn=True))
@@ -102,6 +105,7 @@ class Jobs:
         self._config_maps = {
             known: made for known, made in self._config_maps.items() if now - made < _TRUST_CONFIG_MAP_SECONDS
         }
-        if key not in self._config_maps:
-            await self._cluster.create(CONFIG_MAPS, namespace, config_map)
-            self._config_maps[key] = now
+        async with self._making.setdefault(key, asyncio.Lock()):  # a fan-out's Jobs all want it at once
+            if key not in self._config_maps:
+                await self._cluster.create(CONFIG_MAPS, namespace, config_map)
+                self._config_maps[key] = now

@@ -1,5 +1,6 @@
 """Reconciles a Submission: observe, decide, record the decision, act on it, then tell."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
@@ -150,8 +151,10 @@ class Submissions:
         unborn = [(job, run) for job, run in going.items() if self._jobs.is_unborn(item, job)]
         if revision and unborn:
             self._queue.add_after(item, LOOK_AGAIN_SECONDS)
-            for job, run in unborn:
-                await self._create(item, submission, revision, run, job)
+            creations = (self._create(item, submission, revision, run, job) for job, run in unborn)
+            # One that fails must not leave the others under way behind the next reconcile's back.
+            for error in filter(None, await asyncio.gather(*creations, return_exceptions=True)):
+                raise error
         await self._jobs.tidy(item, going, ended, now())
 
     async def _create(self, item: Item, submission: Submission, revision: Revision, run: Run, job: str) -> None:

@@ -36,6 +36,13 @@ async def _until_done(listing: Callable[[], Awaitable[None]]) -> None:
             await asyncio.sleep(1)
 
 
+class _NoDiffs(kopf.AnnotationsDiffBaseStorage):
+    """Kopf copies each object deeply on each event, for change handlers that we do not have."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+
 class Pulse:
     """A watch is dead when it stays silent about a version that we know to exist."""
 
@@ -100,6 +107,7 @@ class Watches:
         registry, settings = kopf.OperatorRegistry(), kopf.OperatorSettings()
         settings.posting.enabled = False
         settings.scanning.disabled = True
+        settings.persistence.diffbase_storage = _NoDiffs()
         settings.watching.chunk_size = 500
         settings.watching.server_timeout = 600
         settings.networking.connect_timeout = 5

@@ -81,8 +81,11 @@ def rank(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry], top: in
 
 def standing_entries(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry]) -> list[Entry]:
     """The entries on the board, earliest first."""
+    competing = sorted((entry for entry in entries if entry.competes), key=lambda entry: entry.order)
+    if leaderboard.entry == "All":
+        return competing
     by_participant: dict[str, list[Entry]] = {}
-    for entry in sorted((entry for entry in entries if entry.competes), key=lambda entry: entry.order):
+    for entry in competing:
         by_participant.setdefault(entry.participant, []).append(entry)
     sorting = leaderboard.needed_for(leaderboard.sort_names)
 
@@ -93,7 +96,7 @@ def standing_entries(leaderboard: Leaderboard, phase: str, entries: Iterable[Ent
             return [own[keys.index(min(keys))]]
         if leaderboard.entry == "Chosen":
             return ([entry for entry in own if entry.chosen] or own)[-1:]
-        return own if leaderboard.entry == "All" else own[-1:]
+        return own[-1:]
 
     return sorted((entry for own in by_participant.values() for entry in choose(own)), key=lambda entry: entry.order)
 

@@ -1,6 +1,7 @@
 """Ranks, and the columns that are computed from other columns."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -19,20 +20,17 @@ def badness(values: Values, column: Column) -> list[float]:
 
 def ranks(keys: Sequence[float], ties: Ties) -> list[float]:
     tolerance = _DENSE_TOLERANCE if ties == "Dense" else 0
-    groups: list[list[int]] = []
-    for index in sorted(range(len(keys)), key=keys.__getitem__):
-        if groups and keys[index] <= keys[groups[-1][0]] + tolerance:
-            groups[-1].append(index)
-        else:
-            groups.append([index])
-    found = [0.0] * len(keys)
-    ahead = 0
-    for number, group in enumerate(groups, 1):
-        rank = number if ties == "Dense" else ahead + (1 if ties == "Min" else (len(group) + 1) / 2)
-        for index in group:
-            found[index] = rank
-        ahead += len(group)
-    return found
+    ordered = sorted(keys)
+    rank_of: dict[float, float] = {}
+    ahead = groups = 0
+    while ahead < len(ordered):
+        end = bisect_right(ordered, ordered[ahead] + tolerance, ahead)
+        groups += 1
+        rank = groups if ties == "Dense" else ahead + 1 if ties == "Min" else (ahead + 1 + end) / 2
+        for key in ordered[ahead:end]:
+            rank_of[key] = rank
+        ahead = end
+    return [rank_of[key] for key in keys]
 
 
 def compute(computed: Computed, inputs: Sequence[tuple[Column, Values]]) -> list[float | None]:
