@@ -6,10 +6,11 @@ import json
 from pathlib import Path
 
 from podium.kube.api import connect
+from podium.kube.store import collect_garbage_rarely
 from tests.bench import runs, scale, sizes
 
 BENCHMARKS = {
-    "ranking": (scale.ranking, 7),
+    "ranking": (scale.ranking, 21),
     "fan-out": (runs.fan_out, 5),
     "throughput": (runs.throughput, 2),
     "sizes": (sizes.sizes, 5),
@@ -44,4 +45,5 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
 parser.add_argument("--json", type=Path, default=Path(".local/bench.json"))
 arguments = parser.parse_args()
+collect_garbage_rarely()  # as the operator and the site do, which are the ones that rank
 asyncio.run(main(arguments.only, arguments.json))

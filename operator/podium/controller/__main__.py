@@ -1,7 +1,6 @@
 """The operator's process."""
 
 import asyncio
-import gc
 import logging
 import os
 import signal
@@ -20,6 +19,7 @@ from podium.controller.lease import Lease
 from podium.controller.loop import Loop
 from podium.controller.watches import Watches
 from podium.kube.api import connect
+from podium.kube.store import collect_garbage_rarely
 
 log = logging.getLogger("podium.controller")
 
@@ -78,7 +78,7 @@ def main() -> None:
     settings = Settings.model_validate_json(os.environ[chart.VARIABLE])
     logs.configure(settings.log_level)
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))  # as PID 1, we would ignore it while starting
-    gc.set_threshold(20_000)  # by default, loading many Submissions is mostly spent looking for cycles among them
+    collect_garbage_rarely()
     asyncio.run(operate(settings))
 
 

@@ -1,5 +1,6 @@
 """A cache of one kind, fed by watches, lists and our own writes in any order."""
 
+import gc
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -9,6 +10,11 @@ Key = tuple[str, str]  # namespace, name
 T = TypeVar("T")
 
 _TOMBSTONES = 20_000
+
+
+def collect_garbage_rarely() -> None:
+    """For a process that holds many Submissions. By default, much of its time goes on seeking cycles among them."""
+    gc.set_threshold(20_000)
 
 
 def key_of(found: Object) -> Key:

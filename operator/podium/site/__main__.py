@@ -11,6 +11,7 @@ from podium.api import public
 from podium.api.settings import PORT
 from podium.contract import volume
 from podium.kube.api import connect
+from podium.kube.store import collect_garbage_rarely
 from podium.site.app import create_app
 from podium.site.catalogue import Catalogue
 from podium.site.visit import Site
@@ -30,4 +31,5 @@ async def serve() -> None:
 
 os.umask(0o002)
 logging.basicConfig(level=logging.INFO)
+collect_garbage_rarely()
 asyncio.run(serve())
