@@ -45,5 +45,5 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
 parser.add_argument("--json", type=Path, default=Path(".local/bench.json"))
 arguments = parser.parse_args()
-collect_garbage_rarely()  # as the operator and the site do, which are the ones that rank
+collect_garbage_rarely()  # to rank as the operator and the site do
 asyncio.run(main(arguments.only, arguments.json))
