@@ -1,12 +1,12 @@
 """The specs that a Submission runs with, frozen when it is admitted, so that an edit never mixes versions."""
 
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from podium.api.common import API_VERSION, Json, Model, digest
 from podium.api.competition import Volume
 from podium.api.phase import Evaluation
-from podium.api.programs import PodOptions
+from podium.api.programs import Container, Evaluator, PodOptions, Requirements, Resources
 
 
 class RunSpec(Evaluation):
@@ -48,7 +48,8 @@ class Revision(Model):
 
     @cached_property
     def name(self) -> str:
-        return f"{self.phase}-{digest(self.json_dict())}"
+        """Statuses store it, so the same specs must have the same name in every release."""
+        return f"{self.phase}-{digest(_named_by(self, self.json_dict()))}"
 
     @property
     def owner(self) -> Json:
@@ -60,3 +61,30 @@ class Revision(Model):
 
     def run(self, phase: str) -> RunSpec:
         return next(run for run in self.runs if run.phase == phase)
+
+
+# The fields whose defaults are part of a name. Never add to it: that would rename every revision.
+_NAMING_DEFAULTS: dict[type[Model], set[str]] = {
+    Revision: {"allowed_hosts", "children", "on_child_failure"},
+    RunSpec: {"mode", "layout", "top_folder", "on_ingestion_failure", "network", "pod", "columns", "required"},
+    Volume: {"shared"},
+    PodOptions: {"labels", "annotations", "node_selector"},
+    Container: {"resources", "env", "time_limit_seconds"},
+    Resources: {"requests", "limits"},
+    Requirements: {"ignore_pins"},
+    Evaluator: {"module", "class_"},
+}
+
+
+def _named_by(value: object, dumped: Any) -> Any:
+    """`dumped` without the other fields that are at their default, so that adding a field renames nothing."""
+    if isinstance(value, list):
+        return [_named_by(*pair) for pair in zip(value, dumped, strict=True)]
+    if not isinstance(value, Model):
+        return dumped
+    always = {name for kind, names in _NAMING_DEFAULTS.items() if isinstance(value, kind) for name in names}
+    return {
+        field.alias: _named_by(getattr(value, name), dumped[field.alias])
+        for name, field in type(value).model_fields.items()
+        if field.alias in dumped and (name in always or getattr(value, name) != field.default)
+    }
