@@ -1383,7 +1383,7 @@ spec:
                 description: The generation of the spec that this status is about.
               conditions:
                 description: '`Ready` holds once it, its children and their sources can be run. `Open` and `Settled` follow
-                  `state`.'
+                  `state`. `ScoresComplete` is false while the leaderboard needs a score that a Submission''s status dropped.'
                 items:
                   properties:
                     type:
@@ -1420,7 +1420,7 @@ spec:
                 description: How many rows the full leaderboard has.
                 type: integer
               leaderboard:
-                description: The top 100 rows.
+                description: The top 100 rows, or as many as fit in 300 KB.
                 items:
                   properties:
                     rank:

@@ -268,7 +268,12 @@ spec:
                       description: The finite numbers in its scores file.
                     scoresTruncated:
                       type: boolean
-                      description: True if more scores are on the volume than fit here. Leaderboard columns come first.
+                      description: True if more scores are on the volume than fit here.
+                    missingScores:
+                      items:
+                        type: string
+                      type: array
+                      description: 'With `scoresTruncated`: the leaderboard''s columns that the scores file itself lacks.'
                     media:
                       additionalProperties:
                         type: string
@@ -356,7 +361,12 @@ spec:
                     description: The finite numbers in its scores file.
                   scoresTruncated:
                     type: boolean
-                    description: True if more scores are on the volume than fit here. Leaderboard columns come first.
+                    description: True if more scores are on the volume than fit here.
+                  missingScores:
+                    items:
+                      type: string
+                    type: array
+                    description: 'With `scoresTruncated`: the leaderboard''s columns that the scores file itself lacks.'
                   media:
                     additionalProperties:
                       type: string
@@ -495,7 +505,12 @@ spec:
                           description: The finite numbers in its scores file.
                         scoresTruncated:
                           type: boolean
-                          description: True if more scores are on the volume than fit here. Leaderboard columns come first.
+                          description: True if more scores are on the volume than fit here.
+                        missingScores:
+                          items:
+                            type: string
+                          type: array
+                          description: 'With `scoresTruncated`: the leaderboard''s columns that the scores file itself lacks.'
                         media:
                           additionalProperties:
                             type: string

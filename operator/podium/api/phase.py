@@ -215,11 +215,12 @@ class PhaseStatus(Model):
     observed_generation: int | None = None
     """The generation of the spec that this status is about."""
     conditions: list[Condition] = []
-    """`Ready` holds once it, its children and their sources can be run. `Open` and `Settled` follow `state`."""
+    """`Ready` holds once it, its children and their sources can be run. `Open` and `Settled` follow `state`.
+    `ScoresComplete` is false while the leaderboard needs a score that a Submission's status dropped."""
     entries: int = 0
     """How many rows the full leaderboard has."""
     leaderboard: list[Row] = []
-    """The top 100 rows."""
+    """The top 100 rows, or as many as fit in 300 KB."""
 
 
 class Phase(Object):

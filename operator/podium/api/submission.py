@@ -97,7 +97,9 @@ class Run(Model):
     scores: dict[str, float] | None = None
     """The finite numbers in its scores file."""
     scores_truncated: bool | None = None
-    """True if more scores are on the volume than fit here. Leaderboard columns come first."""
+    """True if more scores are on the volume than fit here."""
+    missing_scores: list[str] | None = None
+    """With `scoresTruncated`: the leaderboard's columns that the scores file itself lacks."""
     media: dict[str, str] | None = None
     """The image, video and thumbnail that scoring made, as paths on the volume."""
     predictions: Predictions | None = None

@@ -15,6 +15,7 @@ from podium.api.revision import Revision
 from podium.api.submission import RESCORED, Submission
 from podium.cli.cluster import FINAL_STATES, CommandError, status_of
 from podium.cli.reading import fields, parsed, valid_submissions
+from podium.cli.terminal import tell
 from podium.contract import labels
 from podium.rules import lifecycle
 from podium.rules.board import board_of
@@ -67,6 +68,8 @@ class Backup:
         (folder / BOARDS).mkdir(parents=True, exist_ok=True)
         for phase in phases:
             if (board := board_of(phase, competition, phases, entries)).columns:
+                if board.warning:
+                    tell(f"Warning: in the board of {phase.name}: {board.warning}")
                 (folder / BOARDS / f"{phase.name}.csv").write_bytes(to_csv(board).encode())
                 _write_json(folder / BOARDS / f"{phase.name}.json", [row.json_dict() for row in board.rows])
 

@@ -17,12 +17,13 @@ from podium.bundles.load import Imported
 from podium.contract import volume
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
+from podium.contract.report import Report
 from podium.contract.staging import Receipt
 from podium.contract.views import Role, Slot
 from podium.contract.volume import Area
 from podium.referee.install import install
 from podium.referee.local import local_venue
-from podium.referee.run import referee
+from podium.referee.run import termination_message
 from podium.referee.venue import Venue
 from podium.rules import lifecycle, runs
 from podium.store import uploads
@@ -86,9 +87,12 @@ class DryRun:
         plan, folder = plan_for(submission, revision, run.phase), self._results / run.phase
         run = run.model_copy(update={"start_time": _now(), "results": str(folder)})
         self._tell(f"{run.phase}: running")
-        report = referee(plan, self._venue(plan, revision.run(run.phase), sources, folder, run.phase))
+        spec = revision.run(run.phase)
+        report = Report.loads(termination_message(plan, self._venue(plan, spec, sources, folder, run.phase)))
+        assert report
         self._tell(f"{run.phase}: {report.reason}")
-        return runs.reported(run, report, _now())
+        ended = runs.evaluated(run, report.unpacked(spec.columns), spec, _now())
+        return ended.model_copy(update={"predictions": None})  # nothing is rescored here
 
     def _venue(self, plan: Plan, spec: RunSpec, sources: dict[Slot, Path], folder: Path, name: str) -> Venue:
         env = {role: self._env(container) for role, container in spec.containers().items()}

@@ -35,20 +35,23 @@ def leaderboard(
     """Print a Phase's whole leaderboard."""
 
     async def work(api: "Api", ns: str) -> None:
-        _print(await _board(api, ns, phase), phase, output, hidden)
+        board = await _board(api, ns, phase)
+        _print(board, board.warning, phase, output, hidden)
 
     if site:
         from podium.cli.site_client import with_site
 
-        _print(with_site(site, lambda client: client.board(phase)), phase, output, hidden)
+        _print(*with_site(site, lambda client: client.board(phase)), phase, output, hidden)
     else:
         cluster.run(ctx, namespace, context, work)
 
 
-def _print(board: "Board", phase: str, output: Format, hidden: bool) -> None:
+def _print(board: "Board", warning: str | None, phase: str, output: Format, hidden: bool) -> None:
     from podium.rules.board_csv import to_csv
 
-    if not board.columns:
+    if warning:
+        tell(f"Warning: {warning}")
+    elif not board.columns:
         tell(f"{phase} has no leaderboard. Set spec.leaderboard in the Phase or in its Competition.")
     elif not board.rows:
         tell(f"Nothing is ranked in {phase} yet.")
@@ -62,6 +65,8 @@ def _print(board: "Board", phase: str, output: Format, hidden: bool) -> None:
             show(line)
     else:
         sys.stdout.buffer.write(to_csv(board).encode())
+    if board.withheld:
+        raise typer.Exit(1)
 
 
 def table(board: "Board", hidden: bool = False) -> list[str]:

@@ -42,6 +42,10 @@ def run(
     for line in f"{status.state} ({status.reason}): {status.message}".splitlines():
         tell(line)
     tell(f"Logs and outputs: {status.results_folder}")
+    if any(one.scores_truncated for one in status.runs):
+        tell(
+            "Warning: scoring gave more scores than a status holds, here as on a cluster. Its scores file has them all."
+        )
     if output == Format.JSON:
         show_json(status.json_dict())
     else:

@@ -31,10 +31,12 @@ class SiteClient:
         self._session, self._query = session, dict(parse_qsl(parts.query))
         self._root = f"{parts.scheme}://{parts.netloc}/api/v1"
 
-    async def board(self, phase: str) -> Board:
+    async def board(self, phase: str) -> tuple[Board, str | None]:
+        """With the site's warning about it."""
         found = await self._call("GET", f"/phases/{quote(phase, safe='')}/leaderboard")
         columns = [Column.model_validate(one) for one in found["columns"]]
-        return Board(columns, [Row.model_validate(row) for row in found["rows"]])
+        rows = [Row.model_validate(row) for row in found["rows"]]
+        return Board(columns, rows, withheld=found.get("withheld", False)), found.get("warning")
 
     async def submit(self, phase: str, path: Path) -> Object:
         address = f"/phases/{quote(phase, safe='')}"

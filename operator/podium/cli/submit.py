@@ -81,6 +81,8 @@ def _through_site(url: str, phase: str, path: Path, wait: bool, output: Format) 
 
 
 def _conclude(submission: Object, status: Object, waited: bool, output: Format) -> None:
+    if status.get("scoresTruncated"):
+        tell("Warning: scoring gave more scores than a status holds. `podium download` fetches them all.")
     if output == Format.JSON:
         show_json(submission)
     else:

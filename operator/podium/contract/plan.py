@@ -1,6 +1,8 @@
 """What the referee is told to do."""
 
+import itertools
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
@@ -9,6 +11,7 @@ from podium.contract.views import DATA_FOLDERS, Folder, Layout, Role, Slot
 
 VARIABLE = "PODIUM_PLAN"
 VERSION = 1
+_VARIABLE_CHARACTERS = 30_000  # Linux takes 128 KiB in one variable, and a character up to four bytes
 
 # In the referee's container. A source that programs read through links has the same path in theirs.
 WORK = "/podium-work"
@@ -99,7 +102,18 @@ class Plan:
         return slot if slot and self.sources.get(slot) in ("staged", "claim") else None
 
     def dumps(self) -> str:
-        return json.dumps(asdict(self), separators=(",", ":"))
+        return json.dumps(asdict(self), separators=(",", ":"), ensure_ascii=False)
+
+    def variables(self) -> dict[str, str]:
+        """The environment variables that carry it."""
+        text = self.dumps()
+        starts = range(0, len(text), _VARIABLE_CHARACTERS)
+        return {_variable(number): text[start : start + _VARIABLE_CHARACTERS] for number, start in enumerate(starts)}
+
+    @classmethod
+    def from_variables(cls, environment: Mapping[str, str]) -> Self:
+        names = itertools.takewhile(environment.__contains__, map(_variable, itertools.count()))
+        return cls.loads("".join(environment[name] for name in names))
 
     @classmethod
     def loads(cls, text: str) -> Self:
@@ -110,3 +124,7 @@ class Plan:
         found["installation"] = found["installation"] and Installation(**found["installation"])
         found["canary"] = found["canary"] and Canary(**found["canary"])
         return cls(**found)
+
+
+def _variable(number: int) -> str:
+    return f"{VARIABLE}_{number}" if number else VARIABLE

@@ -1,13 +1,18 @@
 """What the referee answers. A newer operator reads an older referee's report, so fields are only ever added."""
 
+import base64
 import json
-from collections.abc import Iterable
+import math
+import struct
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Self
 
 from podium.contract.reasons import Reason
 
 VERSION = 1
+# By position a score takes 10 bytes. This many leave room for the rest of a report in a pod of four containers.
+MAX_COLUMNS = 220
 
 
 @dataclass(frozen=True)
@@ -21,13 +26,19 @@ class Report:
     predictions_saved: bool = False  # whole, as scoring got them
     network_isolated: bool | None = None
     version: int = VERSION
+    packed_scores: str = ""  # the plan's columns by position, where their names would not fit
+    has_every_column: bool = False  # with scores_truncated: a column that is not here was not in the scores file
 
     @property
     def succeeded(self) -> bool:
         return self.reason == Reason.SCORED
 
     def dumps(self) -> str:
-        text = json.dumps(asdict(self), separators=(",", ":"), ensure_ascii=False)
+        values = list(asdict(self).items())
+        first_release = values.index(("version", self.version)) + 1
+        # Later fields are left out when empty, to keep the room for scores.
+        kept = dict(values[:first_release]) | {name: value for name, value in values[first_release:] if value}
+        text = json.dumps(kept, separators=(",", ":"), ensure_ascii=False)
         return text.encode(errors="replace").decode()  # a message may quote a file name that is not UTF-8
 
     @classmethod
@@ -41,7 +52,8 @@ class Report:
     def within(self, size: int, first: Iterable[str]) -> Self:
         """This report in at most `size` bytes. It keeps the scores named `first` before any others."""
         report = replace(self, scores={})
-        while report.message and len(report.dumps().encode()) > (size // 2 if self.scores else size):
+        without_scores = size // 2 if self.scores and not self.packed_scores else size
+        while report.message and len(report.dumps().encode()) > without_scores:
             summary, _, quote = report.message.partition("\n")
             shorter = f"{summary}\n{quote[len(quote) // 4 + 1 :]}" if quote else summary[: len(summary) * 3 // 4]
             report = replace(report, message=shorter)
@@ -53,6 +65,22 @@ class Report:
                 kept[key] = self.scores[key]
                 room -= cost
         return replace(report, scores=kept, scores_truncated=len(kept) < len(self.scores))
+
+    def packed(self, size: int, columns: Sequence[str]) -> Self:
+        """This report in at most `size` bytes, with every one of `columns`. `unpacked` reads it."""
+        if not (by_name := self.within(size, columns)).scores_truncated:
+            return by_name
+        values = struct.pack(f"<{len(columns)}d", *(self.scores.get(key, math.nan) for key in columns))
+        others = {key: value for key, value in self.scores.items() if key not in columns}
+        packed = base64.b85encode(values).decode()
+        return replace(self, scores=others, packed_scores=packed, has_every_column=True).within(size, [])
+
+    def unpacked(self, columns: Sequence[str]) -> Self:
+        if not self.packed_scores:
+            return self
+        values = struct.unpack(f"<{len(columns)}d", base64.b85decode(self.packed_scores))
+        given = {key: value for key, value in zip(columns, values, strict=True) if not math.isnan(value)}
+        return replace(self, scores=given | self.scores, packed_scores="")
 
 
 def size_limit(containers: int) -> int:

@@ -1,9 +1,11 @@
 """Reconciles a Phase: its readiness, its schedule, its migration and its leaderboard."""
 
 from datetime import UTC, datetime
+from itertools import accumulate
 
-from podium.api.common import Json, with_condition
+from podium.api.common import Json, find_condition, with_condition
 from podium.api.competition import Competition
+from podium.api.leaderboard import Row
 from podium.api.phase import MigrationStatus, Phase, PhaseStatus
 from podium.api.revision import Revision
 from podium.controller import metrics
@@ -16,6 +18,8 @@ from podium.rules import migration, schedule
 from podium.rules.board import board_of, parents_of
 
 TOP_ROWS = 100
+_ROW_BYTES = 300_000  # beside a spec of up to 1.2 MB, in etcd's 1.5
+_COMPLETE = "ScoresComplete"
 
 
 class Phases:
@@ -45,6 +49,10 @@ class Phases:
             await announce_readiness(self._cluster, raw, before.conditions, after.conditions)
             if before.state and after.state and before.state != after.state:
                 await self._cluster.announce(raw, after.state, f"The Phase is now {after.state.lower()}.")
+            for kind in (_COMPLETE,):
+                old, new = (find_condition(status.conditions, kind) for status in (before, after))
+                if new and new.status == "False" and not (old and old.status == "False"):
+                    await self._cluster.announce(raw, new.reason, new.message, warning=True)
 
     def _standing(self, item: Item, phase: Phase, competition: Competition, status: PhaseStatus) -> PhaseStatus:
         cache, time = self._cluster.cache, datetime.now(UTC)
@@ -61,7 +69,11 @@ class Phases:
         conditions = status.conditions
         for kind in ("Open", "Settled"):
             conditions = with_condition(conditions, kind, state == kind, state, "", now(), phase.metadata.generation)
-        changes = {"leaderboard": board.rows, "entries": board.size, "state": state, "conditions": conditions}
+        reason = "ScoresDropped" if board.warning else "Complete"
+        conditions = with_condition(
+            conditions, _COMPLETE, not board.warning, reason, board.warning or "", now(), phase.metadata.generation
+        )
+        changes = {"leaderboard": _fitting(board.rows), "entries": board.size, "state": state, "conditions": conditions}
         return status.model_copy(update=changes)
 
     async def _migrate(self, item: Item, phase: Phase, competition: Competition) -> MigrationStatus | None:
@@ -90,3 +102,8 @@ class Phases:
         done = [*status.participants, *moves.ready]
         changes = {"migrated": len(done), "waiting": moves.waiting, "complete": not moves.waiting}
         return status.model_copy(update=changes | {"participants": done if moves.waiting else []})
+
+
+def _fitting(rows: list[Row]) -> list[Row]:
+    sizes = accumulate(len(row.model_dump_json().encode()) for row in rows)
+    return [row for row, size in zip(rows, sizes, strict=True) if size <= _ROW_BYTES]

@@ -5,16 +5,15 @@ from pathlib import Path
 
 from podium.contract import plan as plans
 from podium.contract.plan import Plan
-from podium.contract.report import size_limit
 from podium.referee.containers import ContainerSeat
 from podium.referee.guard import PodGuard
-from podium.referee.run import referee
+from podium.referee.run import termination_message
 from podium.referee.venue import Venue
 
 
 def main() -> None:
     os.umask(0o002)
-    plan = Plan.loads(os.environ[plans.VARIABLE])
+    plan = Plan.from_variables(os.environ)
     work = Path(plans.WORK)
     seats = {role: ContainerSeat(role, work, plan.layout.root) for role in plan.programs}
     venue = Venue(
@@ -31,7 +30,7 @@ def main() -> None:
 
         answer = install(plan, venue).dumps()
     else:
-        answer = referee(plan, venue).within(size_limit(len(seats) + 1), [*plan.required, *plan.columns]).dumps()
+        answer = termination_message(plan, venue)
     Path("/dev/termination-log").write_text(answer, "utf-8")
     os._exit(0)  # tidying up the interpreter would only delay the verdict
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from podium.contract import volume
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
-from podium.contract.report import Report
+from podium.contract.report import Report, size_limit
 from podium.contract.views import Folder, Role, Slot
 from podium.referee import notes, scores
 from podium.referee.furnish import Commands, Furnisher
@@ -25,6 +25,11 @@ from podium.referee.trees import Parts, Tree
 from podium.referee.venue import Venue
 
 _TICK = 0.05
+
+
+def termination_message(plan: Plan, venue: Venue) -> str:
+    """Referees the run, and returns as much of its report as the kubelet would pass on."""
+    return referee(plan, venue).packed(size_limit(len(plan.programs) + 1), plan.columns).dumps()
 
 
 def referee(plan: Plan, venue: Venue) -> Report:

@@ -9,12 +9,29 @@ from podium.api.phase import Phase
 from podium.rules import ranking
 from podium.rules.entries import Entry
 
+_NAMES_SHOWN = 10
+
 
 @dataclass(frozen=True)
 class Board:
     columns: list[Column]
     rows: list[Row]
     size: int = 0  # of the full board, when `rows` is only its top
+    incomplete: Sequence[Entry] = ()  # the entries whose status dropped a score that the board needs
+    withheld: bool = False  # the order depends on such a score, so there are no rows
+
+    @property
+    def warning(self) -> str | None:
+        """What an organiser is told of dropped scores."""
+        if not self.incomplete:
+            return None
+        names, phases = (sorted({getattr(one, part) for one in self.incomplete}) for part in ("name", "phase"))
+        targets = names if len(names) <= _NAMES_SHOWN else [f"phase/{phase}" for phase in phases]
+        effect = "Nobody is ranked" if self.withheld else "Some cells are empty"
+        return (
+            f"{effect}, because the board needs scores that did not fit in the status of {len(names)} of its "
+            f"Submissions. To get them, run: podium rescore {' '.join(targets)}"
+        )
 
 
 def parents_of(phase: Phase, phases: Iterable[Phase]) -> list[Phase]:
@@ -60,9 +77,16 @@ def board_of(
 
 
 def rank(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry], top: int | None = None) -> Board:
+    entries = list(entries)
     standing = standing_entries(leaderboard, phase, entries)
     names = [column.name for column in leaderboard.columns]
+    incomplete = _with_dropped_scores(leaderboard, names, phase, standing)
+    unranked = undecidable(leaderboard, phase, entries)
+    if unranked or _with_dropped_scores(leaderboard, leaderboard.sort_names, phase, incomplete):
+        return Board(leaderboard.columns, [], incomplete=[*unranked, *incomplete], withheld=True)
     table = _table(leaderboard.needed_for(names), phase, standing)
+    if incomplete:
+        names = [name for name in names if not _ranks_dropped_scores(leaderboard, name, phase, incomplete)]
     keys = _sort_keys(leaderboard, table)
     rows: list[Row] = []
     previous = None
@@ -76,7 +100,26 @@ def rank(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry], top: in
             )
         )
         previous = keys[index]
-    return Board(leaderboard.columns, rows, len(standing))
+    return Board(leaderboard.columns, rows, len(standing), incomplete)
+
+
+def undecidable(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry]) -> list[Entry]:
+    """The entries that may be their participant's best, for all that their status tells."""
+    competing = (entry for entry in entries if entry.truncated and entry.competes and leaderboard.entry == "Best")
+    return _with_dropped_scores(leaderboard, leaderboard.sort_names, phase, competing)
+
+
+def _with_dropped_scores(
+    leaderboard: Leaderboard, names: list[str], phase: str, entries: Iterable[Entry]
+) -> list[Entry]:
+    read = [(column.phase or phase, column.key) for column in leaderboard.needed_for(names) if not column.computed]
+    return [entry for entry in entries if entry.truncated and any(entry.may_have_dropped(*score) for score in read)]
+
+
+def _ranks_dropped_scores(leaderboard: Leaderboard, name: str, phase: str, entries: Iterable[Entry]) -> bool:
+    """One dropped score makes every entry's rank in its column unknown."""
+    by_rank = [one.name for one in leaderboard.needed_for([name]) if one.computed and one.computed.uses_ranks]
+    return bool(_with_dropped_scores(leaderboard, by_rank, phase, entries))
 
 
 def standing_entries(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry]) -> list[Entry]:

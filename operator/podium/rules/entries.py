@@ -31,6 +31,8 @@ class Entry:
     compute_seconds: float = 0
     rescoring: bool = False  # asked for, or under way
     restoring: bool = False
+    # The runs whose status lacks some of their scores, each with the keys that its scorer is known not to have given.
+    truncated: Mapping[str, frozenset[str]] | None = None
 
     @classmethod
     def of(cls, submission: Submission) -> Self:
@@ -40,6 +42,7 @@ class Entry:
         # The parent's program gets only what the organiser's other programs wrote.
         parent_failed = len(standing.runs) > 1 and standing.runs[-1].phase == spec.phase
         scored = standing.state is State.SUCCEEDED
+        truncated = {run.phase: frozenset(run.missing_scores or ()) for run in standing.runs if run.scores_truncated}
         return cls(
             name=submission.name,
             phase=spec.phase,
@@ -60,7 +63,14 @@ class Entry:
             compute_seconds=status.compute_seconds or 0,
             rescoring=status.previous is not None or submission.wants_rescore,
             restoring=submission.is_being_restored and status.state is None,
+            truncated=truncated or None,
         )
+
+    def may_have_dropped(self, phase: str, key: str) -> bool:
+        """Whether that run's scorer may have given this score, although the status does not have it."""
+        if not self.truncated or phase not in self.truncated:
+            return False
+        return key not in self.truncated[phase] and key not in (self.scores or {}).get(phase, {})
 
     @property
     def order(self) -> tuple[datetime, str]:

@@ -1,7 +1,7 @@
 """What a participant may see of a Submission or a leaderboard. The site asks here, and nowhere else."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import PurePosixPath
 
@@ -163,7 +163,7 @@ class Secrecy:
             row.model_copy(update={"scores": {key: value for key, value in row.scores.items() if key in names}})
             for row in full.rows
         ]
-        return Board(columns, rows, full.size)
+        return replace(full, columns=columns, rows=rows)
 
     def _hidden_keys(self, submitted_to: Phase, run: Phase) -> set[str]:
         """The run's scores that only hidden columns show."""

@@ -15,6 +15,8 @@ from podium.rules.verdict import staging_verdict
 
 # No Phase can have this name.
 _DOWNLOAD = "/download"
+# A status holds its scores up to three times during a rescore, and etcd takes 1.5 MB.
+_MAX_SCORE_BYTES = 450_000
 
 
 def changed(submission: Submission, **changes: Any) -> Submission:
@@ -131,6 +133,13 @@ def conclude(submission: Submission, revision: Revision, now: datetime) -> Submi
         return end(submission, State.REJECTED, Reason.TOO_LARGE, too_large.message, now)
     if status.download and status.download.state is State.FAILED:
         return end(submission, State.FAILED, status.download.reason, status.download.message, now)
+    if sum(map(_score_bytes, status.runs)) > _MAX_SCORE_BYTES:
+        message = (
+            f"Its runs' scores take over {_MAX_SCORE_BYTES:,} bytes, which is more than a Submission can hold. "
+            "The organiser should give the leaderboards fewer columns, or shorter names."
+        )
+        emptied = [run.model_copy(update={"scores": None, "missing_scores": None}) for run in status.runs]
+        return end(changed(submission, runs=emptied), State.FAILED, Reason.INVALID_SPEC, message, now)
     done = sum(run.state.final for run in status.runs)
     submission = changed(submission, progress=f"{done}/{len(revision.runs)}")
     if done < len(status.runs):
@@ -160,6 +169,10 @@ def with_result(submission: Submission, own: Run | None, revision: str | None) -
         media=own and own.media,
         scored_revision=revision,
     )
+
+
+def _score_bytes(run: Run) -> int:
+    return len(run.model_dump_json(include={"scores", "missing_scores"}, exclude_none=True).encode())
 
 
 def _in_progress(submission: Submission, revision: Revision, now: datetime) -> Submission:

@@ -9,7 +9,8 @@ from podium.api.phase import Evaluation, Phase
 from podium.api.programs import Program, Scoring
 from podium.api.revision import Revision, RunSpec
 from podium.contract.reasons import Failure, Reason
-from podium.rules.board import stated_leaderboard
+from podium.contract.report import MAX_COLUMNS
+from podium.rules.board import leaderboard_of, parents_of, stated_leaderboard
 from podium.rules.exposure import check_exposure
 
 _MAX_REVISION_BYTES = 1_200_000  # etcd takes 1.5 MB
@@ -27,8 +28,6 @@ def ready_revision(
         why = ready.message if ready else "It is being set up."
         raise Failure(Reason.COMPETITION_NOT_READY, f"Competition {name} is not ready. {why}")
     revision = resolve(phase, competition, phases, runtime_image, competition.status.volume)
-    if len(revision.model_dump_json(exclude_none=True).encode()) > _MAX_REVISION_BYTES:
-        raise _invalid("The inline files of this Phase and its children are over 1.2 MB. Use an upload or a url.")
     if (wanted := phase.spec.migrate_from) and not _can_migrate(phase, phases.get(wanted.phase)):
         raise _invalid(f"migrateFrom names {wanted.phase}, which is not another Phase of Competition {name}.")
     _check_staged(revision, competition)
@@ -39,6 +38,7 @@ def resolve(
     phase: Phase, competition: Competition, phases: Mapping[str, Phase | None], runtime_image: str, volume: Volume
 ) -> Revision:
     board = stated_leaderboard(phase, competition)
+    siblings = [one for one in phases.values() if one and one.spec.competition == phase.spec.competition]
 
     def run_spec(of: Phase, folder: str | None = None) -> RunSpec:
         # Each board, with what its columns call this Phase: nothing if the board is its own.
@@ -54,14 +54,16 @@ def resolve(
         if of is not phase and board:
             shown += [column.key for column in board.columns if not column.computed and not column.phase]
         required = next((keys for found, names in boards if (keys := _sort_keys(found, names))), [])
-        return RunSpec(**fields, phase=of.name, folder=folder, columns=list(dict.fromkeys(shown)), required=required)
+        its_own = leaderboard_of(of, competition, parents_of(of, siblings))
+        columns = _columns(of.name, shown, [*boards, (its_own, {of.name, None})])
+        return RunSpec(**fields, phase=of.name, folder=folder, columns=columns, required=required)
 
     children = [run_spec(_child(phase, child.phase, phases), child.folder_name) for child in phase.spec.children]
     own = run_spec(phase) if phase.spec.scoring else None
     _check_shape(phase, children, own, board)
     check_exposure(children or ([own] if own else []), volume.claim_name)
     size = phase.spec.max_submission_size
-    return Revision(
+    revision = Revision(
         competition=competition.name,
         competition_uid=competition.metadata.uid,
         volume=volume,
@@ -72,6 +74,29 @@ def resolve(
         own=own,
         max_submission_bytes=None if size is None else int(amount(size)),
         on_child_failure=phase.spec.on_child_failure,
+    )
+    if len(revision.model_dump_json(exclude_none=True).encode()) > _MAX_REVISION_BYTES:
+        raise _invalid(
+            "The inline files and column names of this Phase and its children are over 1.2 MB. "
+            "Use an upload or a url for the files."
+        )
+    return revision
+
+
+def _columns(phase: str, listed: list[str], boards: list[tuple[Leaderboard | None, set[str | None]]]) -> list[str]:
+    """The scores that a run reports first: all that these boards read from it, and `listed` if there is room."""
+    needed = [
+        column.key
+        for board, names in boards
+        for column in (board.columns if board else ())
+        if not column.computed and column.phase in names
+    ]
+    for keys in ([*listed, *needed], needed):
+        if len(columns := list(dict.fromkeys(keys))) <= MAX_COLUMNS:
+            return columns
+    raise _invalid(
+        f"The leaderboards of Phase {phase} and of its parent read {len(columns)} scores from one run, "
+        f"which can report {MAX_COLUMNS}. Remove some columns."
     )
 
 

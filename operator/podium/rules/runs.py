@@ -33,6 +33,16 @@ def ended(run: Run, state: State, reason: str, message: str, now: datetime) -> R
     return run.model_copy(update=changes)
 
 
+def evaluated(run: Run, report: Report, spec: RunSpec, now: datetime) -> Run:
+    """The run after its referee's report."""
+    if report.predictions_saved and run.results:
+        run = run.model_copy(update={"predictions": Predictions(results=run.results, key=spec.prediction_key)})
+    if report.scores_truncated and report.has_every_column:
+        missing = [key for key in spec.columns if key not in report.scores]
+        run = run.model_copy(update={"missing_scores": missing or None})
+    return reported(run, report, now)
+
+
 def reported(run: Run, report: Report, now: datetime) -> Run:
     run = ended(run, State.SUCCEEDED if report.succeeded else State.FAILED, report.reason, report.message, now)
     return run.model_copy(
@@ -79,9 +89,7 @@ def follow_evaluation(run: Run, sight: Sight, spec: RunSpec, folder: str, max_at
     report = run_verdict(sight, spec) if run.state is State.RUNNING else None
     if not report:
         return run
-    if report.predictions_saved and run.results:
-        run = run.model_copy(update={"predictions": Predictions(results=run.results, key=spec.prediction_key)})
-    return reported(run.model_copy(update={"images": sight.images or None}), report, now)
+    return evaluated(run.model_copy(update={"images": sight.images or None}), report, spec, now)
 
 
 def waiting_since(run: Run, now: datetime) -> datetime:

@@ -36,7 +36,7 @@ def run_verdict(sight: Sight, spec: RunSpec) -> Report | None:
             "The organiser should check that its image's ENTRYPOINT runs the arguments it is given.",
         )
     if not ended or report:
-        return report if ended else None
+        return report.unpacked(spec.columns) if ended and report else None
     if referee.get("reason") == "OOMKilled":
         return Report(Reason.OUT_OF_MEMORY, "The referee ran out of memory. Write fewer files.")
     if len(spec.containers()) > 1 and referee["exitCode"] > 128:

@@ -36,6 +36,8 @@ def board_json(visit: Visit, phase: str) -> str:
 
 def board_csv(visit: Visit, phase: str) -> str:
     view, shown = board_view(visit, phase), visit.secrecy.leaderboard(phase)
+    if view.withheld:
+        raise Refused(409, "ScoresDropped", view.warning or "")
     columns = [column for column in shown[0].columns if not column.hidden] if shown else []
     rows = (Row(rank=r.rank, participant=r.participant, submission=r.submission, scores=r.scores) for r in view.rows)
     return visit.catalogue.remember(("csv", _memo_key(visit, phase)), lambda: to_csv(Board(columns, list(rows))))
@@ -64,7 +66,16 @@ def _board_view(visit: Visit, phase: str) -> BoardView:
         rows=[_row(visit, phase, row, held[row.submission]) for row in board.rows],
         progress_column=column,
         progress=progress,
+        warning=board.warning if visit.is_admin else _warning(board),
+        withheld=board.withheld,
     )
+
+
+def _warning(board: Board) -> str | None:
+    """For participants, so it names no Submission."""
+    effect = "Nobody is ranked" if board.withheld else "Some cells are empty"
+    cause = "because scores that this board needs were not recorded. Ask the organiser to rescore the phase."
+    return f"{effect}, {cause}" if board.incomplete else None
 
 
 def _row(visit: Visit, phase: str, row: Row, held: Held) -> RowView:

@@ -98,6 +98,10 @@ class BoardView(Model):
     progress_column: str | None
     progress: list[Record]
     """Each time that the best score in `progressColumn` was beaten."""
+    warning: str | None
+    """Set while scores that the board needs are not recorded."""
+    withheld: bool
+    """True if the order depends on those scores, so that there are no rows."""
 
 
 class RunView(Model):

@@ -77,7 +77,7 @@ def _referee(settings: Settings, plan: Plan, volumes: Volumes, results_folder: s
         *(volumes.mount(slot, f"{plans.SOURCES}/{slot}") for slot in seen),
     ]
     env: list[Json] = [
-        {"name": plans.VARIABLE, "value": pods.literal(plan.dumps())},
+        *({"name": name, "value": pods.literal(part)} for name, part in plan.variables().items()),
         {"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
     ]
     container = pods.own_container(settings, pod.REFEREE, ["podium.referee"], mounts, env)
