@@ -823,10 +823,20 @@ spec:
                 description: The answers. Only scoring reads them.
               topFolder:
                 default: Lift
-                description: What to do with a submitted archive that holds one folder and nothing else.
+                description: What to do with a submitted archive that holds one folder and nothing else. Auto does as the
+                  layout's own platform would and, if the run then fails, tries once more the other way.
                 enum:
                 - Lift
                 - Keep
+                - Auto
+                type: string
+              onMissingScore:
+                default: Fail
+                description: For a run without the score that orders the leaderboard. RankLast needs only one of the board's
+                  scores.
+                enum:
+                - Fail
+                - RankLast
                 type: string
               onIngestionFailure:
                 default: Fail

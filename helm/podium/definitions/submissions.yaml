@@ -247,11 +247,22 @@ spec:
                       description: What to do about it. Lines after the first quote the program.
                       type: string
                     attempt:
-                      description: Counts from 1. Only a run that the cluster lost is tried again.
+                      description: 'Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`, or
+                        for stale predictions.'
                       type: integer
                     lastLoss:
                       type: string
                       description: How the attempt before this one was lost.
+                    firstFailure:
+                      type: string
+                      description: 'With `topFolder: Auto`: why the first try failed. This one treats the archive''s top folder
+                        the other way.'
+                    liftedFolder:
+                      type: string
+                      description: The archive's top folder, if its files became the root.
+                    keptFolder:
+                      type: string
+                      description: 'The archive''s top folder, if `topFolder: Auto` left it in place.'
                     job:
                       type: string
                       description: This attempt's Job.
@@ -287,6 +298,11 @@ spec:
                         key:
                           description: A digest of the specs that made them.
                           type: string
+                        digests:
+                          additionalProperties:
+                            type: string
+                          type: object
+                          description: Those of the sources that made them.
                       required:
                       - results
                       - key
@@ -301,6 +317,15 @@ spec:
                         type: string
                       type: object
                       description: The exact image of each container.
+                    digests:
+                      additionalProperties:
+                        type: string
+                      type: object
+                      description: 'What it read: a digest of each of its ingestion, scoring, input-data and reference-data
+                        sources.'
+                    revealedScore:
+                      type: boolean
+                      description: True if it failed after scoring had written a score, or live results.
                     startTime:
                       format: date-time
                       type: string
@@ -340,11 +365,22 @@ spec:
                     description: What to do about it. Lines after the first quote the program.
                     type: string
                   attempt:
-                    description: Counts from 1. Only a run that the cluster lost is tried again.
+                    description: 'Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`, or for
+                      stale predictions.'
                     type: integer
                   lastLoss:
                     type: string
                     description: How the attempt before this one was lost.
+                  firstFailure:
+                    type: string
+                    description: 'With `topFolder: Auto`: why the first try failed. This one treats the archive''s top folder
+                      the other way.'
+                  liftedFolder:
+                    type: string
+                    description: The archive's top folder, if its files became the root.
+                  keptFolder:
+                    type: string
+                    description: 'The archive''s top folder, if `topFolder: Auto` left it in place.'
                   job:
                     type: string
                     description: This attempt's Job.
@@ -380,6 +416,11 @@ spec:
                       key:
                         description: A digest of the specs that made them.
                         type: string
+                      digests:
+                        additionalProperties:
+                          type: string
+                        type: object
+                        description: Those of the sources that made them.
                     required:
                     - results
                     - key
@@ -393,6 +434,15 @@ spec:
                       type: string
                     type: object
                     description: The exact image of each container.
+                  digests:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: 'What it read: a digest of each of its ingestion, scoring, input-data and reference-data
+                      sources.'
+                  revealedScore:
+                    type: boolean
+                    description: True if it failed after scoring had written a score, or live results.
                   startTime:
                     format: date-time
                     type: string
@@ -429,7 +479,7 @@ spec:
                 description: The ControllerRevision with the specs that it runs with, pinned on admission.
               scoredRevision:
                 type: string
-                description: The revision that produced `scores`. It differs from `revision` only during a rescore.
+                description: The revision that produced `scores`. `runs[].digests` tell what its sources held at the time.
               rescore:
                 type: integer
                 description: The value of `spec.rescore` that has been taken up.
@@ -484,11 +534,22 @@ spec:
                           description: What to do about it. Lines after the first quote the program.
                           type: string
                         attempt:
-                          description: Counts from 1. Only a run that the cluster lost is tried again.
+                          description: 'Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`,
+                            or for stale predictions.'
                           type: integer
                         lastLoss:
                           type: string
                           description: How the attempt before this one was lost.
+                        firstFailure:
+                          type: string
+                          description: 'With `topFolder: Auto`: why the first try failed. This one treats the archive''s top
+                            folder the other way.'
+                        liftedFolder:
+                          type: string
+                          description: The archive's top folder, if its files became the root.
+                        keptFolder:
+                          type: string
+                          description: 'The archive''s top folder, if `topFolder: Auto` left it in place.'
                         job:
                           type: string
                           description: This attempt's Job.
@@ -524,6 +585,11 @@ spec:
                             key:
                               description: A digest of the specs that made them.
                               type: string
+                            digests:
+                              additionalProperties:
+                                type: string
+                              type: object
+                              description: Those of the sources that made them.
                           required:
                           - results
                           - key
@@ -538,6 +604,15 @@ spec:
                             type: string
                           type: object
                           description: The exact image of each container.
+                        digests:
+                          additionalProperties:
+                            type: string
+                          type: object
+                          description: 'What it read: a digest of each of its ingestion, scoring, input-data and reference-data
+                            sources.'
+                        revealedScore:
+                          type: boolean
+                          description: True if it failed after scoring had written a score, or live results.
                         startTime:
                           format: date-time
                           type: string
@@ -560,6 +635,20 @@ spec:
                 - message
                 type: object
                 description: 'During a rescore: the result that stands meanwhile.'
+              firstFailure:
+                properties:
+                  ownFault:
+                    description: Whether the participant caused it.
+                    type: boolean
+                  revealedScore:
+                    description: Whether one of its runs had scored.
+                    type: boolean
+                required:
+                - ownFault
+                - revealedScore
+                type: object
+                description: 'If it had failed before it was first rescored: how. The quota goes by this, whatever a rescore
+                  gives.'
               computeSeconds:
                 type: number
                 description: How long its programs ran, rescores apart.

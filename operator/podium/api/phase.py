@@ -47,8 +47,11 @@ class Evaluation(Model):
     """What ingestion reads."""
     reference_data: Source | None = None
     """The answers. Only scoring reads them."""
-    top_folder: Literal["Lift", "Keep"] = "Lift"
-    """What to do with a submitted archive that holds one folder and nothing else."""
+    top_folder: Literal["Lift", "Keep", "Auto"] = "Lift"
+    """What to do with a submitted archive that holds one folder and nothing else. Auto does as the layout's own
+    platform would and, if the run then fails, tries once more the other way."""
+    on_missing_score: Literal["Fail", "RankLast"] = "Fail"
+    """For a run without the score that orders the leaderboard. RankLast needs only one of the board's scores."""
     on_ingestion_failure: OnIngestionFailure = "Fail"
     """Score: score what ingestion wrote before it crashed or ran out of time. ScoreCrash: only after a crash."""
     network: Literal["None", "Open"] = "None"

@@ -7,6 +7,8 @@ from podium.api.common import API_VERSION, Json, Model, digest
 from podium.api.competition import Volume
 from podium.api.phase import Evaluation
 from podium.api.programs import Container, Evaluator, PodOptions, Requirements, Resources
+from podium.api.sources import Source
+from podium.contract.views import Slot
 
 
 class RunSpec(Evaluation):
@@ -21,14 +23,24 @@ class RunSpec(Evaluation):
     def prediction_key(self) -> str:
         parts = {"ingestion", "submission_program", "input_data", "accepts", "mode", "layout", "top_folder"}
         parts |= {"on_ingestion_failure", "network"}
-        if any("$hidden" in word for word in (self.ingestion and self.ingestion.command) or ()):
+        if Slot.REFERENCE_DATA in self.prediction_slots:
             parts.add("reference_data")
         return digest(self.model_dump(mode="json", include=parts, exclude_defaults=True))
 
     @property
+    def prediction_slots(self) -> list[Slot]:
+        """The sources that predictions are made from."""
+        sees_answers = any("$hidden" in word for word in (self.ingestion and self.ingestion.command) or ())
+        return [Slot.INGESTION, Slot.INPUT_DATA, *([Slot.REFERENCE_DATA] if sees_answers else [])]
+
+    def mutable_prediction_sources(self) -> dict[Slot, Source]:
+        """Those whose content can change with no change of spec."""
+        sources = {slot: source for slot, source in self.sources().items() if slot in self.prediction_slots}
+        return {slot: source for slot, source in sources.items() if source.config_map or source.secret or source.claim}
+
+    @property
     def predicts_from_mutable_sources(self) -> bool:
-        sources = (self.input_data, self.ingestion.source if self.ingestion else None)
-        return any(source and (source.config_map or source.secret or source.claim) for source in sources)
+        return bool(self.mutable_prediction_sources())
 
     def scoring_only(self) -> Self:
         return self.model_copy(update={"ingestion": None, "submission_program": None, "input_data": None})

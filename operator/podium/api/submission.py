@@ -73,6 +73,8 @@ class Predictions(Model):
     """The run folder that holds them."""
     key: str
     """A digest of the specs that made them."""
+    digests: dict[str, str] | None = None
+    """Those of the sources that made them."""
 
 
 class Run(Model):
@@ -85,9 +87,15 @@ class Run(Model):
     message: str = ""
     """What to do about it. Lines after the first quote the program."""
     attempt: int = 1
-    """Counts from 1. Only a run that the cluster lost is tried again."""
+    """Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`, or for stale predictions."""
     last_loss: str | None = None
     """How the attempt before this one was lost."""
+    first_failure: str | None = None
+    """With `topFolder: Auto`: why the first try failed. This one treats the archive's top folder the other way."""
+    lifted_folder: str | None = None
+    """The archive's top folder, if its files became the root."""
+    kept_folder: str | None = None
+    """The archive's top folder, if `topFolder: Auto` left it in place."""
     job: str | None = None
     """This attempt's Job."""
     pod: str | None = None
@@ -108,6 +116,10 @@ class Run(Model):
     """Whether its network was closed when submitted code started. Unset if that was not checked."""
     images: dict[str, str] | None = None
     """The exact image of each container."""
+    digests: dict[str, str] | None = None
+    """What it read: a digest of each of its ingestion, scoring, input-data and reference-data sources."""
+    revealed_score: bool | None = None
+    """True if it failed after scoring had written a score, or live results."""
     start_time: Time | None = None
     """When this attempt got its slot."""
     end_time: Time | None = None
@@ -157,6 +169,13 @@ class Outcome(Model):
         )
 
 
+class FirstFailure(Model):
+    own_fault: bool
+    """Whether the participant caused it."""
+    revealed_score: bool
+    """Whether one of its runs had scored."""
+
+
 class SubmissionStatus(Model):
     state: State | None = None
     """Succeeded, Failed, Rejected and Cancelled are final."""
@@ -185,11 +204,13 @@ class SubmissionStatus(Model):
     revision: str | None = None
     """The ControllerRevision with the specs that it runs with, pinned on admission."""
     scored_revision: str | None = None
-    """The revision that produced `scores`. It differs from `revision` only during a rescore."""
+    """The revision that produced `scores`. `runs[].digests` tell what its sources held at the time."""
     rescore: int | None = None
     """The value of `spec.rescore` that has been taken up."""
     previous: Outcome | None = None
     """During a rescore: the result that stands meanwhile."""
+    first_failure: FirstFailure | None = None
+    """If it had failed before it was first rescored: how. The quota goes by this, whatever a rescore gives."""
     compute_seconds: float | None = None
     """How long its programs ran, rescores apart."""
     next_submission_time: Time | None = None

@@ -6,7 +6,7 @@ from podium.api.common import digest
 from podium.bundles import codabench_board, dates, site
 from podium.bundles.files import Files, Program
 from podium.bundles.model import Json
-from podium.bundles.objects import Names, competition_name, manifest, share_leaderboard
+from podium.bundles.objects import AS_UPSTREAM, Names, competition_name, manifest, share_leaderboard
 from podium.bundles.score_keys import keys_given
 from podium.bundles.section import Section, whole_number
 from podium.contract.reasons import Failure
@@ -27,6 +27,7 @@ class _Task:
         limit = {"timeLimitSeconds": seconds}
         return {
             "layout": "Codabench",
+            **AS_UPSTREAM,
             "accepts": "Code" if self.ingestion else "Either",
             "mode": "Concurrent" if self.concurrent else None,
             "ingestion": self.ingestion and {"source": self.ingestion.source, **limit},

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from podium.bundles import codalab_board, dates, site
 from podium.bundles.files import Files, Program
 from podium.bundles.model import Json
-from podium.bundles.objects import Names, competition_name, manifest, share_leaderboard
+from podium.bundles.objects import AS_UPSTREAM, Names, competition_name, manifest, share_leaderboard
 from podium.bundles.score_keys import keys_given
 from podium.bundles.section import Section
 
@@ -126,7 +126,8 @@ def _evaluation(section: Section, files: Files, scorer: Program | None, fork: bo
         "referenceData": files.data(section, "reference_data", codalab=True),
     }
     if is_parent:
-        return spec
+        return spec | {"onMissingScore": AS_UPSTREAM["onMissingScore"]}
+    spec |= AS_UPSTREAM
     if scoring_only and not concurrent:
         if section.get("ingestion_program"):
             section.warn("ingestion_program", "It never runs. To run it, add `is_scoring_only: false`.")

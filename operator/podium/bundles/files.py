@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from podium.bundles.model import Imported, Json, Upload
 from podium.bundles.section import Section
 from podium.contract.reasons import Failure
-from podium.contract.volume import Area
+from podium.contract.volume import FOLDER_ENDING, Area
 from podium.store import metadata
 from podium.store.archive import ORGANISER_LIMITS, archive_stem, is_archive, unpack
 from podium.store.documents import DocumentError
@@ -114,6 +114,8 @@ class Files:
             digest = _sha256(file)
             self.imported.uploads.setdefault(digest, Upload(file, filename, area))
             self._uploaded[path] = {"upload": digest, "filename": filename}
+        if area is Area.SUBMISSIONS and path.is_dir():  # its own name is then no top folder of the submission
+            return self._uploaded[path] | {"filename": plain_name(f"{path.resolve().name}{FOLDER_ENDING}")}
         return dict(self._uploaded[path])
 
     def find(self, section: Section, key: str, required: bool = False) -> Path | None:

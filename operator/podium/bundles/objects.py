@@ -9,6 +9,7 @@ from podium.bundles.model import Json
 
 MAX_NAME = 63
 PROGRAMS = ("ingestion", "submissionProgram", "scoring")
+AS_UPSTREAM = {"topFolder": "Auto", "onMissingScore": "RankLast"}
 
 
 def manifest(kind: str, name: str, spec: Json) -> Json:

@@ -165,7 +165,9 @@ def _provenance(submission: Json) -> Json:
     return {
         "sha256": status.get("source", {}).get("sha256") or submission["spec"]["source"].get("upload"),
         "revision": status.get("scoredRevision"),
-        "runs": [{"phase": run["phase"], "images": run.get("images", {})} for run in runs],
+        "runs": [
+            {"phase": run["phase"], **{part: run.get(part, {}) for part in ("images", "digests")}} for run in runs
+        ],
     }
 
 

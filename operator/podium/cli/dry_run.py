@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -52,6 +53,7 @@ class DryRun:
         self._imported, self._competition = imported, competition
         self._scratch, self._results, self._tell = scratch, results, tell
         self._venues: list[Venue] = []
+        self._fetched: dict[str, str] = {}
         self._folders = 0
 
     def upload(self, path: Path, filename: str, area: Area = Area.SUBMISSIONS) -> Receipt:
@@ -85,10 +87,15 @@ class DryRun:
 
     def _play(self, submission: Submission, revision: Revision, run: Run, sources: dict[Slot, Path]) -> Run:
         plan, folder = plan_for(submission, revision, run.phase), self._results / run.phase
+        spec = revision.run(run.phase)
+        if run.attempt > 1:
+            self._tell(f"{run.phase}: {run.message}")
+            folder.rename(self._results / f"{run.phase}#{run.attempt - 1}")
+        run = runs.with_staged_digests(run, spec, self._fetched)
         run = run.model_copy(update={"start_time": _now(), "results": str(folder)})
         self._tell(f"{run.phase}: running")
-        spec = revision.run(run.phase)
-        report = Report.loads(termination_message(plan, self._venue(plan, spec, sources, folder, run.phase)))
+        venue = self._venue(plan, spec, sources, folder, f"{run.phase}-{run.attempt}")
+        report = Report.loads(termination_message(plan, venue))
         assert report
         self._tell(f"{run.phase}: {report.reason}")
         ended = runs.evaluated(run, report.unpacked(spec.columns), spec, _now())
@@ -97,6 +104,7 @@ class DryRun:
     def _venue(self, plan: Plan, spec: RunSpec, sources: dict[Slot, Path], folder: Path, name: str) -> Venue:
         env = {role: self._env(container) for role, container in spec.containers().items()}
         venue = local_venue(plan, self._scratch / "work" / name, sources, folder, env, shutil.which("bwrap"))
+        venue = replace(venue, warn=lambda text: self._tell(f"Warning: {text} A dry run does not enforce that."))
         self._venues.append(venue)
         return venue
 
@@ -118,7 +126,9 @@ class DryRun:
                 self.upload(upload.path, upload.filename, Area.ORGANISER)
             secret = self._data("Secret", source.secret_ref.name) if source.secret_ref else {}
             credentials = {key: value.decode().strip() for key, value in secret.items()}
-            _check(stage(orders[slot], self._scratch, credentials), f"The {slot} source of {spec.phase}")
+            receipt = stage(orders[slot], self._scratch, credentials)
+            _check(receipt, f"The {slot} source of {spec.phase}")
+            self._fetched[orders[slot].key] = receipt.sha256
             found[slot] = self._scratch / volume.staged(orders[slot].key) / volume.CONTENT
         for slot, (key, program) in spec.installations().items():
             folder = self._scratch / volume.staged(key)

@@ -42,6 +42,8 @@ class Entrant:
     lift_top_folder: bool = True
     number: int = 1
     migrated: bool = False
+    auto_top_folder: bool = False
+    second_try: bool = False  # the first failed, so the top folder is treated the other way
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ class Plan:
     max_submission_bytes: int | None = None
     canary: Canary | None = None
     version: int = VERSION
+    reuse_digests: dict[Slot, str] = field(default_factory=dict)  # what sources must still hold for `reuse` to be good
 
     @property
     def layout(self) -> Layout:
@@ -120,6 +123,7 @@ class Plan:
         found = json.loads(text)
         found["programs"] = {Role(role): Program(**program) for role, program in found["programs"].items()}
         found["sources"] = {Slot(slot): kind for slot, kind in found["sources"].items()}
+        found["reuse_digests"] = {Slot(slot): digest for slot, digest in found.get("reuse_digests", {}).items()}
         found["entrant"] = Entrant(**found["entrant"])
         found["installation"] = found["installation"] and Installation(**found["installation"])
         found["canary"] = found["canary"] and Canary(**found["canary"])

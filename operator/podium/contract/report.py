@@ -6,13 +6,14 @@ import math
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from typing import Self
+from typing import Literal, Self
 
 from podium.contract.reasons import Reason
 
 VERSION = 1
 # By position a score takes 10 bytes. This many leave room for the rest of a report in a pod of four containers.
 MAX_COLUMNS = 220
+DIGEST_LENGTH = 16
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class Report:
     version: int = VERSION
     packed_scores: str = ""  # the plan's columns by position, where their names would not fit
     has_every_column: bool = False  # with scores_truncated: a column that is not here was not in the scores file
+    digests: dict[str, str] = field(default_factory=dict)  # by slot
+    lifted_folder: str = ""
+    kept_folder: str = ""
+    has_second_try: bool = False  # the top folder may be treated the other way
+    revealed: Literal["", "score", "nothing"] = ""  # by a run that failed; empty if that is not known
 
     @property
     def succeeded(self) -> bool:

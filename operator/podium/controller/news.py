@@ -9,6 +9,8 @@ from podium.controller import metrics
 from podium.controller.cluster import Cluster
 
 _TROUBLE = (Reason.UNSCHEDULABLE, Reason.POD_REFUSED, Reason.IMAGE_UNAVAILABLE)
+_SECOND_TRY = "it failed, and runs again with its archive's top folder treated the other way."
+_STALE = "a source may have changed since its predictions were made, so they are made again."
 
 
 def count(before: Submission, after: Submission) -> None:
@@ -21,7 +23,9 @@ def count(before: Submission, after: Submission) -> None:
     for old, new in _changed_runs(before, after):
         if not old or not old.holds_slot:
             continue
-        if new.attempt > old.attempt:
+        if new.attempt > old.attempt and not new.last_loss:
+            metrics.RUNS.labels(*competition, new.phase, Reason.RETRYING).inc()
+        elif new.attempt > old.attempt:
             metrics.RUNS.labels(*competition, new.phase, Reason.DISRUPTED).inc()
             metrics.RETRIES.labels(*competition).inc()
         elif new.job == old.job and new.start_time and new.end_time:
@@ -51,7 +55,8 @@ async def tell(cluster: Cluster, raw: Json, before: Submission, after: Submissio
         await cluster.announce(raw, "Started", f"Started with revision {new.revision}.")
     for was, run in _changed_runs(before, after):
         if was and run.attempt > was.attempt:
-            await cluster.announce(raw, Reason.RETRYING, f"{run.phase}: {run.last_loss}. It runs again.", warning=True)
+            why = f"{run.last_loss}. It runs again." if run.last_loss else _SECOND_TRY if run.first_failure else _STALE
+            await cluster.announce(raw, Reason.RETRYING, f"{run.phase}: {why}", warning=bool(run.last_loss))
         elif (run.reason in _TROUBLE or run.state is State.FAILED) and (not was or was.reason != run.reason):
             await cluster.announce(raw, run.reason, f"{run.phase}: {run.message}", warning=True)
 

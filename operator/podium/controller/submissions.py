@@ -107,7 +107,9 @@ class Submissions:
         submission = rescoring.finish(lifecycle.cancel(submission, time), time)
         slots = self._dispatcher.claim(key, Claimant.of(submission))
         if revision and slots:
-            submission = lifecycle.start(submission, revision, slots, self._dispatcher.turn, time)
+            competition = self._cluster.cache.competition((item.namespace, revision.competition))
+            staged = competition.status.sources if competition else []
+            submission = lifecycle.start(submission, revision, slots, self._dispatcher.turn, time, staged)
         return submission, revision
 
     async def _look(self, item: Item, submission: Submission, revision: Revision, time: datetime) -> dict[str, Sight]:

@@ -15,6 +15,7 @@ _KILLED = 128 + signal.SIGKILL
 
 class ContainerSeat:
     tmp = "/tmp"
+    has_own_home = True
 
     def __init__(self, role: Role, work: Path, root: str) -> None:
         self.root = root

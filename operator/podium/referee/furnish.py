@@ -1,8 +1,7 @@
 """Fills a run's working folders before any program starts."""
 
-import os
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from podium.contract import volume
@@ -10,27 +9,20 @@ from podium.contract.mounts import working_folders
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import DATA_FOLDERS, PROGRAM_FOLDERS, Folder, Role, Slot
-from podium.referee import notes
+from podium.referee import digests, notes, submitted
+from podium.referee.copies import Copier, files_in
+from podium.referee.submitted import Content
 from podium.referee.venue import Venue
 
-# Programs may write in their own folder, so it is a copy. Past these sizes a file is a link to the read-only original.
-COPY_FILE_BYTES = 32 << 20
-COPY_TOTAL_BYTES = 256 << 20
-
 Commands = list[list[str]]
-
-
-@dataclass(frozen=True)
-class _Content:
-    """A folder, or one file under the name that it was submitted with."""
-
-    path: Path
-    name: str | None = None
 
 
 class Furnisher:
     def __init__(self, plan: Plan, venue: Venue) -> None:
         self._plan, self._venue = plan, venue
+        self.copier = Copier(plan.scratch_bytes)
+        self.submission: Content | None = None
+        self.digests: dict[str, str] = {}
 
     def path(self, folder: Folder) -> Path:
         return self._venue.work / self._plan.layout.home(folder)
@@ -42,9 +34,12 @@ class Furnisher:
         for name in working_folders(plan):
             (self._venue.work / name).mkdir(parents=True, exist_ok=True)
         self._check_claims()
+        copies = {}
         for folder, slot in (PROGRAM_FOLDERS | DATA_FOLDERS).items():
             if folder in folders and slot in plan.sources and not plan.mounted_data(folder):
-                self._fill(folder, slot, _Content(self._venue.sources[slot]))
+                self._fill(folder, slot, Content(self._venue.sources[slot]))
+                copies[slot] = self.path(folder)
+        self._take_digests(copies)
         notes.describe_submission(plan, self.path(Folder.SCORING_INPUT))
 
         commands = {Role.SCORING: self._scoring_commands()}
@@ -55,7 +50,8 @@ class Furnisher:
         return self._place_submission() | commands
 
     def _place_submission(self) -> dict[Role, Commands]:
-        plan, content = self._plan, self._submission()
+        plan = self._plan
+        content = self.submission = submitted.find(plan, self._venue.sources[Slot.SUBMISSION])
         commands: dict[Role, Commands] = {}
         described = None
         if plan.accepts != "Results":
@@ -119,56 +115,25 @@ class Furnisher:
     def scoring_temp(self) -> Path:
         return self._venue.work / Role.SCORING / "run" / self._plan.layout.views[Role.SCORING].variables["tmp"]
 
-    def _submission(self) -> _Content:
-        source = self._venue.sources[Slot.SUBMISSION]
-        if self._plan.sources[Slot.SUBMISSION] != "upload":
-            return _Content(source)
-        from podium.store import uploads
-        from podium.store.archive import is_archive, top_folder
+    def _fill(self, folder: Folder, slot: Slot, content: Content) -> None:
+        target, files = self.path(folder), {content.name or "": content.path}
+        if not content.name:
+            folders, files = files_in(content.path, self._plan.sources[slot] == "projected")
+            for name in folders:
+                (target / name).mkdir(exist_ok=True)
+        self.copier.copy(files, target, slot is Slot.SUBMISSION)
 
-        receipt = uploads.read_receipt(source, self._plan.entrant.filename)
-        if receipt is None:
-            raise Failure(
-                Reason.UPLOAD_NOT_FOUND, "The upload is not on this competition's volume. Send it with `podium submit`."
-            )
-        if (limit := self._plan.max_submission_bytes) is not None:
-            uploads.check_size(receipt.size, limit)
-        is_folder = receipt.filename.endswith(volume.FOLDER_ENDING)
-        if not self._plan.layout.unpacks_submission and not is_folder:
-            return _Content(source / volume.ORIGINAL, receipt.filename)
-        if receipt.reason:
-            raise Failure(Reason(receipt.reason), receipt.message)
-        content = source / volume.CONTENT
-        if not is_archive(source / volume.ORIGINAL, receipt.filename):
-            return _Content(source / volume.ORIGINAL, receipt.filename)
-        return _Content(top_folder(content) if is_folder or self._plan.entrant.lift_top_folder else content)
-
-    def _fill(self, folder: Folder, slot: Slot, content: _Content) -> None:
-        target = self.path(folder)
-        projected = self._plan.sources[slot] == "projected"
-        budget = COPY_TOTAL_BYTES
-
-        def place(source: str | Path, destination: str | Path) -> None:
-            nonlocal budget
-            details = os.stat(source)
-            if not projected and details.st_size > min(COPY_FILE_BYTES, budget):
-                os.symlink(source, destination)
-                return
-            budget -= details.st_size
-            shutil.copyfile(source, destination)
-            # A ConfigMap or a zip made on Windows has no execute bits, and a command may still name the file.
-            os.chmod(destination, 0o755)
-
-        if content.name:
-            place(content.path, target / content.name)
-            return
-        for parent, folders, files in os.walk(content.path, followlinks=projected):
-            if projected:  # the kubelet's own bookkeeping
-                folders[:] = [name for name in folders if not name.startswith("..")]
-            here = target / os.path.relpath(parent, content.path)
-            here.mkdir(exist_ok=True)
-            for name in files:
-                place(os.path.join(parent, name), here / name)
+    def _take_digests(self, copies: dict[Slot, Path]) -> None:
+        """Of the copy where there is one, since the kubelet can update a ConfigMap meanwhile."""
+        for slot, kind in self._plan.sources.items():
+            source = self._venue.sources[slot]
+            if kind == "projected" and slot is not Slot.SUBMISSION:
+                self.digests[slot] = digests.of_content(copies.get(slot, source))
+            elif kind == "claim" and (listed := digests.of_listing(source)):
+                self.digests[slot] = listed
+        if changed := [slot for slot, was in self._plan.reuse_digests.items() if self.digests.get(slot) != was]:
+            message = f"The {changed[0]} source may have changed since the predictions were made. They are made again."
+            raise Failure(Reason.RETRYING, message)
 
     def _check_claims(self) -> None:
         for slot, kind in self._plan.sources.items():

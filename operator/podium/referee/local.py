@@ -15,6 +15,8 @@ from podium.referee.venue import Venue
 
 
 class LocalSeat:
+    has_own_home = False
+
     def __init__(self, root: str, tmp: str, launcher: list[str], env: Mapping[str, str]) -> None:
         self.root, self.tmp = root, tmp
         self._launcher, self._env = launcher, env

@@ -81,8 +81,11 @@ class Mirror:
                 os.unlink(parts[-1], dir_fd=target)
 
 
-def synchronise(mirrors: Sequence[Mirror]) -> None:
-    """Carries files in the order they were written, so that a "done" file never overtakes the last prediction."""
+def synchronise(mirrors: Sequence[Mirror]) -> bool:
+    """Carries files in the order they were written, so that a "done" file never overtakes the last prediction.
+
+    Returns whether any was new.
+    """
     looks = [mirror.look() for mirror in mirrors]
     new = _new(mirrors, looks)
     if new:
@@ -99,6 +102,7 @@ def synchronise(mirrors: Sequence[Mirror]) -> None:
         mirror.drop_all_but(look)
     for _, parts, number in sorted(new):
         mirrors[number].carry(parts, looks[number][parts])
+    return bool(new)
 
 
 def _new(mirrors: Sequence[Mirror], looks: Sequence[dict[Parts, Item]]) -> list[tuple[int, Parts, int]]:

@@ -37,12 +37,7 @@ def referee(plan: Plan, venue: Venue) -> Report:
         run = _Run(plan, venue, cleanup)
         report = _reporting(run.play)
         ending = _reporting(lambda: run.finish(report))
-        return replace(
-            ending if report.succeeded else report,
-            seconds=run.seconds,
-            predictions_saved=run.predictions_saved,
-            network_isolated=run.network_isolated,
-        )
+        return run.with_facts(ending if report.succeeded else report)
 
 
 def _reporting(step: Callable[[], Report]) -> Report:
@@ -79,9 +74,34 @@ class _Run:
         self._running: dict[Role, Running] = {}
         self._chores: list[_Chore] = []
         self._started: float | None = None
+        self._output_before_predictions: dict[str, int] | None = None
+        self._revealed = False
         self.seconds = 0.0
         self.predictions_saved = False
         self.network_isolated: bool | None = None
+
+    def with_facts(self, report: Report) -> Report:
+        """Adds what holds however the run ended."""
+        report = replace(
+            report,
+            seconds=self.seconds,
+            predictions_saved=self.predictions_saved,
+            network_isolated=self.network_isolated,
+            digests=self._furnisher.digests,
+        )
+        if sent := self._furnisher.submission:
+            report = replace(
+                report,
+                lifted_folder=sent.lifted_folder,
+                kept_folder=sent.kept_folder,
+                has_second_try=sent.has_second_try,
+            )
+        if report.succeeded:
+            return report
+        headline, newline, quote = report.message.partition("\n")
+        if self._furnisher.copier.linked and report.reason in (Reason.INGESTION_FAILED, Reason.SCORING_FAILED):
+            headline = f"{headline} {self._links_warning()}"
+        return replace(report, message=f"{headline}{newline}{quote}", revealed="score" if self._revealed else "nothing")
 
     def play(self) -> Report:
         self._prepare()
@@ -114,6 +134,7 @@ class _Run:
         folder = self._venue.run_folder
         if self._started is not None:
             self.seconds = round(time.monotonic() - self._started, 3)
+            self._revealed = report.succeeded or self._has_shown_results()  # saving may yet fail
             if report.reason not in (Reason.OUT_OF_DISK, Reason.VOLUME_FULL):
                 self._page.save(final=True)
                 self._save(self._output, folder / volume.OUTPUT)
@@ -133,6 +154,8 @@ class _Run:
         if venue.guard:
             venue.guard.admit()
         self._commands = self._furnisher.furnish()
+        if self._furnisher.copier.linked:
+            venue.warn(self._links_warning())
         for role in venue.seats.keys() - self._commands.keys():
             venue.seats[role].stop()
         self._work = self._tree(venue.work)
@@ -147,8 +170,7 @@ class _Run:
         if not roles:
             return None
         guard, mirrors = self._venue.guard, self._mirrors()
-        mirroring = _Chore(_TICK, lambda: synchronise(mirrors))
-        chores = [mirroring] if self._concurrent else []
+        chores = [_Chore(_TICK, lambda: self._mirror(mirrors))] if self._concurrent else []
         if guard:
             self.network_isolated = guard.network_is_closed()
             guard.arm(max(self._plan.programs[role].time_limit for role in roles))
@@ -176,8 +198,38 @@ class _Run:
         timed_out = any(program.timed_out for program in programs)
         if (found := failure()) and (policy == "Fail" or (policy == "ScoreCrash" and timed_out)):
             raise found
-        synchronise(mirrors)
+        self._mirror(mirrors)
         return found
+
+    def _mirror(self, mirrors: list[Mirror]) -> None:
+        if self._output_before_predictions is not None:
+            synchronise(mirrors)
+            return
+        before = self._output_versions()
+        if synchronise(mirrors):
+            self._output_before_predictions = before
+
+    def _output_versions(self) -> dict[str, int]:
+        return {name: found.st_mtime_ns for name, found in self._output.top_files().items() if found.st_size}
+
+    def _has_shown_results(self) -> bool:
+        """Whether scoring, once it had predictions, wrote a score or a live page for the participant to see."""
+        before = self._output_before_predictions if self._predictions else {}
+        if before is None:
+            return False
+        new = {name.lower() for name, _ in self._output_versions().items() - before.items()}
+        if self._concurrent and any(name.endswith(".html") for name in new):
+            return True
+        with suppress(Failure):
+            columns = self._plan.columns
+            return bool(new.intersection(scores.FILES) and scores.read(self._output, columns, columns))
+        return False
+
+    def _links_warning(self) -> str:
+        return (
+            f"Files too large to copy ({len(self._furnisher.copier.linked):,}) were read-only links: "
+            "to change one, write a new file and rename it over the link."
+        )
 
     def _save_for_rescoring(self) -> None:
         """Before scoring starts, since it may change what it is given."""
@@ -228,6 +280,7 @@ class _Run:
             seat.tmp,
             layout.variables_inside_words,
             str(packages) if packages else None,
+            seat.has_own_home,
         )
         limit = self._plan.programs[role].time_limit
         self._running[role] = Running(role, seat, text, limit, venue.run_folder, venue.echo_logs)
@@ -244,11 +297,11 @@ class _Run:
                 chore.do_if_due()
 
     def _check_disk(self) -> None:
-        if self._work.size(linked_once=True) > self._plan.scratch_bytes:
+        if self._work.size(linked_once=True) > self._plan.scratch_bytes + self._furnisher.copier.large_bytes:
             raise self._out_of_disk()
 
     def _save(self, tree: Tree, target: Path) -> None:
-        if tree.size(linked_once=False) > self._plan.scratch_bytes:
+        if tree.size(linked_once=False) > self._plan.scratch_bytes + self._furnisher.copier.large_bytes:
             raise self._out_of_disk()
         tree.copy_to(target)
 

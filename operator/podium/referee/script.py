@@ -7,6 +7,13 @@ from collections.abc import Mapping
 from podium.contract.views import View
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+_PYTHONS = ("2.7", *(f"3.{minor}" for minor in range(4, 21)))
+# A program's `pip install` goes to the user site, which Python puts on its path only if it exists when Python starts.
+_USER_SITE = (
+    'podium_base="${PYTHONUSERBASE:-$HOME/.local}"',
+    f"""mkdir -p {" ".join(f'"$podium_base/lib/python{version}/site-packages"' for version in _PYTHONS)} 2>/dev/null""",
+    'PATH="$PATH:$podium_base/bin"',
+)
 
 
 def expand(word: str, variables: Mapping[str, str], inside_words: bool = False) -> str:
@@ -18,7 +25,13 @@ def expand(word: str, variables: Mapping[str, str], inside_words: bool = False) 
 
 
 def script(
-    commands: list[list[str]], view: View, root: str, tmp: str, inside_words: bool = False, packages: str | None = None
+    commands: list[list[str]],
+    view: View,
+    root: str,
+    tmp: str,
+    inside_words: bool = False,
+    packages: str | None = None,
+    user_site: bool = False,
 ) -> str:
     variables = {name: f"{root}/{place}" for name, place in view.variables.items()}
     # Every word is quoted, so the shell interprets none of them.
@@ -33,6 +46,7 @@ def script(
             f'export PYTHONUNBUFFERED=1 TMPDIR={shlex.quote(tmp)} USER="${{USER:-podium}}"',
             *(f'export {name}={shlex.quote(path)}"${{{name}:+:${name}}}"' for name, path in prefixes),
             '[ -w "$HOME" ] || export HOME="$TMPDIR"',
+            *(_USER_SITE if user_site else ()),
             f"cd {shlex.quote(f'{root}/{view.workdir}')} || exit",
             *(f"(exec {line}) || exit" for line in lines[:-1]),
             f"exec {lines[-1]}\n",

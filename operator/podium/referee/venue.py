@@ -1,6 +1,6 @@
 """What differs between a run in a pod and a run on this machine."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -13,6 +13,7 @@ class Seat(Protocol):
 
     root: str  # the layout's root, as the program sees it
     tmp: str
+    has_own_home: bool  # whether $HOME belongs to this run
 
     def start(self, script: str) -> dict[str, int]:
         """Runs a shell script, and gives the descriptors of its stdout and stderr."""
@@ -53,6 +54,7 @@ class Venue:
     seats: Mapping[Role, Seat]
     guard: Guard | None = None
     echo_logs: bool = False
+    warn: Callable[[str], None] = print
 
     @property
     def run_folder(self) -> Path:

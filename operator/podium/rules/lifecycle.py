@@ -1,15 +1,16 @@
 """A Submission's next status, from admission to its one end."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 from podium.api.common import with_condition
+from podium.api.competition import StagedSource
 from podium.api.revision import Revision
 from podium.api.submission import Received, Run, State, Submission
 from podium.contract import pod, staging, volume
 from podium.contract.reasons import Reason
-from podium.rules import runs
+from podium.rules import runs, top_folder
 from podium.rules.observe import POD_RUNNING, POD_STARTING, Sight, Stage, Workload, observe
 from podium.rules.verdict import staging_verdict
 
@@ -52,7 +53,8 @@ def cancel(submission: Submission, now: datetime) -> Submission:
     status = submission.status
     if status.final or status.previous or not submission.spec.cancel:
         return submission
-    if all(run.state is State.QUEUED for run in status.all_runs):  # it never ran, so it costs no quota
+    # If it never ran, it costs no quota.
+    if all(run.state is State.QUEUED and not run.revealed_score for run in status.all_runs):
         submission = changed(submission, start_time=None)
     return end(submission, State.CANCELLED, Reason.CANCELLED, "Cancelled.", now)
 
@@ -103,7 +105,14 @@ def advance(
     return conclude(changed(submission, runs=followed), revision, now)
 
 
-def start(submission: Submission, revision: Revision, slots: int, turn: int, now: datetime) -> Submission:
+def start(
+    submission: Submission,
+    revision: Revision,
+    slots: int,
+    turn: int,
+    now: datetime,
+    staged: Sequence[StagedSource] = (),
+) -> Submission:
     """Records the Jobs that will take these slots. They are made only once that record is stored."""
     status = submission.status
     chosen = [run for run in status.work if run.waits_for_slot][:slots]
@@ -113,6 +122,8 @@ def start(submission: Submission, revision: Revision, slots: int, turn: int, now
     def given(run: Run, part: str) -> Run:
         if not any(run is one for one in chosen):
             return run
+        if part != _DOWNLOAD:
+            run = runs.with_staged_digests(run, revision.run(part), {one.key: one.sha256 for one in staged})
         return runs.started(run, runs.job_name(submission, part, run.attempt), now)
 
     submission = changed(
@@ -158,6 +169,7 @@ def conclude(submission: Submission, revision: Revision, now: datetime) -> Submi
         return end(submission, State.FAILED, own.reason, own.message, now)
     missing = ", ".join(f"{run.phase} ({run.reason})" for run in failed)
     message = f"Scored without {missing}." if failed else own.message if own else "Scored."
+    message = top_folder.with_note(message, status.runs)
     return end(with_result(submission, own, status.revision), State.SUCCEEDED, Reason.SCORED, message, now)
 
 

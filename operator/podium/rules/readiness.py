@@ -54,7 +54,8 @@ def resolve(
         if of is not phase and board:
             shown += [column.key for column in board.columns if not column.computed and not column.phase]
         required = next((keys for found, names in boards if (keys := _sort_keys(found, names))), [])
-        its_own = leaderboard_of(of, competition, parents_of(of, siblings))
+        is_trial = of is phase and not phase.spec.accepts_submissions
+        its_own = None if is_trial else leaderboard_of(of, competition, parents_of(of, siblings))
         columns = _columns(of.name, shown, [*boards, (its_own, {of.name, None})])
         return RunSpec(**fields, phase=of.name, folder=folder, columns=columns, required=required)
 

@@ -39,7 +39,10 @@ def begin(submission: Submission, readiness: Revision | Failure, now: datetime) 
 
 def _again(spec: RunSpec, old: Run | None, same_specs: bool) -> Run:
     # If no spec changed, what did is the content of a ConfigMap, Secret or claim, and it may be ingestion's.
-    doubtful = same_specs and spec.predicts_from_mutable_sources
+    # Where the predictions have digests, the referee finds out.
+    doubtful = (
+        same_specs and spec.predicts_from_mutable_sources and not (old and old.predictions and old.predictions.digests)
+    )
     if old and old.predictions and old.predictions.key == spec.prediction_key and not doubtful:
         return runs.queued(spec.phase).model_copy(update={"predictions": old.predictions})
     return runs.queued(spec.phase)

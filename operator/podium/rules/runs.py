@@ -1,14 +1,26 @@
 """One run's next state."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 
-from podium.api.common import digest
+from podium.api.common import Json, digest
 from podium.api.revision import RunSpec
 from podium.api.submission import Predictions, Run, State, Submission
 from podium.contract.reasons import Reason
-from podium.contract.report import Report
+from podium.contract.report import DIGEST_LENGTH, Report
+from podium.rules import top_folder
 from podium.rules.observe import POD_STARTING, Sight, Stage
 from podium.rules.verdict import run_verdict
+
+# The failures that files in the wrong folder can cause.
+_FROM_MISPLACED_FILES = (
+    Reason.INVALID_SUBMISSION,
+    Reason.INGESTION_FAILED,
+    Reason.SCORING_FAILED,
+    Reason.NO_SCORES,
+    Reason.TIME_LIMIT_EXCEEDED,
+)
 
 
 def queued(phase: str) -> Run:
@@ -26,6 +38,15 @@ def started(run: Run, job: str, now: datetime) -> Run:
     return run.model_copy(update=changes | {"job": job, "start_time": now})
 
 
+def with_staged_digests(run: Run, spec: RunSpec, fetched: Mapping[str, str | None]) -> Run:
+    """Notes which file each staged source came from. `fetched` has their digests, by key."""
+    orders = spec.staging_orders()
+    known = {slot: order.upload or order.sha256 or fetched.get(order.key) for slot, order in orders.items()}
+    reused = spec.prediction_slots if run.predictions else ()
+    digests = {str(slot): found[:DIGEST_LENGTH] for slot, found in known.items() if found and slot not in reused}
+    return run.model_copy(update={"digests": digests or None})
+
+
 def ended(run: Run, state: State, reason: str, message: str, now: datetime) -> Run:
     # Where there is no report, the clock is the best measure.
     seconds = (now - run.start_time).total_seconds() if run.pod and run.start_time else None
@@ -34,13 +55,47 @@ def ended(run: Run, state: State, reason: str, message: str, now: datetime) -> R
 
 
 def evaluated(run: Run, report: Report, spec: RunSpec, now: datetime) -> Run:
-    """The run after its referee's report."""
-    if report.predictions_saved and run.results:
-        run = run.model_copy(update={"predictions": Predictions(results=run.results, key=spec.prediction_key)})
-    if report.scores_truncated and report.has_every_column:
-        missing = [key for key in spec.columns if key not in report.scores]
-        run = run.model_copy(update={"missing_scores": missing or None})
-    return reported(run, report, now)
+    """The run after its referee's report: ended, or queued for another try."""
+    if report.reason == Reason.RETRYING and run.predictions:
+        return _next_attempt(run, report.message).model_copy(update={"predictions": None})
+    if report.revealed == "score":
+        run = run.model_copy(update={"revealed_score": True})
+    if report.has_second_try and report.reason in _FROM_MISPLACED_FILES and not run.first_failure:
+        other_way = "kept" if report.lifted_folder else "lifted"
+        message = (
+            f"It failed ({report.reason}). It will run again with its top folder {other_way}, at no cost in quota."
+        )
+        return _next_attempt(run, message).model_copy(update={"predictions": None, "first_failure": report.reason})
+
+    digests = ((run.predictions and run.predictions.digests) or {}) | (run.digests or {}) | report.digests
+    missing = [key for key in spec.columns if key not in report.scores]
+    changes: Json = {
+        "digests": dict(sorted(digests.items())) or None,
+        "lifted_folder": report.lifted_folder or None,
+        "kept_folder": report.kept_folder or None,
+        "missing_scores": (missing or None) if report.scores_truncated and report.has_every_column else None,
+    }
+    # A rescore starts from the first try, since it may be the scorer that failed that.
+    if report.predictions_saved and run.results and not run.first_failure:
+        made_from = {slot: digest for slot, digest in digests.items() if slot in spec.prediction_slots}
+        changes["predictions"] = Predictions(results=run.results, key=spec.prediction_key, digests=made_from or None)
+    run = run.model_copy(update=changes)
+    message = report.message
+    if report.succeeded and spec.required and report.scores.keys().isdisjoint(spec.required):
+        message = f"It has no number for {spec.required[0]!r}, which orders the board, so it ranks last. {message}"
+    return reported(run, replace(report, message=top_folder.with_note(message, [run])), now)
+
+
+def _next_attempt(run: Run, message: str) -> Run:
+    return Run(
+        phase=run.phase,
+        reason=Reason.RETRYING,
+        message=message,
+        attempt=run.attempt + 1,
+        first_failure=run.first_failure,
+        revealed_score=run.revealed_score,
+        predictions=run.predictions,
+    )
 
 
 def reported(run: Run, report: Report, now: datetime) -> Run:
@@ -59,21 +114,14 @@ def reported(run: Run, report: Report, now: datetime) -> Run:
 def follow(run: Run, sight: Sight, max_attempts: int, now: datetime) -> Run:
     """All but the verdict on a pod that ended, which depends on what it was for."""
     if sight.stage is Stage.LOST:
-        if run.attempt >= max_attempts:
+        if run.attempt >= max_attempts + bool(run.first_failure):
             remedy = (
                 "The organiser should check if it is full" if sight.reason is Reason.VOLUME_FULL else "Submit again"
             )
             message = f"The cluster lost all {run.attempt} attempts; last, {sight.message}. {remedy}."
             return ended(run, State.FAILED, sight.reason, message, now)
         message = f"Attempt {run.attempt} was lost: {sight.message}. It will run again, at no cost in quota."
-        return Run(
-            phase=run.phase,
-            reason=Reason.RETRYING,
-            message=message,
-            attempt=run.attempt + 1,
-            last_loss=sight.message,
-            predictions=run.predictions,
-        )
+        return _next_attempt(run, message).model_copy(update={"last_loss": sight.message})
     run = run.model_copy(update={"pod": sight.pod})
     if sight.stage is Stage.BROKEN:
         return ended(run, State.FAILED, sight.reason, sight.message, now)
@@ -87,9 +135,12 @@ def follow_evaluation(run: Run, sight: Sight, spec: RunSpec, folder: str, max_at
     run = follow(run, sight, max_attempts, now)
     run = run.model_copy(update={"results": f"{folder}/{run.pod}" if run.pod else None})
     report = run_verdict(sight, spec) if run.state is State.RUNNING else None
-    if not report:
-        return run
-    return evaluated(run.model_copy(update={"images": sight.images or None}), report, spec, now)
+    if report:
+        run = evaluated(run.model_copy(update={"images": sight.images or None}), report, spec, now)
+    # A live scorer shows results as it goes, and a pod that was killed cannot tell whether it had.
+    if run.state is State.FAILED and run.pod and spec.mode == "Concurrent" and not (report and report.revealed):
+        return run.model_copy(update={"revealed_score": True})
+    return run
 
 
 def waiting_since(run: Run, now: datetime) -> datetime:

@@ -1,6 +1,7 @@
 """The result of a pod of ours, from how its containers ended."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from podium.api.revision import RunSpec
 from podium.contract import pod, staging
@@ -28,7 +29,11 @@ def run_verdict(sight: Sight, spec: RunSpec) -> Report | None:
         if ended or (spec.mode == "Concurrent" and not excused):
             message = f"The {role} container ran out of memory. Use less, or ask the organiser to raise its limit."
             isolated = report.network_isolated if report else None
-            return Report(Reason.OUT_OF_MEMORY, message, seconds=seconds, network_isolated=isolated)
+            failed = Report(Reason.OUT_OF_MEMORY, message, seconds=seconds, network_isolated=isolated)
+            if not report:
+                return failed
+            revealed = "score" if report.succeeded else report.revealed
+            return replace(failed, revealed=revealed, digests=report.digests, lifted_folder=report.lifted_folder)
     if scoring and not scoring.get("message", "").startswith(pod.CHECKED_IN):
         return Report(
             Reason.START_FAILED,

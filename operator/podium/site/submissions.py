@@ -6,6 +6,7 @@ from podium.api.submission import Run, State
 from podium.kube.resources import SUBMISSIONS
 from podium.rules.board import stated_leaderboard
 from podium.rules.queue import Claimant, CompetitionKey, ParticipantKey, serve
+from podium.rules.top_folder import with_note
 from podium.site import results
 from podium.site.catalogue import Catalogue, Held
 from podium.site.phases import state_of, title_of
@@ -35,6 +36,7 @@ def view(visit: Visit, held: Held) -> SubmissionView:
     submission, entry = held.submission, held.entry
     status, is_own = submission.status, entry.participant == visit.name
     rights = visit.secrecy.rights(entry.phase, entry.phase, status.scores)
+    message = rights.message(status.reason or "", status.message or "")
     return SubmissionView(
         name=entry.name,
         phase=entry.phase,
@@ -43,7 +45,7 @@ def view(visit: Visit, held: Held) -> SubmissionView:
         submitted_at=entry.submitted,
         state=entry.shown,
         reason=status.reason,
-        message=rights.message(status.reason or "", status.message or "") or None,
+        message=(with_note(message, status.runs) if status.final else message) or None,
         progress=status.progress,
         queue_position=_positions(visit.catalogue).get(entry.name) if entry.shown is State.QUEUED else None,
         scores=rights.shown_scores(status.scores),
@@ -100,7 +102,7 @@ def _run_view(visit: Visit, held: Held, run: Run) -> RunView:
         title=title_of(phase) if phase else run.phase,
         state=run.state,
         reason=run.reason,
-        message=rights.message(run.reason, run.message),
+        message=with_note(rights.message(run.reason, run.message), [run]),
         scores=rights.shown_scores(run.scores),
         media=results.media_links(visit, held, run),
         detailed_results=results.page_link(visit, held, run),

@@ -23,6 +23,8 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
         lift_top_folder=spec.top_folder == "Lift",
         number=status.number or 1,
         migrated=submission.spec.migrated_from is not None,
+        auto_top_folder=spec.top_folder == "Auto",
+        second_try=any(run.first_failure for run in status.runs if run.phase == phase),
     )
     if revision.children and phase == revision.phase:
         children = {
@@ -33,12 +35,18 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
         return plan_of(spec, entrant, children)
     found = plan_of(spec, entrant)
     kind: SourceKind = "upload" if status.source else "projected"
-    reused = _reused(submission, phase)
+    found = replace(
+        found, sources=found.sources | {Slot.SUBMISSION: kind}, max_submission_bytes=size_limit(submission, revision)
+    )
+    if not (reused := _reused(submission, phase)):
+        return found
+    # The operator cannot see inside these sources, so the referee checks that they have not changed.
+    mutable = revision.run(phase).mutable_prediction_sources()
     return replace(
         found,
-        sources=found.sources | {Slot.SUBMISSION: kind},
-        reuse=PurePosixPath(reused.results).name if reused else None,
-        max_submission_bytes=size_limit(submission, revision),
+        sources=found.sources | {slot: _kind(source) for slot, source in mutable.items()},
+        reuse=PurePosixPath(reused.results).name,
+        reuse_digests={slot: (reused.digests or {}).get(slot, "unknown") for slot in mutable},
     )
 
 
@@ -76,7 +84,7 @@ def plan_of(
         start_timeout=spec.pod.start_timeout,
         on_ingestion_failure=spec.on_ingestion_failure,
         columns=spec.columns,
-        required=spec.required,
+        required=spec.columns if spec.required and spec.on_missing_score == "RankLast" else spec.required,
         children=children,
         evaluator=evaluator.json_dict() if evaluator else None,
         installation=installation,

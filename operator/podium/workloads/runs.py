@@ -34,6 +34,8 @@ def run_objects(
     if spec.network == "None" and len(plan.programs) > 1:
         plan = replace(plan, canary=Canary(canary_host, PORT, settings.network_isolation == "Require"))
     volumes = Volumes(revision.volume, revision.owner, spec)
+    for slot in sorted(plan.reuse_digests.keys() - spec.sources()):
+        volumes.add(slot, revision.run(phase).sources()[slot])
     if Slot.SUBMISSION in plan.sources:
         volumes.add_submission(submission)
     pod_spec = refereed_pod(settings, spec, plan, volumes, submission.status.results_folder or "")

@@ -1,0 +1,56 @@
+"""Copies programs and submissions into a run's folders, since programs may write to their own files."""
+
+import os
+import shutil
+from pathlib import Path
+
+# Up to these sizes, for each folder, every file is copied.
+COPY_FILE_BYTES = 32 << 20
+COPY_TOTAL_BYTES = 256 << 20
+_EXECUTABLE = (b"#!", b"\x7fELF")
+
+
+def files_in(source: Path, projected: bool) -> tuple[list[str], dict[str, Path]]:
+    """The folders and the files, by their paths within `source`."""
+    all_folders = []
+    all_files: dict[str, Path] = {}
+    for parent, folders, files in os.walk(source, followlinks=projected):
+        if projected:  # the kubelet's own bookkeeping
+            folders[:] = [name for name in folders if not name.startswith("..")]
+        all_folders.append(inner := os.path.relpath(parent, source))
+        all_files |= {os.path.normpath(os.path.join(inner, name)): Path(parent, name) for name in files}
+    return all_folders, all_files
+
+
+class Copier:
+    """A file that is not copied is a link to its read-only original."""
+
+    def __init__(self, scratch_bytes: int) -> None:
+        # Larger files have an allowance of their own, so that they take no working space from the programs.
+        self._allowance = scratch_bytes // 4
+        self.large_bytes = 0
+        self.linked: list[str] = []
+
+    def copy(self, files: dict[str, Path], target: Path, is_submission: bool) -> None:
+        """A large submission's data is linked, so that its size costs a run no time."""
+        sizes = {name: path.stat().st_size for name, path in files.items()}
+        whole = not is_submission or sum(sizes.values()) <= COPY_TOTAL_BYTES
+        budget = COPY_TOTAL_BYTES
+        for name in sorted(files, key=sizes.__getitem__):
+            source, size = files[name], sizes[name]
+            if size <= min(COPY_FILE_BYTES, budget):
+                budget -= size
+            elif self.large_bytes + size <= self._allowance and (whole or _is_executable(source)):
+                self.large_bytes += size
+            else:
+                os.symlink(source, target / name)
+                self.linked.append(name)
+                continue
+            shutil.copyfile(source, target / name)
+            # A ConfigMap or a zip made on Windows has no execute bits, and a command may still name the file.
+            os.chmod(target / name, 0o755)
+
+
+def _is_executable(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4).startswith(_EXECUTABLE)
