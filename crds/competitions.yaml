@@ -832,7 +832,7 @@ spec:
                     startTime:
                       format: date-time
                       type: string
-                      description: When this attempt began.
+                      description: When this attempt began. Unset while it waits for its turn.
                     retryTime:
                       format: date-time
                       type: string

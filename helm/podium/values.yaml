@@ -42,6 +42,8 @@ runs:
   pendingTimeoutSeconds: 600
   # How long one source may take to fetch and unpack.
   stagingTimeoutSeconds: 21600
+  # How many sources of one Competition are fetched, unpacked or installed at once.
+  maxConcurrentStaging: 4
   # The index that `requirements` are installed from. Empty: pip's own, as the program's image has it.
   packageIndexUrl: ""
   # How long a finished Job stays. Its logs and outputs stay on the volume.

@@ -72,6 +72,9 @@ spec:
         x-kubernetes-validations:
         - rule: size(self.metadata.name) <= 63
           message: a name has at most 63 characters
+        - rule: self.spec.competition == oldSelf.spec.competition || !has(oldSelf.status) || !has(oldSelf.status.hasSubmissions)
+            || !oldSelf.status.hasSubmissions
+          message: a Phase that has Submissions cannot change its Competition; give the new Phase another name
         properties:
           apiVersion:
             type: string
@@ -918,7 +921,7 @@ spec:
                 type: object
                 description: Laid over the Competition's.
               competition:
-                description: The Competition that it belongs to.
+                description: The Competition that it belongs to. It cannot change once the Phase has Submissions.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
@@ -1138,10 +1141,11 @@ spec:
                     minimum: 0
                     type: integer
                     description: Once a participant's Submissions of this UTC day have run for this long, further ones are
-                      refused.
+                      refused. One waits while the earlier ones could still get there.
                   countFailed:
                     default: false
-                    description: Counts Submissions that failed by the participant's own doing.
+                    description: Counts all Submissions that failed by the participant's own doing, not only those that revealed
+                      a score.
                     type: boolean
                   extra:
                     additionalProperties:
@@ -1366,7 +1370,7 @@ spec:
                     description: The Phase whose entries move here.
                     type: string
                   cutoff:
-                    description: When it began. Later Submissions do not move.
+                    description: When it began. Later Submissions do not move, unless the dates are moved past it.
                     format: date-time
                     type: string
                   migrated:
@@ -1393,7 +1397,8 @@ spec:
                 description: The generation of the spec that this status is about.
               conditions:
                 description: '`Ready` holds once it, its children and their sources can be run. `Open` and `Settled` follow
-                  `state`. `ScoresComplete` is false while the leaderboard needs a score that a Submission''s status dropped.'
+                  `state`. `ScoresComplete` is false while the leaderboard needs a score that a Submission''s status dropped.
+                  `MigratesAfterClose` is false if the Phase of `migrateFrom` stays open after its entries have moved.'
                 items:
                   properties:
                     type:
@@ -1426,6 +1431,9 @@ spec:
                   - lastTransitionTime
                   type: object
                 type: array
+              hasSubmissions:
+                type: boolean
+                description: True while it, or a parent, has a Submission that was admitted.
               entries:
                 description: How many rows the full leaderboard has.
                 type: integer

@@ -15,7 +15,7 @@ rules:
 - {apiGroups: [""], resources: [podtemplates], verbs: [get, create, patch]}
 # Changing a claim's owner, for `reclaim`, counts as deleting it.
 - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create, patch, delete]}
-- {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, create]}
+- {apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, create, delete]}
 - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, create, patch]}
 {{- end }}
 {{- $name := include "podium.name" . }}

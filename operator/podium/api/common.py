@@ -143,6 +143,7 @@ class Object(Model):
     short_names: ClassVar[tuple[str, ...]]
     printer_columns: ClassVar[tuple[PrinterColumn, ...]]
     selectable_fields: ClassVar[tuple[str, ...]] = ()
+    object_rules: ClassVar[tuple[tuple[str, str], ...]] = ()  # CEL rules that see both spec and status
 
     metadata: Meta
 

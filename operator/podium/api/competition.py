@@ -86,7 +86,7 @@ class StagedSource(Model):
     attempt: int = 1
     """Counts from 1."""
     start_time: Time | None = None
-    """When this attempt began."""
+    """When this attempt began. Unset while it waits for its turn."""
     retry_time: Time | None = None
     """After a failure: when the next attempt begins."""
     sha256: str | None = None

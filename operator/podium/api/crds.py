@@ -50,7 +50,8 @@ def schema(kind: type[Object]) -> Json:
         "description": inspect.getdoc(kind),
         **({"required": ["spec"]} if spec_required else {}),
         "x-kubernetes-validations": [
-            {"rule": "size(self.metadata.name) <= 63", "message": "a name has at most 63 characters"}
+            {"rule": "size(self.metadata.name) <= 63", "message": "a name has at most 63 characters"},
+            *({"rule": rule, "message": message} for rule, message in kind.object_rules),
         ],
         "properties": {
             "apiVersion": {"type": "string"},

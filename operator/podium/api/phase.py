@@ -117,9 +117,10 @@ class Quota(Model):
     per_day: Count | None = None
     """Submissions for each participant in a UTC day."""
     compute_seconds_per_day: Count | None = None
-    """Once a participant's Submissions of this UTC day have run for this long, further ones are refused."""
+    """Once a participant's Submissions of this UTC day have run for this long, further ones are refused.
+    One waits while the earlier ones could still get there."""
     count_failed: bool = False
-    """Counts Submissions that failed by the participant's own doing."""
+    """Counts all Submissions that failed by the participant's own doing, not only those that revealed a score."""
     extra: dict[str, Count] = {}
     """By participant: how many Submissions they may make beyond `total` and `perDay`."""
 
@@ -156,7 +157,7 @@ class PhaseSpec(Evaluation):
     )
 
     competition: Name
-    """The Competition that it belongs to."""
+    """The Competition that it belongs to. It cannot change once the Phase has Submissions."""
     title: Title | None = None
     """What the site calls it. Default: its name."""
     description: Annotated[str, Field(max_length=20000)] | None = None
@@ -191,6 +192,10 @@ class PhaseSpec(Evaluation):
     leaderboard: Leaderboard | None = None
     """Default: the Competition's, or for a child, its parent's columns about it."""
 
+    @property
+    def is_blind(self) -> bool:
+        return self.feedback.scores != "Live"
+
 
 PhaseState = Literal["Upcoming", "Open", "Closed", "Settled"]
 
@@ -199,7 +204,7 @@ class MigrationStatus(Model):
     phase: str
     """The Phase whose entries move here."""
     cutoff: Time
-    """When it began. Later Submissions do not move."""
+    """When it began. Later Submissions do not move, unless the dates are moved past it."""
     migrated: int = 0
     """How many participants have been moved."""
     waiting: int = 0
@@ -219,7 +224,10 @@ class PhaseStatus(Model):
     """The generation of the spec that this status is about."""
     conditions: list[Condition] = []
     """`Ready` holds once it, its children and their sources can be run. `Open` and `Settled` follow `state`.
-    `ScoresComplete` is false while the leaderboard needs a score that a Submission's status dropped."""
+    `ScoresComplete` is false while the leaderboard needs a score that a Submission's status dropped.
+    `MigratesAfterClose` is false if the Phase of `migrateFrom` stays open after its entries have moved."""
+    has_submissions: bool | None = None
+    """True while it, or a parent, has a Submission that was admitted."""
     entries: int = 0
     """How many rows the full leaderboard has."""
     leaderboard: list[Row] = []
@@ -240,6 +248,13 @@ class Phase(Object):
         PrinterColumn(name="Leader", json_path=".status.leaderboard[0].participant"),
     )
     selectable_fields = (".spec.competition",)
+    object_rules = (
+        (
+            "self.spec.competition == oldSelf.spec.competition"
+            " || !has(oldSelf.status) || !has(oldSelf.status.hasSubmissions) || !oldSelf.status.hasSubmissions",
+            "a Phase that has Submissions cannot change its Competition; give the new Phase another name",
+        ),
+    )
 
     spec: PhaseSpec
     """What the organiser wants."""

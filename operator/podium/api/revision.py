@@ -8,7 +8,7 @@ from podium.api.competition import Volume
 from podium.api.phase import Evaluation
 from podium.api.programs import Container, Evaluator, PodOptions, Requirements, Resources
 from podium.api.sources import Source
-from podium.contract.views import Slot
+from podium.contract.views import Role, Slot
 
 
 class RunSpec(Evaluation):
@@ -70,6 +70,12 @@ class Revision(Model):
     @property
     def runs(self) -> list[RunSpec]:
         return [*self.children, *([self.own] if self.own else [])]
+
+    @property
+    def longest_seconds(self) -> int:
+        """The most compute that one Submission can use. The untrusted programs of a run go side by side."""
+        limits = [{role: one.time_limit_seconds for role, one in run.containers().items()} for run in self.runs]
+        return sum(by_role.pop(Role.SCORING, 0) + max(by_role.values(), default=0) for by_role in limits)
 
     def run(self, phase: str) -> RunSpec:
         return next(run for run in self.runs if run.phase == phase)

@@ -23,6 +23,7 @@ class Settings(Model):
     max_attempts: int = 5
     pending_timeout_seconds: int = 600
     staging_timeout_seconds: int = 21600
+    max_concurrent_staging: int = 4
     job_retention_seconds: int = 3600
     finished_jobs_kept: int = 30
     package_index_url: str = ""

@@ -74,7 +74,7 @@ async def _objects(api: "Api", ns: str, competition: Object) -> list[Object]:
     objects += [
         each
         async for each in api.list(SUBMISSIONS, ns)
-        if each["spec"]["phase"] in phases or status_of(each).get("competition") == name
+        if status_of(each).get("competition", name if each["spec"]["phase"] in phases else None) == name
     ]
     objects += [each async for each in api.list(REVISIONS, ns, f"{labels.COMPETITION}={name}")]
     for each in objects:

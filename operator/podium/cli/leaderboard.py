@@ -55,6 +55,10 @@ def _print(board: "Board", warning: str | None, phase: str, output: Format, hidd
         tell(f"{phase} has no leaderboard. Set spec.leaderboard in the Phase or in its Competition.")
     elif not board.rows:
         tell(f"Nothing is ranked in {phase} yet.")
+    if board.over_quota:
+        tell(
+            f"Not ranked, since a rescore scored them and their quota has no place left: {', '.join(board.over_quota)}"
+        )
     if output == Format.JSON:
         show_json([row.model_dump(by_alias=True) for row in board.rows])
     elif output == Format.TABLE:

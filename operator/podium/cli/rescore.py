@@ -63,7 +63,9 @@ async def _submissions(api: "Api", ns: str, target: str) -> list[Object]:
     own = [
         each
         async for each in api.list(SUBMISSIONS, ns)
-        if each["spec"]["phase"] == name and standing_state(each) in SCORED_STATES
+        if each["spec"]["phase"] == name
+        and standing_state(each) in SCORED_STATES
+        and status_of(each).get("competition") in (None, spec["competition"])
     ]
     if not own and not spec.get("acceptsSubmissions", True):
         raise CommandError(f"Phase {name} takes no Submissions of its own. Rescore its parent.")

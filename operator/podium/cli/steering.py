@@ -88,11 +88,22 @@ def migrate(
     """Have one Phase's leaderboard entries submitted to another when that starts."""
 
     async def work(api: "Api", ns: str) -> None:
-        to, origin = [(await cluster.require(api, PHASES, ns, name))["spec"] for name in (phase, source)]
-        if phase == source or to["competition"] != origin["competition"]:
-            raise CommandError(f"--from must name another Phase of Competition {to['competition']}.")
+        from podium.api.common import stamp
+        from podium.api.phase import Phase
+        from podium.cli.reading import parsed
+        from podium.rules import migration
+        from podium.rules.board import parents_of
+
+        to, origin = [parsed(Phase, await cluster.require(api, PHASES, ns, name)) for name in (phase, source)]
+        if phase == source or to.spec.competition != origin.spec.competition:
+            raise CommandError(f"--from must name another Phase of Competition {to.spec.competition}.")
+        siblings = [
+            parsed(Phase, one) async for one in api.list(PHASES, ns, fields=f"spec.competition={to.spec.competition}")
+        ]
         await api.patch(PHASES, ns, phase, {"spec": {"migrateFrom": {"phase": source}}})
-        due = to.get("startTime") or origin.get("endTime")
-        show(f"{phase} takes the entries of {source} {f'from {due}' if due else 'now'}")
+        due = migration.due_time(to, origin)
+        show(f"{phase} takes the entries of {source} {f'from {stamp(due)}' if due else 'now'}")
+        if warning := migration.overlap_warning(to, origin, parents_of(origin, siblings)):
+            tell(f"Warning: {warning}")
 
     cluster.run(ctx, namespace, context, work)

@@ -14,6 +14,7 @@ class Reason(StrEnum):
     VOLUME_UNAVAILABLE = "VolumeUnavailable"
 
     # On the way
+    WAITING_FOR_QUOTA = "WaitingForQuota"
     WAITING_FOR_SLOT = "WaitingForSlot"
     DOWNLOADING = "Downloading"
     SUSPENDED = "Suspended"

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -43,6 +44,7 @@ class Stored:
     phase: str
     entry: Entry | None
     packed: bytes
+    revisions: tuple[str, ...] = ()  # those that its status names
 
     @property
     def is_at_rest(self) -> bool:
@@ -60,7 +62,10 @@ def _lean(raw: Json) -> Json:
 def _stored(raw: Json) -> Stored:
     raw = _lean(raw)
     model = parse(Submission, raw).model
-    return Stored(raw["spec"]["phase"], Entry.of(model) if model else None, zlib.compress(json.dumps(raw).encode(), 1))
+    status = raw.get("status", {})
+    named = {status.get("revision"), status.get("scoredRevision"), status.get("previous", {}).get("revision")}
+    packed = zlib.compress(json.dumps(raw).encode(), 1)
+    return Stored(raw["spec"]["phase"], Entry.of(model) if model else None, packed, tuple(filter(None, named)))
 
 
 def _workload(raw: Json) -> Json:
@@ -113,12 +118,19 @@ class Cache:
         group = (namespace, phase) if participant is None else (namespace, phase, participant)
         return [stored.entry for stored in self.submissions.group(group).values() if stored.entry]
 
+    def is_named(self, revision: Key) -> bool:
+        return bool(self.submissions.group(_naming(revision)))
+
     def waiting_on_specs(self, namespace: str) -> list[Key]:
         return list(self.submissions.group(namespace))
 
 
-def _submission_groups(key: Key, stored: Stored) -> list[str | tuple[str, ...]]:
-    groups: list[str | tuple[str, ...]] = [(key[0], stored.phase)]
+def _naming(revision: Key) -> Hashable:
+    return "revision", revision
+
+
+def _submission_groups(key: Key, stored: Stored) -> list[Hashable]:
+    groups = [(key[0], stored.phase), *(_naming((key[0], name)) for name in stored.revisions)]
     if stored.entry:
         groups.append((key[0], stored.phase, stored.entry.participant))
         if stored.entry.undecided or stored.entry.rescoring:

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from podium.api.settings import Settings
 from podium.api.submission import State, Submission
+from podium.contract.reasons import Reason
 from podium.controller.cluster import Cluster
 from podium.controller.gates import Gates
 from podium.controller.queue import Item, WorkQueue
@@ -36,7 +37,8 @@ class Door:
             yield True
             return
         group = item.namespace, spec.phase, spec.participant
-        if group in self._deciding or self._first_in_line(group) not in (None, item.name):
+        is_held = submission.status.reason == Reason.WAITING_FOR_QUOTA
+        if group in self._deciding or not (is_held or self._first_in_line(group) in (None, item.name)):
             self._passed_over.setdefault(group, set()).add(item)
             yield False
             return
@@ -50,12 +52,19 @@ class Door:
     def call_next(self, group: Group) -> None:
         if not (passed_over := self._passed_over.get(group)):
             return
-        if first := self._first_in_line(group):
-            if (item := Item("Submission", group[0], first)) in passed_over:
-                passed_over.discard(item)
-                self._queue.add(item)
-        else:
+        held = {entry.name for entry in self._cluster.cache.entries(*group) if entry.held}
+        first = self._first_in_line(group)
+        for item in [item for item in passed_over if item.name == first or item.name in held]:
+            passed_over.discard(item)
+            self._queue.add(item)
+        if not first:
             del self._passed_over[group]
+
+    def call_held(self, group: Group) -> None:
+        """Has the earliest Submission that waits for the compute budget decided again."""
+        held = (entry for entry in self._cluster.cache.entries(*group) if entry.held)
+        if first := min(held, key=lambda entry: entry.order, default=None):
+            self._queue.add(Item("Submission", group[0], first.name))
 
     async def settle_doubt(self, key: Key) -> None:
         if key in self.in_doubt:
@@ -77,8 +86,8 @@ class Door:
         return submission
 
     def _first_in_line(self, group: Group) -> str | None:
-        waiting = (
-            entry for entry in self._cluster.cache.entries(*group) if entry.undecided and not entry.outside_quota
-        )
+        """Those that are held keep their order by themselves, and let later ones learn why they wait."""
+        entries = self._cluster.cache.entries(*group)
+        waiting = (entry for entry in entries if entry.undecided and not entry.outside_quota and not entry.held)
         first = min(waiting, key=lambda entry: entry.order, default=None)
         return first.name if first else None

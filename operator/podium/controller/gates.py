@@ -1,7 +1,10 @@
 """Each Phase's readiness, and the revisions that Submissions are pinned to."""
 
+import asyncio
+import time
 from collections import OrderedDict
 
+from podium.api.common import Json
 from podium.api.revision import Revision
 from podium.api.settings import Settings
 from podium.contract import labels
@@ -14,6 +17,8 @@ from podium.rules.admission import Gate
 from podium.rules.readiness import ready_revision
 
 _REMEMBERED_REVISIONS = 500
+# A revision is stored before the status that names it. This outlasts that write's time-out.
+GRACE_SECONDS = 45
 
 
 class Gates:
@@ -21,6 +26,8 @@ class Gates:
         self._cluster, self._settings = cluster, settings
         self._gates: dict[str, dict[str, Gate]] = {}
         self._revisions: OrderedDict[Key, Revision] = OrderedDict()
+        self._pinned_at: dict[Key, float] = {}
+        self._deleting = asyncio.Lock()
 
     def forget(self, namespace: str) -> None:
         self._gates.pop(namespace, None)
@@ -48,7 +55,8 @@ class Gates:
         return gate
 
     async def _pin(self, namespace: str, revision: Revision) -> None:
-        if (key := (namespace, revision.name)) in self._revisions:
+        self._pinned_at[key := (namespace, revision.name)] = time.monotonic()
+        if key in self._revisions:
             return
         metadata = {
             "name": key[1],
@@ -56,8 +64,24 @@ class Gates:
             "ownerReferences": [revision.owner],
         }
         body = {"metadata": metadata, "revision": 1, "data": revision.json_dict()}
+        async with self._deleting:  # waits for a deletion of this name that is under way
+            pass
         await self._cluster.create(REVISIONS, namespace, body)
         self._remember(key, revision)
+
+    async def unpin(self, metadata: Json) -> bool:
+        """Deletes a stored revision unless a Submission names it. False if it is too soon to tell."""
+        key = metadata["namespace"], metadata["name"]
+        async with self._deleting:
+            since = time.monotonic() - GRACE_SECONDS
+            self._pinned_at = {known: at for known, at in self._pinned_at.items() if at > since}
+            if self._cluster.cache.is_named(key):
+                return True
+            if key in self._pinned_at:
+                return False
+            self._revisions.pop(key, None)
+            await self._cluster.delete(REVISIONS, {"metadata": metadata})
+        return True
 
     async def pinned(self, key: Key) -> Revision | None:
         if key not in self._revisions and (found := await self._cluster.api.get(REVISIONS, *key)):

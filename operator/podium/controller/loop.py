@@ -9,7 +9,7 @@ from typing import Any
 from podium.api.common import Json
 from podium.api.phase import Phase
 from podium.api.settings import Settings
-from podium.controller import metrics
+from podium.controller import metrics, pruning
 from podium.controller.cache import Parsed, Stored, owner_of
 from podium.controller.canary import CanaryAddress
 from podium.controller.cluster import Cluster
@@ -47,10 +47,12 @@ class Loop:
         self._submissions = Submissions(cluster, settings, self.queue, self._gates, jobs, self.dispatcher, canary)
         competitions = Competitions(cluster, settings, self.queue, jobs)
         self._submissions.on_network_check = competitions.note_network_check
+        self._pruner = pruning.Pruner(cluster, self.queue, self._gates)
         self._reconcilers: dict[str, Callable[[Item], Awaitable[None]]] = {
             "Competition": competitions.reconcile,
             "Phase": Phases(cluster, self.queue, self._gates).reconcile,
             "Submission": self._submissions.reconcile,
+            pruning.KIND: self._pruner.reconcile,
         }
 
     async def run(self) -> None:
@@ -67,6 +69,8 @@ class Loop:
         for kind, store in (("Competition", cache.competitions), ("Phase", cache.phases)):
             for key, _ in store.items():
                 self.queue.add(Item(kind, *key))
+        for key, _ in cache.competitions.items():
+            self._pruner.look_later(*key)
         for key, job in cache.jobs.items():
             self.queue.add(Item(*owner_of(key, job)), urgent=False)
         self.running = True
@@ -102,6 +106,7 @@ class Loop:
 
     def _competition_changed(self, key: Key, old: Parsed[Any] | None, new: Parsed[Any] | None) -> None:
         self.queue.add(Item("Competition", *key))
+        self._pruner.look_later(*key)
         self._specs_changed(key[0])
         self.dispatcher.allocate()
         if new is None:
@@ -116,6 +121,7 @@ class Loop:
             return
         for version in filter(None, (old, new)):
             self.queue.add(Item("Competition", key[0], version.raw["spec"]["competition"]))
+            self._pruner.look_later(key[0], version.raw["spec"]["competition"])
         self._specs_changed(key[0])
 
     def _specs_changed(self, namespace: str) -> None:
@@ -128,14 +134,21 @@ class Loop:
     def _submission_changed(self, key: Key, old: Stored | None, new: Stored | None) -> None:
         self.queue.add(Item("Submission", *key))
         before, after = (stored.entry if stored else None for stored in (old, new))
+        if old and before and before.competition and set(old.revisions).difference(new.revisions if new else ()):
+            self._pruner.look_later(key[0], before.competition)
         if not (entry := after or before) or before == after:
             return
+        group = key[0], entry.phase, entry.participant
         if before and before.undecided:
-            self._submissions.door.call_next((key[0], entry.phase, entry.participant))
+            self._submissions.door.call_next(group)
         if not (phase := self._cache.phase((key[0], entry.phase))):
             return
         work_changed = bool(before and before.busy) != bool(after and after.busy)
-        board_changed = any(one and one.competes for one in (before, after))
+        if phase.spec.quota.compute_seconds_per_day is not None and (work_changed or (before and before.held)):
+            self._submissions.door.call_held(group)
+        # One that failed can fill the place in the quota that a rescored one had.
+        board_changed = any(one and one.admitted and one.state.final for one in (before, after))
+        board_changed |= after is None or (after.admitted and not phase.status.has_submissions)
         names = {entry.phase, *(child.phase for child in phase.spec.children)}
         if not board_changed and not (work_changed and _has_closed(phase)):
             names = set()

@@ -48,7 +48,7 @@ def network_checks(before: Submission, after: Submission) -> Iterator[bool]:
 async def tell(cluster: Cluster, raw: Json, before: Submission, after: Submission) -> None:
     old, new = before.status, after.status
     if (new.final or new.state is State.PENDING) and (new.state, new.reason) != (old.state, old.reason):
-        healthy = new.state is State.SUCCEEDED or new.reason == Reason.STAGING
+        healthy = new.state is State.SUCCEEDED or new.reason in (Reason.STAGING, Reason.WAITING_FOR_QUOTA)
         await cluster.announce(raw, new.reason or "", new.message or "", warning=not healthy)
         return
     if new.start_time and not old.start_time:

@@ -3,28 +3,31 @@
 from datetime import UTC, datetime
 from itertools import accumulate
 
-from podium.api.common import Json, find_condition, with_condition
+from podium.api.common import Condition, Json, find_condition, with_condition
 from podium.api.competition import Competition
 from podium.api.leaderboard import Row
-from podium.api.phase import MigrationStatus, Phase, PhaseStatus
-from podium.api.revision import Revision
+from podium.api.phase import Phase, PhaseStatus
 from podium.controller import metrics
 from podium.controller.cluster import Cluster, now
 from podium.controller.gates import Gates
+from podium.controller.migrations import Migrations
 from podium.controller.queue import Item, WorkQueue
 from podium.controller.readiness import announce_readiness, with_readiness
-from podium.kube.resources import PHASES, SUBMISSIONS
+from podium.kube.resources import PHASES
 from podium.rules import migration, schedule
 from podium.rules.board import board_of, parents_of
+from podium.rules.eligibility import belonging
 
 TOP_ROWS = 100
 _ROW_BYTES = 300_000  # beside a spec of up to 1.2 MB, in etcd's 1.5
-_COMPLETE = "ScoresComplete"
+# The conditions that warn the organiser, each with its reason when it holds and when it does not.
+_WARNINGS = {"ScoresComplete": ("Complete", "ScoresDropped"), "MigratesAfterClose": ("SourceCloses", "SourceStaysOpen")}
 
 
 class Phases:
     def __init__(self, cluster: Cluster, queue: WorkQueue, gates: Gates) -> None:
         self._cluster, self._queue, self._gates = cluster, queue, gates
+        self._migrations = Migrations(cluster, queue, gates)
 
     async def reconcile(self, item: Item) -> None:
         cache, key = self._cluster.cache, (item.namespace, item.name)
@@ -33,32 +36,48 @@ class Phases:
         before = PhaseStatus.model_validate(parsed.raw.get("status", {}))
         conditions = with_readiness(before.conditions, self._gates.gate(key).readiness, parsed.raw)
         changes: Json = {"conditions": conditions, "observed_generation": parsed.raw["metadata"]["generation"]}
-        after, phase = before.model_copy(update=changes), parsed.model
+        if phase := parsed.model:
+            changes["has_submissions"] = self._has_submissions(phase) or None
+        after = before.model_copy(update=changes)
         if phase and (competition := cache.competition((item.namespace, phase.spec.competition))):
             metrics.open_phase((item.namespace, competition.name), phase.name)
             try:
-                after = after.model_copy(update={"migration": await self._migrate(item, phase, competition)})
+                after = after.model_copy(update={"migration": await self._migrations.advance(item, phase, competition)})
             finally:  # a refused migration must not hold up the board
                 await self._record(parsed.raw, before, self._standing(item, phase, competition, after))
         else:
             await self._record(parsed.raw, before, after)
 
+    def _has_submissions(self, phase: Phase) -> bool:
+        cache, competition = self._cluster.cache, phase.spec.competition
+        feeding = [phase, *parents_of(phase, cache.phases_of((phase.namespace, competition)))]
+        return any(
+            entry.competition == competition for one in feeding for entry in cache.entries(one.namespace, one.name)
+        )
+
     async def _record(self, raw: Json, before: PhaseStatus, after: PhaseStatus) -> None:
-        if after != before:
-            await self._cluster.record(PHASES, raw, after)
-            await announce_readiness(self._cluster, raw, before.conditions, after.conditions)
-            if before.state and after.state and before.state != after.state:
-                await self._cluster.announce(raw, after.state, f"The Phase is now {after.state.lower()}.")
-            for kind in (_COMPLETE,):
-                old, new = (find_condition(status.conditions, kind) for status in (before, after))
-                if new and new.status == "False" and not (old and old.status == "False"):
-                    await self._cluster.announce(raw, new.reason, new.message, warning=True)
+        if after == before:
+            return
+        await self._cluster.record(PHASES, raw, after)
+        await announce_readiness(self._cluster, raw, before.conditions, after.conditions)
+        if before.state in ("Closed", "Settled") and after.state in ("Upcoming", "Open"):
+            message = (
+                f"The Phase had closed, and is now {after.state.lower()}. What was shown at its end has been seen."
+            )
+            await self._cluster.announce(raw, after.state, message, warning=True)
+        elif before.state and after.state and before.state != after.state:
+            await self._cluster.announce(raw, after.state, f"The Phase is now {after.state.lower()}.")
+        for kind in _WARNINGS:
+            old, new = (find_condition(status.conditions, kind) for status in (before, after))
+            if new and new.status == "False" and not (old and old.status == "False"):
+                await self._cluster.announce(raw, new.reason, new.message, warning=True)
 
     def _standing(self, item: Item, phase: Phase, competition: Competition, status: PhaseStatus) -> PhaseStatus:
         cache, time = self._cluster.cache, datetime.now(UTC)
         siblings = cache.phases_of((item.namespace, competition.name))
         parents = parents_of(phase, siblings)
         entries = [entry for one in (phase, *parents) for entry in cache.entries(item.namespace, one.name)]
+        entries = belonging(entries, competition.name)
         board = board_of(phase, competition, siblings, entries, TOP_ROWS)
         keepers = schedule.keepers(phase, parents)
         if change := schedule.next_change(keepers, time):
@@ -69,39 +88,19 @@ class Phases:
         conditions = status.conditions
         for kind in ("Open", "Settled"):
             conditions = with_condition(conditions, kind, state == kind, state, "", now(), phase.metadata.generation)
-        reason = "ScoresDropped" if board.warning else "Complete"
-        conditions = with_condition(
-            conditions, _COMPLETE, not board.warning, reason, board.warning or "", now(), phase.metadata.generation
-        )
+        conditions = _with_warning(conditions, "ScoresComplete", board.warning, phase)
+        if source := migration.source_of(phase, siblings):
+            overlap = migration.overlap_warning(phase, source, parents_of(source, siblings))
+            conditions = _with_warning(conditions, "MigratesAfterClose", overlap, phase)
+        else:
+            conditions = [condition for condition in conditions if condition.type != "MigratesAfterClose"]
         changes = {"leaderboard": _fitting(board.rows), "entries": board.size, "state": state, "conditions": conditions}
         return status.model_copy(update=changes)
 
-    async def _migrate(self, item: Item, phase: Phase, competition: Competition) -> MigrationStatus | None:
-        cache, status, wanted = self._cluster.cache, phase.status.migration, phase.spec.migrate_from
-        source = cache.phase((item.namespace, wanted.phase)) if wanted else None
-        if not source or source.spec.competition != competition.name or phase.is_being_restored:
-            return status
-        if (due := migration.due_time(phase, source)) and datetime.now(UTC) < due + schedule.SETTLING:
-            self._queue.add_at(item, due + schedule.SETTLING)
-            return None
-        if not status or status.phase != source.name:
-            status = MigrationStatus(phase=source.name, cutoff=now())
-        if status.complete or not isinstance(self._gates.gate((item.namespace, item.name)).readiness, Revision):
-            return status
-        parents = parents_of(source, cache.phases_of((item.namespace, competition.name)))
-        parents = [parent for parent in parents if parent.name != phase.name]
-        entries = [entry for one in (source, *parents) for entry in cache.entries(item.namespace, one.name)]
-        moves = migration.moves(source, competition, entries, status.cutoff, set(status.participants), parents)
-        for own in moves.ready.values():
-            for place, entry in enumerate(own):
-                stored = cache.submissions.get((item.namespace, entry.name))
-                if original := stored.open().model if stored else None:
-                    await self._cluster.create(
-                        SUBMISSIONS, item.namespace, migration.resubmission(phase, original, place)
-                    )
-        done = [*status.participants, *moves.ready]
-        changes = {"migrated": len(done), "waiting": moves.waiting, "complete": not moves.waiting}
-        return status.model_copy(update=changes | {"participants": done if moves.waiting else []})
+
+def _with_warning(conditions: list[Condition], kind: str, warning: str | None, phase: Phase) -> list[Condition]:
+    reason = _WARNINGS[kind][bool(warning)]
+    return with_condition(conditions, kind, not warning, reason, warning or "", now(), phase.metadata.generation)
 
 
 def _fitting(rows: list[Row]) -> list[Row]:

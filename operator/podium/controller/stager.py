@@ -15,6 +15,7 @@ from podium.controller.cluster import Cluster
 from podium.controller.jobs import LOOK_AGAIN_SECONDS, Jobs
 from podium.controller.queue import Item, WorkQueue
 from podium.rules import staging
+from podium.rules.observe import Workload
 from podium.workloads.installs import install_objects, installer
 from podium.workloads.runs import RunObjects
 from podium.workloads.staging import source_objects
@@ -66,18 +67,30 @@ class Stager:
         by_key, followed = {source.key: source for source in known}, []
         for key, need in sorted(wanted.items()):
             source = by_key.get(key) or StagedSource(
-                key=key, origin=need.origin, uploaded=need.uploaded or None, reason=Reason.STAGING, start_time=time
+                key=key,
+                origin=need.origin,
+                uploaded=need.uploaded or None,
+                reason=Reason.STAGING,
+                message=staging.WAITING_FOR_TURN,
             )
-            name, under_way = staging.job_name(competition, source), staging.is_under_way(source)
-            # Staging twice is harmless, so a Job that is missing is simply made.
-            if under_way and not self._cluster.cache.jobs.get((item.namespace, name)):
-                self._jobs.expect(item, name)
-            workload = await self._jobs.workload(item, name, source.start_time if under_way else None, time)
-            if under_way and workload.job and not workload.pods and workload.job.get("status", {}).get("succeeded"):
-                await self._cluster.refresh_workload((item.namespace, name))
-                workload = self._cluster.workload((item.namespace, name))
-            followed.append(staging.advance(source, workload, need.main, competition.spec.pod.start_timeout, time))
-        return followed
+            if staging.is_under_way(source):
+                workload = await self._workload(item, staging.job_name(competition, source), source, time)
+                source = staging.advance(source, workload, need.main, competition.spec.pod.start_timeout, time)
+            followed.append(source)
+        return staging.take_turns(followed, self._settings.max_concurrent_staging, time)
+
+    async def _workload(self, item: Item, name: str, source: StagedSource, time: datetime) -> Workload:
+        self._expect(item, name)
+        workload = await self._jobs.workload(item, name, source.start_time, time)
+        if workload.job and not workload.pods and workload.job.get("status", {}).get("succeeded"):
+            await self._cluster.refresh_workload((item.namespace, name))
+            return self._cluster.workload((item.namespace, name))
+        return workload
+
+    def _expect(self, item: Item, name: str) -> None:
+        """Staging twice is harmless, so a Job that is missing is simply made."""
+        if not self._cluster.cache.jobs.get((item.namespace, name)):
+            self._jobs.expect(item, name)
 
     async def act(
         self, item: Item, competition: Competition, sources: list[StagedSource], wanted: Wanted, time: datetime
@@ -85,13 +98,14 @@ class Stager:
         going, ended = [], {}
         for source in sources:
             name = staging.job_name(competition, source)
-            if source.retry_time:
+            if source.retry_time and source.retry_time > time:
                 self._queue.add_at(item, source.retry_time)
             if not staging.is_under_way(source):
                 ended[name] = source.start_time or time
                 continue
             going.append(name)
             self._queue.add_after(item, LOOK_AGAIN_SECONDS)
+            self._expect(item, name)
             if self._jobs.is_unborn(item, name):
                 objects = wanted[source.key].objects(name)
                 await self._jobs.create(item, objects.job, objects.config_maps)

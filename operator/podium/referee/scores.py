@@ -59,7 +59,9 @@ def parse(name: str, data: bytes, columns: Sequence[str] = (), required: Sequenc
         if unusable is not None:
             found = _shown(values[unusable][0])
             raise _no_scores(f"{name} gives {unusable!r} as {found}, which is not a finite number")
-        raise _no_scores(f"{name} has no {' or '.join(map(repr, required[:10]))}; it has {_listed(values) or 'no keys'}")
+        raise _no_scores(
+            f"{name} has no {' or '.join(map(repr, required[:10]))}; it has {_listed(values) or 'no keys'}"
+        )
     if not scores:
         raise _no_scores(f"{name} holds no `key: number`; it has {_listed(values) or 'no keys'}")
     return scores

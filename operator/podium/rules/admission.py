@@ -10,8 +10,11 @@ from podium.api.revision import Revision
 from podium.api.submission import State, Submission
 from podium.contract.reasons import Failure, Reason
 from podium.rules import lifecycle, quota, schedule
+from podium.rules.eligibility import belonging
 from podium.rules.entries import Entry
 from podium.rules.quota import Refusal
+
+_HELD = "It waits for your earlier Submissions to end, since they could use up the day's compute."
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Gate:
 def admit(submission: Submission, gate: Gate, patience: int, now: datetime, own: Sequence[Entry] = ()) -> Submission:
     """The Submission admitted, refused, or waiting with the reason why. `own` holds the participant's others."""
     spec = submission.spec
+    own = belonging(own, gate.phase.spec.competition) if gate.phase else own
     if gate.phase and not spec.test and not spec.migrated_from:
         # Quota is judged once the Phase is ready, since those ahead of this one are not counted before.
         counted = own if isinstance(gate.readiness, Revision) else None
@@ -32,6 +36,8 @@ def admit(submission: Submission, gate: Gate, patience: int, now: datetime, own:
         if refused := refusal(gate.phase, spec.participant, submission.submitted, size, counted):
             submission = lifecycle.changed(submission, next_submission_time=refused.next_time)
             return lifecycle.end(submission, State.REJECTED, refused.reason, refused.message, now)
+        if isinstance(gate.readiness, Revision) and _must_wait(submission, gate.phase, gate.readiness, own):
+            return lifecycle.with_state(submission, State.PENDING, Reason.WAITING_FOR_QUOTA, _HELD, now)
     if isinstance(gate.readiness, Failure):
         return _wait(submission, gate.readiness, patience, now)
     return lifecycle.begin(submission, gate.readiness, 1 + sum(entry.admitted for entry in own))
@@ -51,7 +57,18 @@ def refusal(
         return Refusal(Reason.TOO_LARGE, message)
     if own is None or not spec.quota.limits:
         return None
-    return quota.refusal(spec.quota, quota.allowance(spec.quota, participant, own, submitted), spec.end_time)
+    left = quota.allowance(spec.quota, participant, own, submitted, spec.is_blind)
+    return quota.refusal(spec.quota, left, spec.end_time)
+
+
+def _must_wait(submission: Submission, phase: Phase, revision: Revision, own: Sequence[Entry]) -> bool:
+    limits, at = phase.spec.quota, submission.submitted
+    if limits.compute_seconds_per_day is None:
+        return False
+    if any(entry.held and entry.order < (at, submission.name) for entry in own):
+        return True
+    left = quota.allowance(limits, submission.spec.participant, own, at)
+    return quota.could_be_used_up(left, own, at, revision.longest_seconds)
 
 
 def needs_its_turn(submission: Submission, gate: Gate) -> bool:
@@ -68,7 +85,7 @@ def _wait(submission: Submission, obstacle: Failure, patience: int, now: datetim
     message = obstacle.message if missing else f"Phase {submission.spec.phase} is not ready. {obstacle.message}"
     if obstacle.reason is Reason.STAGING:  # which has a deadline of its own
         return lifecycle.with_state(submission, State.PENDING, Reason.STAGING, message, now)
-    if submission.status.reason == Reason.STAGING:  # that wait did not use up its patience
+    if submission.status.reason in (Reason.STAGING, Reason.WAITING_FOR_QUOTA):  # those waits do not count
         submission = lifecycle.changed(submission, conditions=[])
     if now >= gives_up_at(submission, patience, now):
         return lifecycle.end(submission, State.FAILED, reason, f"Gave up after {patience} s. {message}", now)

@@ -7,6 +7,7 @@ from podium.api.competition import Competition
 from podium.api.leaderboard import Column, Leaderboard, Row
 from podium.api.phase import Phase
 from podium.rules import ranking
+from podium.rules.eligibility import eligible
 from podium.rules.entries import Entry
 
 _NAMES_SHOWN = 10
@@ -19,6 +20,7 @@ class Board:
     size: int = 0  # of the full board, when `rows` is only its top
     incomplete: Sequence[Entry] = ()  # the entries whose status dropped a score that the board needs
     withheld: bool = False  # the order depends on such a score, so there are no rows
+    over_quota: Sequence[str] = ()  # the Submissions that a rescore scored, and that the quota has no place for
 
     @property
     def warning(self) -> str | None:
@@ -73,7 +75,8 @@ def board_of(
     if leaderboard is None:
         return Board([], [])
     feeding = {phase.name, *(parent.name for parent in parents)}
-    return rank(leaderboard, phase.name, (entry for entry in entries if entry.phase in feeding), top)
+    entries = eligible((entry for entry in entries if entry.phase in feeding), (phase, *parents), competition.name)
+    return rank(leaderboard, phase.name, entries, top)
 
 
 def rank(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry], top: int | None = None) -> Board:
@@ -81,9 +84,10 @@ def rank(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry], top: in
     standing = standing_entries(leaderboard, phase, entries)
     names = [column.name for column in leaderboard.columns]
     incomplete = _with_dropped_scores(leaderboard, names, phase, standing)
+    over_quota = sorted(entry.name for entry in entries if entry.over_quota)
     unranked = undecidable(leaderboard, phase, entries)
     if unranked or _with_dropped_scores(leaderboard, leaderboard.sort_names, phase, incomplete):
-        return Board(leaderboard.columns, [], incomplete=[*unranked, *incomplete], withheld=True)
+        return Board(leaderboard.columns, [], incomplete=[*unranked, *incomplete], withheld=True, over_quota=over_quota)
     table = _table(leaderboard.needed_for(names), phase, standing)
     if incomplete:
         names = [name for name in names if not _ranks_dropped_scores(leaderboard, name, phase, incomplete)]
@@ -100,7 +104,7 @@ def rank(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry], top: in
             )
         )
         previous = keys[index]
-    return Board(leaderboard.columns, rows, len(standing), incomplete)
+    return Board(leaderboard.columns, rows, len(standing), incomplete, over_quota=over_quota)
 
 
 def undecidable(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry]) -> list[Entry]:

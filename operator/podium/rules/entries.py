@@ -5,8 +5,23 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from podium.api.submission import Outcome, State, Submission
-from podium.contract.reasons import PARTICIPANTS_OWN
+from podium.api.submission import FirstFailure, Outcome, State, Submission
+from podium.contract.reasons import PARTICIPANTS_OWN, Reason
+
+# The reason with which a migration excludes the copies that it has replaced.
+SUPERSEDED = "The deadline moved, and this was no longer the entry that stood in the earlier phase."
+
+
+def failure_of(outcome: Outcome, phase: str) -> FirstFailure:
+    """How the quota sees an outcome, should it be a failure. `phase` is the one submitted to."""
+    failed = [run for run in outcome.runs if run.state is State.FAILED]
+    # The parent's program gets only what the organiser's other programs wrote, unless a child is missing.
+    only_the_parent = len(outcome.runs) > 1 and [run.phase for run in failed] == [phase]
+    own = PARTICIPANTS_OWN.issuperset([run.reason for run in failed] or [outcome.reason])
+    return FirstFailure(
+        own_fault=outcome.state is State.FAILED and own and not only_the_parent,
+        revealed_score=any(run.scores or run.revealed_score for run in outcome.runs),
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +48,18 @@ class Entry:
     restoring: bool = False
     # The runs whose status lacks some of their scores, each with the keys that its scorer is known not to have given.
     truncated: Mapping[str, frozenset[str]] | None = None
+    revealed_score: bool = False
+    failed_first: bool = False  # it had failed before it was rescored, and `own_fault` and `revealed_score` tell how
+    over_quota: bool = False  # see rules.eligibility
+    held: bool = False  # it waits for earlier ones, which could use up the compute budget
+    migrated_from: str | None = None
+    superseded: bool = False
 
     @classmethod
     def of(cls, submission: Submission) -> Self:
         spec, status = submission.spec, submission.status
         standing = status.previous or Outcome.of(status)
-        failures = [run.reason for run in standing.runs if run.state is State.FAILED] or [standing.reason]
-        # The parent's program gets only what the organiser's other programs wrote.
-        parent_failed = len(standing.runs) > 1 and standing.runs[-1].phase == spec.phase
+        failure = status.first_failure or failure_of(standing, spec.phase)
         scored = standing.state is State.SUCCEEDED
         truncated = {run.phase: frozenset(run.missing_scores or ()) for run in standing.runs if run.scores_truncated}
         return cls(
@@ -59,11 +78,16 @@ class Entry:
             migrated=spec.migrated_from is not None,
             admitted=status.revision is not None,
             started=status.start_time is not None,
-            own_fault=standing.state is State.FAILED and PARTICIPANTS_OWN.issuperset(failures) and not parent_failed,
+            own_fault=failure.own_fault,
             compute_seconds=status.compute_seconds or 0,
             rescoring=status.previous is not None or submission.wants_rescore,
             restoring=submission.is_being_restored and status.state is None,
             truncated=truncated or None,
+            revealed_score=failure.revealed_score,
+            failed_first=status.first_failure is not None,
+            held=status.state is State.PENDING and status.reason == Reason.WAITING_FOR_QUOTA,
+            migrated_from=spec.migrated_from,
+            superseded=spec.excluded is not None and spec.excluded.reason == SUPERSEDED,
         )
 
     def may_have_dropped(self, phase: str, key: str) -> bool:
@@ -89,5 +113,10 @@ class Entry:
         return self.test or self.migrated
 
     @property
+    def first_state(self) -> State:
+        """The state that the quota goes by, which no rescore changes."""
+        return State.FAILED if self.failed_first else self.state
+
+    @property
     def competes(self) -> bool:
-        return self.scores is not None and not self.test and not self.excluded
+        return self.scores is not None and not self.test and not self.excluded and not self.over_quota

@@ -13,6 +13,7 @@ from podium.contract import volume
 from podium.contract.reasons import Reason
 from podium.contract.views import Role
 from podium.rules.board import Board, leaderboard_of, parents_of, rank
+from podium.rules.eligibility import eligible
 from podium.rules.entries import Entry
 
 PRIVATE_FOLDER = "private"
@@ -154,7 +155,8 @@ class Secrecy:
     def board(self, name: str, entries: Iterable[Entry]) -> Board | None:
         if not (shown := self.leaderboard(name)):
             return None
-        full = rank(shown[0], name, (entry for entry in entries if entry.phase in shown[1]))
+        feeding = (entry for entry in entries if entry.phase in shown[1])
+        full = rank(shown[0], name, eligible(feeding, self._phases.values(), self._competition.name))
         columns = [column for column in full.columns if not column.hidden]
         if len(columns) == len(full.columns):
             return full

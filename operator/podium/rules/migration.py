@@ -1,6 +1,6 @@
 """Which entries move on to a later Phase."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,16 +9,25 @@ from podium.api.competition import Competition
 from podium.api.leaderboard import Column, Leaderboard
 from podium.api.phase import Phase
 from podium.api.submission import Submission
-from podium.rules.board import leaderboard_of, standing_entries
+from podium.rules import schedule
+from podium.rules.board import leaderboard_of, standing_entries, undecidable
+from podium.rules.eligibility import eligible
 from podium.rules.entries import Entry
 
 _NO_BOARD = Leaderboard(entry="Last", columns=[Column(name="none")])
+_DELETED_COPIES = 100  # how many gaps a participant's places may have
 
 
 @dataclass(frozen=True)
 class Moves:
     ready: dict[str, list[Entry]]  # by participant
     waiting: int  # participants whose work still runs
+    without_entry: Collection[str] = ()  # participants who submitted, and have nothing on the board
+
+
+def source_of(phase: Phase, phases: Iterable[Phase]) -> Phase | None:
+    wanted = (phase.spec.migrate_from and phase.spec.migrate_from.phase), phase.spec.competition
+    return next((other for other in phases if (other.name, other.spec.competition) == wanted), None)
 
 
 def due_time(phase: Phase, source: Phase) -> datetime | None:
@@ -34,23 +43,52 @@ def moves(
     parents: Sequence[Phase] = (),
 ) -> Moves:
     """`entries` holds those of the source's parents too, since they make up a child's board."""
+    board = leaderboard_of(source, competition, parents) or _NO_BOARD
     entries = [entry for entry in entries if entry.submitted <= cutoff and not entry.test]
-    busy = {entry.participant for entry in entries if entry.busy}.difference(done)
+    entries = eligible(entries, (source, *parents), competition.name)
+    unsettled = [*(entry for entry in entries if entry.busy), *undecidable(board, source.name, entries)]
+    busy = {entry.participant for entry in unsettled}.difference(done)
     ready: dict[str, list[Entry]] = {}
-    for entry in standing_entries(leaderboard_of(source, competition, parents) or _NO_BOARD, source.name, entries):
+    for entry in standing_entries(board, source.name, entries):
         if entry.participant not in busy and entry.participant not in done:
             ready.setdefault(entry.participant, []).append(entry)
-    return Moves(ready, len(busy))
+    return Moves(ready, len(busy), {entry.participant for entry in entries}.difference(busy, done, ready))
+
+
+def overlap_warning(phase: Phase, source: Phase, parents: Sequence[Phase] = ()) -> str | None:
+    """Says so if the source, whose `parents` these are, takes Submissions that will not move."""
+    ends = [keeper.spec.end_time for keeper in schedule.keepers(source, parents) if keeper.name != phase.name]
+    due = due_time(phase, source)
+    if due and all(end and end <= due for end in ends):
+        return None
+    closes = "never closes" if None in ends or not ends else f"is open until {stamp(max(filter(None, ends)))}"
+    when = f"at {stamp(due)}" if due else "at once"
+    return (
+        f"Phase {source.name} {closes}, but its entries move to {phase.name} {when}. "
+        f"Later Submissions do not move. To include them, start {phase.name} when {source.name} ends."
+    )
+
+
+def copy_name(phase: Phase, participant: str, place: int) -> str:
+    source = phase.spec.migrate_from.phase if phase.spec.migrate_from else ""
+    return f"{phase.name[:43].rstrip('.')}-migrated-{digest([phase.name, source, participant, place])}"
+
+
+def copies_from(phase: Phase, participant: str, own: Sequence[Entry]) -> list[Entry]:
+    """Those of the participant's entries in the Phase that were migrated from its present source."""
+    migrated = [entry for entry in own if entry.migrated]
+    names = (
+        {copy_name(phase, participant, place) for place in range(len(migrated) + _DELETED_COPIES)} if migrated else ()
+    )
+    return [entry for entry in migrated if entry.name in names]
 
 
 def resubmission(phase: Phase, original: Submission, place: int) -> Json:
-    """Its name does not depend on which entry was taken, so a participant cannot be moved twice."""
+    """`place` counts the participant's copies, so a request that is repeated cannot make a second one."""
     spec, received = original.spec, original.status.source
-    origin = phase.spec.migrate_from or spec
-    unique = digest([phase.name, origin.phase, spec.participant, place])
     source = {"upload": received.sha256, "filename": received.filename} if received else spec.source.json_dict()
     return {
-        "metadata": {"name": f"{phase.name[:43].rstrip('.')}-migrated-{unique}"},
+        "metadata": {"name": copy_name(phase, spec.participant, place)},
         "spec": {
             "phase": phase.name,
             "participant": spec.participant,

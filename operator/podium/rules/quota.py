@@ -30,24 +30,26 @@ class Allowance:
     resets: datetime
 
 
-def counts(entry: Entry, quota: Quota) -> bool:
+def counts(entry: Entry, quota: Quota, blind: bool = False) -> bool:
+    """`blind` is for a Phase that shows no scores while it is open."""
     if entry.outside_quota or not entry.admitted:
         return False
-    if entry.state is State.FAILED:
-        return quota.count_failed and entry.own_fault
+    revealed = entry.revealed_score and not blind
+    if entry.first_state is State.FAILED:
+        return entry.own_fault and (quota.count_failed or revealed)
     if entry.state is State.CANCELLED:
         return entry.started
-    return entry.state is not State.REJECTED
+    return entry.state is not State.REJECTED or revealed
 
 
-def allowance(quota: Quota, participant: str, own: Iterable[Entry], at: datetime) -> Allowance:
+def allowance(quota: Quota, participant: str, own: Iterable[Entry], at: datetime, blind: bool = False) -> Allowance:
     """`own` holds the participant's other Submissions to the Phase."""
     today = _day(at)
     by_day: Counter[date] = Counter()
     seconds = 0.0
     for entry in own:
-        by_day[_day(entry.submitted)] += counts(entry, quota)
-        excused = entry.outside_quota or (entry.state is State.FAILED and not entry.own_fault)
+        by_day[_day(entry.submitted)] += counts(entry, quota, blind)
+        excused = entry.outside_quota or (entry.first_state is State.FAILED and not entry.own_fault)
         if _day(entry.submitted) == today and not excused:
             seconds += entry.compute_seconds
     over_total = 0 if quota.total is None else by_day.total() - quota.total
@@ -76,6 +78,13 @@ def refusal(quota: Quota, left: Allowance, closes: datetime | None) -> Refusal |
     if not renews or (closes and closes <= left.resets):
         return Refusal(Reason.QUOTA_EXCEEDED, f"{used_up} No more can be made before the Phase closes.")
     return Refusal(Reason.QUOTA_EXCEEDED, f"{used_up} Submit again from {stamp(left.resets)}.", left.resets)
+
+
+def could_be_used_up(left: Allowance, own: Iterable[Entry], at: datetime, longest_seconds: float) -> bool:
+    """Whether the day's Submissions that have not ended could use all the compute that is left."""
+    going = [entry for entry in own if entry.admitted and not entry.state.final and not entry.outside_quota]
+    today = sum(_day(entry.submitted) == _day(at) for entry in going)
+    return left.compute_seconds is not None and today * longest_seconds >= left.compute_seconds
 
 
 def _day(moment: datetime) -> date:

@@ -7,6 +7,7 @@ from podium.api.revision import Revision, RunSpec
 from podium.api.submission import RESCORED, Outcome, Run, State, Submission, SubmissionStatus
 from podium.contract.reasons import PARTICIPANTS_OWN, Failure, Reason
 from podium.rules import lifecycle, runs
+from podium.rules.entries import failure_of
 
 
 def begin(submission: Submission, readiness: Revision | Failure, now: datetime) -> Submission:
@@ -60,6 +61,10 @@ def finish(submission: Submission, now: datetime) -> Submission:
         succeeded, reason, message = False, lost[0].reason, f"{lost[0].phase}: {lost[0].message}"
         own = next((run for run in previous.runs if run.phase == submission.spec.phase), None)
         submission = lifecycle.with_result(submission, own, previous.revision)
+    if previous.state is State.FAILED and not status.first_failure:
+        submission = lifecycle.changed(submission, first_failure=failure_of(previous, submission.spec.phase))
+    if succeeded and submission.status.first_failure:
+        message = f"If its failure cost no quota, it competes only while the quota has a place left unused. {message}"
     if not succeeded and previous.state is State.SUCCEEDED:
         submission = lifecycle.changed(submission, revision=previous.revision, runs=previous.runs)
         submission = lifecycle.with_state(submission, previous.state, previous.reason, previous.message, now)

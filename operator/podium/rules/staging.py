@@ -10,6 +10,7 @@ from podium.rules.observe import POD_STARTING, Stage, Workload, observe
 from podium.rules.verdict import staging_verdict
 
 STAGING_TOO_SLOW = "It took too long. Use a faster server, or raise the chart's runs.stagingTimeoutSeconds."
+WAITING_FOR_TURN = "It waits for other sources, because of the chart's runs.maxConcurrentStaging."
 
 _FIRST_RETRY_SECONDS = 10
 _LAST_RETRY_SECONDS = 6 * 3600
@@ -21,7 +22,18 @@ def job_name(competition: Competition, source: StagedSource) -> str:
 
 
 def is_under_way(source: StagedSource) -> bool:
-    return source.reason != Reason.READY and source.retry_time is None
+    return source.reason != Reason.READY and source.retry_time is None and source.start_time is not None
+
+
+def take_turns(sources: list[StagedSource], limit: int, now: datetime) -> list[StagedSource]:
+    """Starts new sources, and then those whose retry is due, while fewer than `limit` are under way."""
+    new = [source for source in sources if source.reason == Reason.STAGING and source.start_time is None]
+    due = sorted((one for one in sources if one.retry_time and now >= one.retry_time), key=lambda one: one.attempt)
+    started = {}
+    for source in [*new, *due][: max(0, limit - sum(map(is_under_way, sources)))]:
+        changes = {"attempt": source.attempt + 1} if source.retry_time else {"message": ""}
+        started[source.key] = source.model_copy(update=changes | {"start_time": now, "retry_time": None})
+    return [started.get(source.key, source) for source in sources]
 
 
 def advance(source: StagedSource, workload: Workload, main: str, start_timeout: int, now: datetime) -> StagedSource:

@@ -52,7 +52,10 @@ def _board_view(visit: Visit, phase: str) -> BoardView:
     leaderboard, names = shown[0], [column.name for column in board.columns]
     # Where only some entries stand, the others' scores are not public.
     records_stood = leaderboard.entry == "All" or (leaderboard.entry == "Best" and leaderboard.sort_by in names)
-    plotted = held.values() if records_stood else [held[row.submission] for row in board.rows]
+    plotted = [
+        held[name]
+        for name in (held.keys() - board.over_quota if records_stood else (row.submission for row in board.rows))
+    ]
     column, progress = _progress(leaderboard, phase, [one.entry for one in plotted])
     return BoardView(
         phase=phase,

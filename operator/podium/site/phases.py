@@ -50,7 +50,7 @@ def check_may_submit(visit: Visit, phase: Phase, size: int = 0) -> None:
 def phase_view(visit: Visit, phase: Phase) -> PhaseView:
     spec, left, refusal = phase.spec, None, None
     if visit.name and spec.accepts_submissions:
-        found = quota.allowance(spec.quota, visit.name, _own_entries(visit, phase), visit.now)
+        found = quota.allowance(spec.quota, visit.name, _own_entries(visit, phase), visit.now, spec.is_blind)
         daily = found.today is not None or found.compute_seconds is not None
         left = QuotaView(
             total=found.total,

@@ -130,6 +130,8 @@ class SubmissionView(Model):
     scores: dict[str, float] | None
     chosen: bool
     excluded: str | None
+    over_quota: bool
+    """A rescore scored it after it had failed at no cost, and the quota has no place left for it on the board."""
     can_cancel: bool
     can_choose: bool
     runs: list[RunView]

@@ -5,6 +5,8 @@ import math
 from podium.api.submission import Run, State
 from podium.kube.resources import SUBMISSIONS
 from podium.rules.board import stated_leaderboard
+from podium.rules.eligibility import eligible
+from podium.rules.entries import Entry
 from podium.rules.queue import Claimant, CompetitionKey, ParticipantKey, serve
 from podium.rules.top_folder import with_note
 from podium.site import results
@@ -51,6 +53,7 @@ def view(visit: Visit, held: Held) -> SubmissionView:
         scores=rights.shown_scores(status.scores),
         chosen=entry.chosen,
         excluded=submission.spec.excluded.reason if submission.spec.excluded else None,
+        over_quota=_is_over_quota(visit, entry),
         can_cancel=is_own and not entry.state.final and not submission.spec.cancel,
         can_choose=is_own and not entry.chosen and _why_not_choose(visit, held) is None,
         runs=[_run_view(visit, held, run) for run in status.runs],
@@ -84,6 +87,14 @@ def _changeable(visit: Visit, name: str) -> Held:
     return held
 
 
+def _is_over_quota(visit: Visit, entry: Entry) -> bool:
+    if not entry.failed_first:
+        return False
+    catalogue = visit.catalogue
+    own = (held.entry for held in catalogue.submissions_by(entry.participant, entry.phase))
+    return any(one.over_quota and one.name == entry.name for one in eligible(own, catalogue.phases(), catalogue.name))
+
+
 def _why_not_choose(visit: Visit, held: Held) -> str | None:
     phase = visit.catalogue.phase(held.entry.phase)
     board = stated_leaderboard(phase, visit.competition)
@@ -91,6 +102,8 @@ def _why_not_choose(visit: Visit, held: Held) -> str | None:
         return "This phase picks your entry by itself."
     if state_of(visit, phase) != "Open":  # by then, withheld scores may be on show
         return "Entries can be chosen only while the phase is open."
+    if _is_over_quota(visit, held.entry):
+        return "Your quota has no place left for this submission."
     return None if held.entry.competes else "Only a submission that was scored can be chosen."
 
 
