@@ -18,6 +18,14 @@ def arena():
 
 
 @pytest.fixture
+def elsewhere():
+    """A second namespace."""
+    made = Arena()
+    yield made
+    made.close()
+
+
+@pytest.fixture
 def contest(arena):
     arena.competition()
     return arena

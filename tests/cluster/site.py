@@ -10,7 +10,7 @@ import requests
 from podium.api import participant
 from podium.api.participant import Member, ParticipantSpec
 from podium.api.public import sign
-from podium.kube.resources import COMPETITIONS, DEPLOYMENTS, PARTICIPANTS, SERVICES
+from podium.kube.resources import COMPETITIONS, DEPLOYMENTS, PARTICIPANTS, PODS, SERVICES
 from tests.cluster import kube
 from tests.cluster.kube import condition, until
 
@@ -79,13 +79,19 @@ class Site:
         )
         self.key = status["site"]["key"]
         until(lambda: arena.get(DEPLOYMENTS, self.name), "the site's Deployment")
-        arena.kubectl("rollout", "status", f"deployment/{self.name}", "--timeout", f"{kube.TIMEOUT}s")
+        self._rolled_out()
         own = arena.get(SERVICES, self.name)["spec"]
         spec = {"type": "NodePort", "selector": own["selector"], "ports": own["ports"]}
         port = arena.create(SERVICES, f"{competition}-door", spec=spec)["spec"]["ports"][0]["nodePort"]
         addresses = kube.request("GET", "/api/v1/nodes")["items"][0]["status"]["addresses"]
         self.host = next(one["address"] for one in addresses if one["type"] == "InternalIP")
         self.url = f"http://{self.host}:{port}"
+        until(self._answers, f"{self.url} to answer")
+
+    def await_rollout(self):
+        """Until only the newest pod is left, and answers."""
+        self._rolled_out()
+        until(lambda: len(self.arena.list(PODS, "podium.dev/role=site")) == 1, "the old pod to go")
         until(self._answers, f"{self.url} to answer")
 
     def visitor(self, token=None, address=None):
@@ -113,6 +119,9 @@ class Site:
 
     def peak_memory(self):
         return max(map(int, re.findall(r"VmHWM:\s+(\d+)", self.shell("cat /proc/[0-9]*/status; true")))) << 10
+
+    def _rolled_out(self):
+        self.arena.kubectl("rollout", "status", f"deployment/{self.name}", "--timeout", f"{kube.TIMEOUT}s")
 
     def _answers(self):
         with suppress(requests.ConnectionError):

@@ -109,3 +109,60 @@ def test_a_hosted_bundle_is_ready_once_its_requirements_are_installed(arena, web
     assert web.requests.count(wheel) == 1
     assert arena.scores(arena.submit()) == {"score": 42}
     assert (web.requests.count(wheel), web.requests.count("/bundle.zip")) == (1, 1)
+
+
+def tiny_bundle(folder, scorer, files=()):
+    """A CodaLab bundle that allows one submission."""
+    phase = {"phasenumber": 1, "label": "Main", "start_date": "2020-01-01", "max_submissions": 1}
+    phase |= {"scoring_program": "scorer.zip", "reference_data": "truth.zip"}
+    columns = {"colour": {"sort": "desc"}, "shape": {"sort": "desc"}}
+    write_zip(folder / "truth.zip", {"truth": ""})
+    write_zip(
+        folder / "scorer.zip", {"metadata": "command: python $program/score.py", "score.py": scorer, **dict(files)}
+    )
+    document = {"title": "Tiny", "phases": {1: phase}, "leaderboard": {"columns": columns}}
+    (folder / "competition.yaml").write_text(json.dumps(document))
+    return folder
+
+
+SUBTASKS = """\
+import os, pathlib
+given, output = (pathlib.Path(os.environ[f"PODIUM_{name}"]) for name in ("PREDICTIONS", "OUTPUT"))
+scores = [f"{part}: {path.read_text()}" for part in ("colour", "shape") for path in given.glob(f"{part}/answer")]
+(output / "scores.txt").write_text("\\n".join(scores))
+"""
+
+
+def test_a_zip_reaches_the_scorer_as_it_would_upstream_and_may_skip_a_subtask(arena, tmp_path):
+    def submit(participant, files):
+        entry = write_zip(tmp_path / f"{participant}.zip", files)
+        arena.podium("submit", "tiny-main", entry, "--participant", participant, "--name", participant)
+        return participant
+
+    bundle = tiny_bundle(tmp_path / "bundle", SUBTASKS)
+    kept = both_ways(arena, bundle, "tiny-main", write_zip(tmp_path / "red.zip", {"colour/answer": "0.75"}))
+    assert (kept["scores"], kept["runs"][0]["keptFolder"]) == ({"colour": 0.75}, "colour")
+    wrapped, skipping = submit("wrapped", {"mine/colour/answer": "0.5"}), submit("skipping", {"shape/answer": "0.75"})
+    arena.standings(["red", wrapped, skipping], "tiny-main")
+    status = arena.status(wrapped)
+    assert (status["runs"][0]["liftedFolder"], status["runs"][0]["firstFailure"]) == ("mine", "NoScores")
+    assert "top folder 'mine' was lifted" in status["message"]
+    assert "ranks last" in arena.status(skipping)["message"]
+
+
+INSTALLING = """\
+import os, subprocess, sys
+here = os.path.dirname(__file__)
+subprocess.check_call([sys.executable, "-m", "pip", "install", "--no-index", f"{here}/tinyscore-2.0-py3-none-any.whl"])
+import tinyscore
+os.chmod(f"{here}/tool", 0o755)
+open(f"{here}/tool", "a").close()
+open(os.environ["PODIUM_OUTPUT"] + "/scores.txt", "wb").write(subprocess.check_output([f"{here}/tool", str(tinyscore.SCORE)]))
+"""
+
+
+def test_a_program_can_install_a_package_and_change_a_large_file_of_its_own(arena, tmp_path):
+    wheel = write_zip(tmp_path / "tinyscore-2.0-py3-none-any.whl", WHEEL)
+    files = {wheel.name: wheel.read_bytes(), "tool": "#!/bin/sh\necho colour: $1; exit\n" + "#" * (33 << 20)}
+    arena.podium("apply", tiny_bundle(tmp_path / "bundle", INSTALLING, files), *OPTIONS)
+    assert arena.scores(arena.submit(phase="tiny-main")) == {"colour": 42}

@@ -3,20 +3,11 @@
 import json
 from datetime import UTC, datetime
 
-import pytest
-
 from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, JOBS, PARTICIPANTS, PHASES, SUBMISSIONS
-from tests.cluster.arena import Arena, board, python
+from tests.cluster.arena import board, python
 from tests.cluster.kube import condition, until
 
 PAST, FUTURE = "2020-01-01T00:00:00Z", "2099-01-01T00:00:00Z"
-
-
-@pytest.fixture
-def elsewhere():
-    made = Arena()
-    yield made
-    made.close()
 
 
 def scoring(bonus=0):

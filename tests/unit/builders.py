@@ -9,6 +9,15 @@ from podium.rules.readiness import ready_revision
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 PROGRAM = {"command": ["true"]}
+# The programs and data of a tiny bundle.
+PARTS = {
+    "scorer/metadata": "command: python $program/score.py $input $output",
+    "scorer/score.py": "",
+    "ingest/metadata": "command: python $program/run.py $input $output",
+    "truth/answers.txt": "1",
+    "inputs/tiny.data/train.txt": "1",
+    "solution/model.py": "",
+}
 
 
 def after(seconds):

@@ -1,7 +1,6 @@
 """Tiny bundles in each format, and what they become."""
 
 import json
-import shutil
 import zipfile
 from datetime import UTC, datetime, timedelta
 
@@ -13,16 +12,9 @@ from podium.bundles import dates
 from podium.bundles.load import Options, load
 from podium.store.archive import unpack
 from podium.store.selection import select
+from tests.unit.builders import PARTS
 
 UUID = "0b0e1c52-7d1f-4c0a-9a55-3f2f6a1d9e10"
-PARTS = {
-    "scorer/metadata": "command: python $program/score.py $input $output",
-    "scorer/score.py": "",
-    "ingest/metadata": "command: python $program/run.py $input $output",
-    "truth/answers.txt": "1",
-    "inputs/tiny.data/train.txt": "1",
-    "solution/model.py": "",
-}
 V1 = """
 title: Tiny
 phases:
@@ -48,22 +40,6 @@ leaderboards:
   columns: [{key: error, index: 0, sorting: asc}, {key: speed, index: 1, sorting: desc}]
 """
 EVALUATOR = "class Judge:\n    def _evaluate(self, payload, context):\n        return {%r: 1}\n"
-
-
-@pytest.fixture
-def imports(tmp_path):
-    def run(files, *settings, zipped=False, **options):
-        root = tmp_path / "bundle"
-        shutil.rmtree(root, ignore_errors=True)
-        for name, text in ({"competition.yaml": files, **PARTS} if isinstance(files, str) else files).items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_text(text)
-        if zipped:
-            shutil.make_archive(root, "zip", tmp_path, "bundle")
-        path = root.with_suffix(".zip") if zipped else root
-        return load(path, Options(settings=settings, **options), tmp_path / "scratch")
-
-    return run
 
 
 def specs(imported, kind="Phase"):

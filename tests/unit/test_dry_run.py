@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -20,23 +18,7 @@ AICROWD = EXAMPLES / "aicrowd"
 TRUTH = ("--ground-truth", AICROWD / "truth.yaml")
 COPY_SCORES = "command: cp $input/res/answer $output/scores.txt"
 
-
-@pytest.fixture(autouse=True)
-def _this_python_and_no_index(monkeypatch, tmp_path):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-
-
-@pytest.fixture
-def write(tmp_path):
-    def folder(name, files):
-        for path, text in files.items():
-            (tmp_path / name / path).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name / path).write_text(text, "utf-8", newline="")
-        return tmp_path / name
-
-    return folder
+pytestmark = pytest.mark.usefixtures("this_python_and_no_index")
 
 
 @pytest.fixture

@@ -195,3 +195,23 @@ def test_only_an_address_that_passed_the_check_is_dialled(monkeypatch, answers, 
     with pytest.raises(Failure) as caught:
         web.download("http://files.test/entry.zip", list, MIB, allowed_hosts=[])
     assert (caught.value.reason, seen) == (reason, dialled)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_tiny_zip_that_unpacks_to_more_than_the_memory_streams(tmp_path, method):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", method) as archive, archive.open("zeros", "w") as entry:
+        for _ in range(140):
+            entry.write(bytes(MIB))
+    assert capped(UNPACK, tmp_path / "a.zip") == ""
+    assert (tmp_path / "out/zeros").stat().st_size == 140 * MIB
+    (tmp_path / "out/zeros").unlink()
+
+
+def test_an_lzma_dictionary_is_bounded(tmp_path):
+    data = zipped([("a", b"a" * 2000)], method=zipfile.ZIP_LZMA)
+    data = data.replace(struct.pack("<BL", 0x5D, 8 * MIB), struct.pack("<BL", 0x5D, GIB))
+    (tmp_path / "small.zip").write_bytes(data)
+    assert capped(UNPACK, tmp_path / "small.zip") == ""
+    (tmp_path / "large.zip").write_bytes(data.replace(struct.pack("<L", 2000), struct.pack("<L", GIB)))
+    (tmp_path / "out/a").unlink()
+    assert "TooLarge The zip's LZMA dictionary is larger than 64 MiB" in capped(UNPACK, tmp_path / "large.zip")

@@ -98,3 +98,38 @@ def test_the_bytes_that_were_scored_move_and_no_url_is_fetched_again():
     assert moved.spec.source.json_dict() == {"upload": "0" * 64, "filename": "model.zip"}
     assert (moved.spec.phase, moved.spec.migrated_from, moved.submitted) == (target.name, "red-1", NOW)
     assert Entry.of(moved).outside_quota
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "words"),
+    [
+        (NOW, NOW, None),
+        (None, NOW, None),
+        (
+            NOW,
+            after(60),
+            "main is open until 2027-01-01T00:01:00Z, but its entries move to final at 2027-01-01T00:00:00Z",
+        ),
+        (NOW, None, "main never closes"),
+        (None, None, "move to final at once"),
+    ],
+)
+def test_a_source_that_outlasts_the_migration_is_a_warning(start, end, words):
+    warning = migration.overlap_warning(phase("final", startTime=start), phase(endTime=end))
+    assert words in warning if words else warning is None
+
+
+def test_only_copies_from_the_present_source_are_replaced():
+    other = phase("final", migrateFrom={"phase": "warm-up"})
+    own = [
+        Entry(migration.copy_name(target, "red", place), "final", "red", NOW, migrated=True)
+        for target, place in ((FINAL, 0), (FINAL, 3), (other, 0))
+    ]
+    assert migration.copies_from(FINAL, "red", [*own, entry(1, "red")]) == own[:2]
+
+
+def test_a_participant_whose_entries_have_all_left_the_board_is_named():
+    found = migration.moves(
+        phase(), competition(), [entry(1, "red", 1, excluded=True), entry(2, "blue", 1)], after(9), ()
+    )
+    assert (list(found.ready), found.without_entry) == (["blue"], {"red"})

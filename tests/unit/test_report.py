@@ -1,8 +1,10 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podium.contract.report import Report, size_limit
+from podium.contract.report import MAX_COLUMNS, Report, size_limit
 
 SCORES = st.dictionaries(st.text(min_size=1), st.floats(allow_nan=False, allow_infinity=False))
 
@@ -34,3 +36,43 @@ def test_other_text_is_no_report(text):
 
 def test_unknown_fields_are_ignored():
     assert Report.loads('{"reason": "Scored", "newer": 1}') == Report("Scored")
+
+
+FINITE = st.floats(allow_nan=False, allow_infinity=False)
+CROWDED = {
+    "seconds": 2591999.999,
+    "media": {kind: f"output/media/{kind}.abcdefgh" for kind in ("image", "video", "thumbnail")},
+    "digests": dict.fromkeys(("ingestion", "scoring", "input-data", "reference-data"), "f" * 16),
+    "kept_folder": '"' * 50,
+    "has_second_try": True,
+    "predictions_saved": True,
+    "network_isolated": False,
+}
+
+
+@given(
+    st.lists(FINITE | st.none(), min_size=MAX_COLUMNS, max_size=MAX_COLUMNS),
+    st.sampled_from(["c", "\N{GRINNING FACE}" * 197]),
+    st.sampled_from([0, 400]),
+    st.integers(2, 4),
+)
+def test_every_column_arrives_exactly(values, stem, extras, containers):
+    columns = [f"{stem}{number}" for number in range(MAX_COLUMNS)]
+    wanted = {key: value for key, value in zip(columns, values, strict=True) if value is not None}
+    scores = {f"extra-{n}": n / 7 for n in range(extras)} | wanted
+    report = Report("Scored", "Scored.\n" + "x" * 2000, scores, **CROWDED)
+    written = report.packed(size_limit(containers), columns).dumps()
+    read = Report.loads(written).unpacked(columns)
+    assert len(written.encode()) <= size_limit(containers)
+    assert {key: repr(value) for key, value in read.scores.items() if key in columns} == {
+        key: repr(value) for key, value in wanted.items()
+    }
+    assert read.message.startswith("Scored.")
+    assert read.scores_truncated == (read.scores != scores)
+    assert read.has_every_column or not read.scores_truncated
+
+
+def test_a_report_that_fits_is_one_that_the_first_release_reads():
+    written = json.loads(Report("Scored", "Scored.", {"a": 0.5}).packed(4096, ["a"]).dumps())
+    assert written["scores"] == {"a": 0.5}
+    assert list(written)[-1] == "version"

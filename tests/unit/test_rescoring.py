@@ -110,3 +110,21 @@ def test_a_rescore_cannot_be_cancelled_to_keep_the_old_score():
 def test_a_rescore_is_no_way_round_admission(state):
     after = rescoring.begin(lifecycle.end(submission(rescore=1), state, "Reason", "", NOW), MENDED, NOW)
     assert (after.status.state, after.wants_rescore, rescored(after)) == (state, False, "False")
+
+
+def test_the_referee_is_asked_whether_a_mutable_source_still_made_these_predictions():
+    pinned = revision(phase(ingestion=PROGRAM, **CLAIMED))
+    first = Report("Scored", "Scored.", {"acc": 1}, predictions_saved=True, digests={"input-data": "1", "scoring": "2"})
+    during = rescoring.begin(asked(pinned, ended(first)), pinned, NOW)
+    plan = plan_for(during, pinned, "main")
+    assert (plan.reuse, plan.reuse_digests, plan.sources["input-data"]) == ("pod", {"input-data": "1"}, "claim")
+
+    started = lifecycle.start(during, pinned, 1, 1, NOW)
+    stale = {started.status.runs[0].job: ended(Report("Retrying", "It has changed."))}
+    again = lifecycle.advance(started, pinned, stale, 3, NOW)
+    assert (again.status.state, plan_for(again, pinned, "main").reuse) == ("Queued", None)
+
+
+def test_predictions_of_the_first_release_are_never_taken_on_trust():
+    old, new = (revision(phase(ingestion=PROGRAM, **CLAIMED, **more)) for more in ({}, {"scoring": NEW}))
+    assert plan_for(rescoring.begin(asked(old), new, NOW), new, "main").reuse_digests == {"input-data": "unknown"}

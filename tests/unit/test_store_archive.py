@@ -1,11 +1,13 @@
 import gzip
 import io
 import stat
+import struct
 import tarfile
 import tempfile
 import tracemalloc
 import warnings
 import zipfile
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,6 +62,8 @@ ONE = [("a.txt", b"a" * 2000)]
 TWO = [*ONE, ("b/c.txt", b"c")]
 PACKERS = {
     "zip": zipped,
+    "bzip2 zip": lambda entries: zipped(entries, method=zipfile.ZIP_BZIP2),
+    "LZMA zip": lambda entries: zipped(entries, method=zipfile.ZIP_LZMA),
     "tar": tarred,
     **{kind: lambda entries, kind=kind: tarred(entries, compression=kind) for kind in ("gz", "bz2", "xz")},
 }
@@ -125,7 +129,16 @@ BAD = {
     "folder then file": (tarred([("a/b", b""), ("a", b"")]), "two entries"),
     "long name": (zipped([("x" * 300, b"")]), "too long"),
     "encrypted": (encrypted(), "encrypted"),
-    "bzip2 in zip": (zipped(ONE, method=zipfile.ZIP_BZIP2), "Deflate"),
+    "Deflate64 in zip": (zipped(ONE).replace(b"\x14\0\0\0\x08\0", b"\x14\0\0\0\x09\0"), "Deflate"),
+    **{
+        f"{name} {fault}": (damage(zipped(ONE, method=method)), "damaged")
+        for name, method in (("bzip2", zipfile.ZIP_BZIP2), ("LZMA", zipfile.ZIP_LZMA))
+        for fault, damage in {
+            "checksum": lambda data: data.replace(struct.pack("<L", zlib.crc32(ONE[0][1])), b"1234"),
+            "shorter than stated": lambda data: data.replace(struct.pack("<L", 2000), struct.pack("<L", 3000)),
+            "garbled": lambda data: data[:36] + b"\xff" * 16 + data[52:],
+        }.items()
+    },
     "cut zip": (zipped(TWO)[:-30], "cut short"),
     "cut in a file": (tarred(TWO)[:1000], "cut short"),
     "cut between files": (tarred(TWO)[:2560], "cut short"),

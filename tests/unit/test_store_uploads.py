@@ -3,10 +3,12 @@ import hashlib
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -160,3 +162,12 @@ def test_following_ends_at_the_report(tmp_path):
         return True
 
     assert [line for _, _, line in read_logs(tmp_path, finish)] == ["a", "b"]
+
+
+def test_a_zip_that_an_earlier_release_could_not_read_is_unpacked_when_it_is_sent_again(tmp_path):
+    receipt, folder = stored(tmp_path, ZIP, "entry.zip")
+    shutil.rmtree(folder / "content")
+    refused = "The zip uses an unsupported compression method. Make it again with Deflate, or make a tar.\n'a'"
+    (folder / "manifest.json").write_text(replace(receipt, reason="BadArchive", message=refused, files=0).dumps())
+    assert stored(tmp_path, ZIP, "entry.zip")[0] == read_receipt(folder) == receipt
+    assert (folder / "content/top/model.py").read_text() == "pass"

@@ -1,7 +1,10 @@
 """The options that change objects, whatever format they came from."""
 
+from collections.abc import Callable
+
+from podium.api.participant import object_name
 from podium.bundles.model import Imported, Json, Options, maps_in
-from podium.bundles.objects import PROGRAMS
+from podium.bundles.objects import NAMING, PROGRAMS
 
 
 def adjust(imported: Imported, options: Options) -> None:
@@ -27,7 +30,7 @@ def adjust(imported: Imported, options: Options) -> None:
 
 
 def rename(imported: Imported, name: str) -> None:
-    """Renames a Competition with its Phases and Submissions, so that the copy can stand beside the original."""
+    """Renames a Competition with all that belongs to it, so that the copy can stand beside the original."""
     competitions = imported.of_kind("Competition")
     if len(competitions) != 1:
         imported.error("--name", "", f"The manifests hold {len(competitions)} Competitions; it needs exactly one.")
@@ -38,6 +41,16 @@ def rename(imported: Imported, name: str) -> None:
 
     def renamed(was: str) -> str:
         return name if was == old else f"{name}-{was.removeprefix(f'{old}-')}"
+
+    for participant in imported.of_kind("Participant"):
+        if (spec := participant["spec"]).get("competition") == old:
+            spec.setdefault("name", participant["metadata"]["name"])  # which the board and their Submissions go by
+            participant["metadata"]["name"] = object_name(name, str(spec["name"]))
+            spec["competition"] = name
+    for kind, keys in NAMING.items():
+        _rename_references(imported, {one["metadata"]["name"] for one in imported.of_kind(kind)}, keys, renamed)
+        for found in imported.of_kind(kind):
+            found["metadata"]["name"] = renamed(found["metadata"]["name"])
 
     phases = [phase["metadata"]["name"] for phase in imported.of_kind("Phase")]
     for found in competitions + imported.of_kind("Phase") + imported.of_kind("Submission"):
@@ -50,6 +63,19 @@ def rename(imported: Imported, name: str) -> None:
         for holder in (spec, *maps_in([spec.get(key) for key in ("children", "migrateFrom", "leaderboard")])):
             if holder.get("phase") in phases:
                 holder["phase"] = renamed(holder["phase"])
+
+
+def _rename_references(
+    imported: Imported, names: set[str], keys: tuple[str, ...], renamed: Callable[[str], str]
+) -> None:
+    specs = [found["spec"] for found in imported.of_kind("Competition") + imported.of_kind("Phase")]
+    for holder in maps_in(specs):
+        for key in holder.keys() & keys:
+            if isinstance(holder[key], str) and holder[key] in names:
+                holder[key] = renamed(holder[key])
+            for reference in maps_in(holder[key]):
+                if isinstance(reference.get("name"), str) and reference["name"] in names:
+                    reference["name"] = renamed(reference["name"])
 
 
 def _programs(spec: Json) -> list[Json]:

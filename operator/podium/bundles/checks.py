@@ -11,6 +11,7 @@ from podium.api.participant import Participant, ParticipantSpec
 from podium.api.phase import Phase, PhaseSpec
 from podium.api.problems import problems
 from podium.api.submission import Submission, SubmissionSpec
+from podium.bundles import limits
 from podium.bundles.dates import time_in
 from podium.bundles.model import Imported, Json
 from podium.bundles.objects import PROGRAMS
@@ -52,6 +53,7 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
     for found in imported.objects:
         kind, name = found["kind"], found["metadata"]["name"]
         faults = [("", "It is defined twice. Rename or remove one.")] if (kind, name) in parsed else []
+        faults += limits.faults(found)
         parsed[kind, name] = None
         if kind in _MODELS:
             meta = {

@@ -21,73 +21,87 @@ def convert(top: Section, files: Files, given_name: str | None, fallback_name: s
     image = top.text("competition_docker_image") or DEFAULT_IMAGE
     shown = site.codalab_competition(top, files)
     competition = manifest("Competition", name, {"title": title and title[:200], "image": image, **shown})
-    sections = _numbered(top)
+    # Several phases may have one number, so each goes by its place in the order of numbers.
+    numbers, sections = _numbered(top)
     fork = any(section.get(key) not in (None, False) for section in sections.values() for key in _FORK_KEYS)
     top.imported.dialect = "AutoDL" if fork else "CodaLab"
-    parents = _parents(sections)
-    leading = [number for number in sections if number not in parents]
+    parents = _parents(numbers, sections)
+    leading = [place for place in sections if place not in parents]
     unique = Names()
-    names = {number: unique.under(name, section.text("label"), number) for number, section in sections.items()}
-    starts = {number: sections[number].date("start_date", required=True) for number in leading}
+    names = {place: unique.under(name, section.text("label"), numbers[place]) for place, section in sections.items()}
+    starts = {place: sections[place].date("start_date", required=True) for place in leading}
     end = top.date("end_date")
     ceiling = top.integer("upper_bound_max_submission_size", 0)
     always_last = top.flag("force_submission_to_leaderboard")
 
     board = codalab_board.read(top)
     scorers = {
-        number: files.program(section, "scoring_program", codalab=True, required=True)
-        for number, section in sections.items()
+        place: files.program(section, "scoring_program", codalab=True, required=True)
+        for place, section in sections.items()
     }
     given = dict.fromkeys(sections, board.keys) if parents else keys_given(scorers, board.keys)
 
     phases = []
-    for number, section in sections.items():
-        children = [child for child, parent in parents.items() if parent == number]
+    for place, section in sections.items():
+        number, children = numbers[place], [child for child, parent in parents.items() if parent == place]
         spec: Json = {"competition": name, "order": number}
-        if number in parents:
+        if place in parents:
             spec["acceptsSubmissions"] = False
         else:
-            later = [other for other in leading if other > number and (other in parents.values() or not children)]
-            following = later[0] if parents and later else number + 1
-            spec |= _schedule(section, starts[number], starts.get(following), end)
+            later = [one for one in leading if numbers[one] > number and (one in parents.values() or not children)]
+            following = (later if parents else []) or [one for one in leading if numbers[one] == number + 1]
+            spec |= _schedule(section, starts[place], starts[following[0]] if following else None, end)
             spec |= _limits(section, ceiling, 30000 if fork and not children else 0)
-            if section.flag("auto_migration") and number != leading[0]:
-                spec["migrateFrom"] = {"phase": names[leading[leading.index(number) - 1]]}
-        spec["children"] = [{"phase": names[child], "folder": f"res_{child}"} for child in children] or None
-        spec |= _evaluation(section, files, scorers[number], fork, bool(children))
+            if section.flag("auto_migration") and (earlier := [one for one in leading if numbers[one] < number]):
+                sources = [names[one] for one in earlier if numbers[one] == numbers[earlier[-1]]]
+                spec["migrateFrom"] = {"phase": _migration_source(section, sources, names[place])}
+        spec["children"] = [{"phase": names[child], "folder": f"res_{numbers[child]}"} for child in children] or None
+        spec |= _evaluation(section, files, scorers[place], fork, bool(children))
         entry, hidden = _entry(section, always_last), section.words("hidden_columns")
         # Unless a child says which columns are not its own, a board of its own would ask it for its parent's scores.
-        if hidden or number not in parents:
-            spec["leaderboard"] = board.for_phase(entry, hidden, given[number])
-        phases.append(manifest("Phase", names[number], spec | site.codalab_phase(top, section, files)))
+        if hidden or place not in parents:
+            spec["leaderboard"] = board.for_phase(entry, hidden, given[place])
+        phases.append(manifest("Phase", names[place], spec | site.codalab_phase(top, section, files)))
     share_leaderboard(competition, phases)
     return [competition, *phases]
 
 
-def _numbered(top: Section) -> dict[int, Section]:
-    found: dict[int, Section] = {}
-    for position, section in enumerate(top.sections("phases", required=True), 1):
-        number = section.integer("phasenumber", position, required=True)
-        if number in found:
-            section.error("phasenumber", f"{found[number].path} has the number {number} too. Give each its own.")
-        found[number] = section
-    return dict(sorted(found.items()))
+def _numbered(top: Section) -> tuple[list[int], dict[int, Section]]:
+    """The phases' numbers in order, and the phases by their place in that order."""
+    listed = enumerate(top.sections("phases", required=True), 1)
+    pairs = [(section.integer("phasenumber", position, required=True), section) for position, section in listed]
+    pairs.sort(key=lambda pair: pair[0])
+    return [number for number, _ in pairs], {place: section for place, (_, section) in enumerate(pairs)}
 
 
-def _parents(sections: dict[int, Section]) -> dict[int, int]:
-    """The parent's number, by the child's."""
-    declared = [number for number, section in sections.items() if section.flag("is_parallel_parent")]
-    parents = {}
-    for number, section in sections.items():
-        if (parent := section.integer("parent_phasenumber", -1)) < 0:
+def _parents(numbers: list[int], sections: dict[int, Section]) -> dict[int, int]:
+    """The parent's place, by the child's."""
+    declared = [place for place, section in sections.items() if section.flag("is_parallel_parent")]
+    parents: dict[int, int] = {}
+    for place, section in sections.items():
+        if (wanted := section.integer("parent_phasenumber", -1)) < 0:
             continue
-        if parent in declared and number not in declared:
-            parents[number] = parent
-        else:
+        fitting = [one for one in declared if numbers[one] == wanted]
+        if not fitting or place in declared:
             section.error("parent_phasenumber", "Name a phase with `is_parallel_parent: true`. Parents do not nest.")
-    for number in set(declared) - set(parents.values()):
-        sections[number].error("is_parallel_parent", f"It has no child. Give one `parent_phasenumber: {number}`.")
+            continue
+        if len(fitting) > 1:
+            section.error("parent_phasenumber", f"Several parents have the number {wanted}. Give each its own.")
+        elif any((numbers[other], parent) == (numbers[place], fitting[0]) for other, parent in parents.items()):
+            section.error("phasenumber", "A parent reads each child at res_<phasenumber>. Give each child its own.")
+        parents[place] = fitting[0]
+    for place in declared:
+        if numbers[place] not in (numbers[parent] for parent in parents.values()):
+            message = f"It has no child. Give one `parent_phasenumber: {numbers[place]}`."
+            sections[place].error("is_parallel_parent", message)
     return parents
+
+
+def _migration_source(section: Section, sources: list[str], name: str) -> str:
+    if len(sources) > 1:
+        message = f"The phases before it share a number ({', '.join(sources)}), so entries come from the first."
+        section.warn("auto_migration", f"{message} For another, pass --set {name}/migrateFrom.phase=NAME.")
+    return sources[0]
 
 
 def _schedule(section: Section, start: datetime | None, next_start: datetime | None, end: datetime | None) -> Json:

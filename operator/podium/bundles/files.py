@@ -59,6 +59,7 @@ class Files:
         self._uploaded: dict[Path, Json] = {}
         self._unpacked: dict[Path, Path] = {}
         self.without_command: list[tuple[Json, str, str]] = []
+        self.programs: list[Program] = []
 
     def program(self, section: Section, key: str, codalab: bool, required: bool = False) -> Program | None:
         if not (path := self.find(section, key, required)):
@@ -78,7 +79,8 @@ class Files:
             return None
         if not commands:
             self.without_command.append((source, section.key(key), path.name))
-        return Program(source, commands, folder)
+        self.programs.append(Program(source, commands, folder))
+        return self.programs[-1]
 
     def data(self, section: Section, key: str, codalab: bool) -> Json | None:
         if not (path := self.find(section, key)):
@@ -112,7 +114,7 @@ class Files:
                 filename = plain_name(f"{path.resolve().name}.tar")
                 pack_folder(path, file)
             digest = _sha256(file)
-            self.imported.uploads.setdefault(digest, Upload(file, filename, area))
+            self.imported.uploads.setdefault(digest, Upload(file, filename, area, path.resolve()))
             self._uploaded[path] = {"upload": digest, "filename": filename}
         if area is Area.SUBMISSIONS and path.is_dir():  # its own name is then no top folder of the submission
             return self._uploaded[path] | {"filename": plain_name(f"{path.resolve().name}{FOLDER_ENDING}")}

@@ -5,7 +5,20 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
-from podium.bundles import adjust, aicrowd, checks, codabench, codalab, dates, manifests, settings, unmapped
+from podium.bundles import (
+    adjust,
+    aicrowd,
+    answers,
+    checks,
+    codabench,
+    codalab,
+    commands,
+    dates,
+    manifests,
+    schedules,
+    settings,
+    unmapped,
+)
 from podium.bundles.files import Files
 from podium.bundles.model import Imported, Json, Options, Problem, Upload
 from podium.bundles.recognise import Bundle, NotABundleError, recognise
@@ -68,7 +81,15 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
         dates.close_empty_windows(imported, file)
     dates.warn_if_closed(imported, file, now)
     _check_commands(files, file)
-    checks.check(imported, lambda found: origins.get(id(found), file))
+
+    def file_of(found: Json) -> str:
+        return origins.get(id(found), file)
+
+    checks.check(imported, file_of)
+    if not imported.failed:
+        commands.check(imported, files.programs, file_of)
+        answers.check(imported, file_of)
+        schedules.check(imported, file_of)
 
 
 def _read_manifests(imported: Imported, bundle: Bundle, options: Options, changes: list[Setting]) -> dict[int, str]:

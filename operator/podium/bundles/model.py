@@ -29,6 +29,7 @@ class Upload:
     path: Path
     filename: str
     area: Area
+    origin: Path | None = None  # the file or folder that it was made from
 
 
 @dataclass(frozen=True)

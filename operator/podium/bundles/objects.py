@@ -2,18 +2,30 @@
 
 import re
 import unicodedata
-from typing import Any
+from typing import Any, TypeVar
 
-from podium.api.common import API_VERSION
+from podium.api.common import API_VERSION, Object
 from podium.bundles.model import Json
+
+T = TypeVar("T", bound=Object)
 
 MAX_NAME = 63
 PROGRAMS = ("ingestion", "submissionProgram", "scoring")
+# The fields of a spec that name a ConfigMap or a Secret.
+NAMING = {
+    "ConfigMap": ("configMap", "configMapKeyRef"),
+    "Secret": ("secret", "secretRef", "secretKeyRef", "imagePullSecrets", "tlsSecretName"),
+}
 AS_UPSTREAM = {"topFolder": "Auto", "onMissingScore": "RankLast"}
 
 
 def manifest(kind: str, name: str, spec: Json) -> Json:
     return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": without_nulls(spec)}
+
+
+def model_of(kind: type[T], found: Json) -> T:
+    """For a manifest that has been checked."""
+    return kind.model_validate({"metadata": {"name": found["metadata"]["name"]}, "spec": found["spec"]})
 
 
 def without_nulls(value: Any) -> Any:

@@ -30,18 +30,19 @@ NO_EFFECT = frozenset((_SITE + _PLATFORM + _NOT_HERE).split())
 
 def report(top: Section) -> None:
     idle: dict[tuple[str, str], list[str]] = {}
+    used = {(section.path.partition(".")[0], key) for section in _all(top) for key in section.asked}
     for section in _all(top):
+        group = section.path.partition(".")[0]
         for key, value in section.values.items():
-            if key in section.asked or blank(value) or value == []:
+            # An error can leave a section unread. What its neighbours were asked for is then no stray key.
+            if key in section.asked or blank(value) or value == [] or (top.imported.failed and (group, key) in used):
                 continue
             if key in NO_EFFECT:
-                group = section.path.partition(".")[0]
                 idle.setdefault((group, key), []).append(section.name)
             else:
                 close = difflib.get_close_matches(key, section.asked | NO_EFFECT, 1, 0.8)
                 advice = f"Did you mean `{close[0]}`?" if close else "Remove it, or check its indentation."
                 section.warn(key, f"This key is not known here, and has no effect. {advice}")
-    used = {(section.path.partition(".")[0], key) for section in _all(top) for key in section.asked}
     listed = [
         f"{group}.{'|'.join(names) if (group, key) in used else '*'}.{key}" if group else key
         for (group, key), names in idle.items()

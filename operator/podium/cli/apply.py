@@ -1,5 +1,6 @@
 """podium apply"""
 
+import sys
 import time
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
@@ -12,12 +13,11 @@ from podium.cli import cluster
 from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, Object, status_of
 from podium.cli.terminal import progress_bar, show, tell
 from podium.contract.reasons import Reason
-from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, PARTICIPANTS, PHASES, SUBMISSIONS, Resource
+from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, PARTICIPANTS, PHASES, SECRETS, SUBMISSIONS, Resource
 
 if TYPE_CHECKING:
     from podium.kube.api import Api
 
-SECRETS = Resource("", "v1", "secrets", "Secret")
 ON_THE_WAY = {Reason.STAGING, Reason.COMPETITION_NOT_READY}
 # The operator sees the objects one by one, so a fault that has just been mended can show for a moment.
 SETTLE_SECONDS = 3
@@ -34,6 +34,7 @@ def apply(
         str | None, typer.Option(help="Another Competition here. Files that it already has are not uploaded again.")
     ] = None,
     timeout: Annotated[int, typer.Option(min=1, help="Seconds to wait for Ready.")] = 3600,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Reopen a Phase that has closed without asking.")] = False,
     namespace: NamespaceOption = None,
     context: ContextOption = None,
 ) -> None:
@@ -45,13 +46,26 @@ def apply(
             tell(f"Error: The manifests and -n must agree on one namespace, but name {', '.join(sorted(wanted))}.")
             raise typer.Exit(1)
 
-        async def work(api: "Api", ns: str) -> None:
+        reopened: list[str] = []
+
+        async def check(api: "Api", ns: str) -> None:
+            from podium.cli import preflight
+
             if reuse:
                 sources = status_of(await cluster.require(api, COMPETITIONS, ns, reuse)).get("sources", [])
                 imported.borrow(reuse, {one["sha256"] for one in sources if one.get("uploaded")})
+            reopened.extend(await preflight.check(api, ns, imported))
+
+        async def work(api: "Api", ns: str) -> None:
             await _apply(api, ns, imported, timeout)
             _advise(imported, ns)
 
+        cluster.run(ctx, next(iter(wanted), None), context, check)
+        for warning in reopened:
+            tell(f"Warning: {warning}")
+        if reopened and not yes and sys.stdin.isatty() and not typer.confirm("Reopen?", err=True):
+            tell("Nothing was changed. To keep it closed, put its endTime in the bundle.")
+            raise typer.Exit(1)
         cluster.run(ctx, next(iter(wanted), None), context, work)
 
 

@@ -13,6 +13,7 @@ from podium.api.competition import Competition
 from podium.api.phase import Phase
 from podium.api.revision import Revision
 from podium.api.submission import RESCORED, Submission
+from podium.bundles.objects import NAMING
 from podium.cli.cluster import FINAL_STATES, CommandError, status_of
 from podium.cli.reading import fields, parsed, valid_submissions
 from podium.cli.terminal import tell
@@ -26,19 +27,15 @@ VERSION = 1
 INDEX, OBJECTS, VOLUME, BOARDS = "index.json", "objects.jsonl", "volume.tar", "boards"
 RESTORED_FROM = "podium.dev/restored-from"  # tells the objects of an interrupted restore from anyone else's
 
-_NAMING = {
-    "ConfigMap": ("configMap", "configMapKeyRef"),
-    "Secret": ("secret", "secretRef", "secretKeyRef", "imagePullSecrets"),
-    "PersistentVolumeClaim": ("claim",),
-}
+_NAMING = {**NAMING, "PersistentVolumeClaim": ("claim",)}
 
 
 def named(kind: str, objects: Sequence[Json]) -> list[str]:
     """The ConfigMaps, Secrets or claims that these objects' specs name."""
     names = set()
     for key, value in fields([each.get("spec") for each in objects]):
-        if key in _NAMING[kind] and isinstance(value, dict) and "name" in value:
-            names.add(value["name"])
+        if key in _NAMING[kind] and (name := value.get("name") if isinstance(value, dict) else value):
+            names.add(str(name))
     return sorted(names)
 
 

@@ -18,6 +18,7 @@ from podium.kube.resources import (
     PARTICIPANTS,
     PHASES,
     REVISIONS,
+    SECRETS,
     SUBMISSIONS,
     Resource,
 )
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from podium.cli.backup import Backup
     from podium.kube.api import Api
 
-SECRETS = Resource("", "v1", "secrets", "Secret")
 OPERATOR_SECONDS = 120
 _RELEASE = {"metadata": {"labels": {labels.RESTORING: None}}}
 

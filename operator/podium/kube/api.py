@@ -101,14 +101,21 @@ class Api:
         return await self._call("PATCH", path, timeout, patch, media="application/merge-patch+json")
 
     async def apply(
-        self, resource: Resource, ns: str, body: Object, manager: str = "podium", *, timeout: float = TIMEOUT
+        self,
+        resource: Resource,
+        ns: str,
+        body: Object,
+        manager: str = "podium",
+        *,
+        dry_run: bool = False,
+        timeout: float = TIMEOUT,
     ) -> Object:
         return await self._call(
             "PATCH",
             resource.path(ns, body["metadata"]["name"]),
             timeout,
             _typed(resource, body),
-            query={"fieldManager": manager, "force": "true"},
+            query={"fieldManager": manager, "force": "true"} | ({"dryRun": "All"} if dry_run else {}),
             media="application/apply-patch+yaml",
         )
 

@@ -1,14 +1,20 @@
 """Catches specs that would mount the answers where submitted code runs, or on the site."""
 
-from collections.abc import Sequence
-from pathlib import PurePosixPath
+from collections.abc import Iterable, Iterator, Sequence
+from urllib.parse import unquote
 
-from podium.api.phase import Evaluation
+from podium.api.phase import Evaluation, Phase
 from podium.api.revision import RunSpec
 from podium.api.sources import Source
 from podium.contract import volume
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import Slot
+from podium.rules import schedule
+from podium.rules.board import parents_of
+
+EXPOSED = (Slot.INPUT_DATA, Slot.INGESTION)
+
+_Location = tuple[str, ...]
 
 
 def _answers(runs: Sequence[Evaluation], own_claim: str) -> list[Source]:
@@ -19,38 +25,88 @@ def _answers(runs: Sequence[Evaluation], own_claim: str) -> list[Source]:
 
 def holds_secrets(source: Source, phases: Sequence[Evaluation], own_claim: str) -> bool:
     """Whether the site, by serving this source, would serve the answers."""
-    return any(_holds(source, hidden) or _same(source, hidden) for hidden in _answers(phases, own_claim))
+    return any(overlaps(source, hidden) for hidden in _answers(phases, own_claim))
 
 
-def check_exposure(runs: Sequence[RunSpec], own_claim: str) -> None:
-    answers = _answers(runs, own_claim)
+def check_exposure(runs: Sequence[RunSpec], own_claim: str, others: Iterable[Phase] = ()) -> None:
+    """The runs must be kept from their own answers, and from those of the `others`."""
+    owners = [(run.phase, run.reference_data) for run in runs] + [(one.name, one.spec.reference_data) for one in others]
+    answers = [(f"the reference data of Phase {name}", source) for name, source in owners if source]
+    answers += [("the reference data on the Competition's volume", source) for source in _answers([], own_claim)]
+    surrounded = [(what, source, _surroundings(source)) for what, source in answers]
     for run in runs:
         for slot, source in run.sources().items():
-            if slot in (Slot.INPUT_DATA, Slot.INGESTION) and any(_holds(source, hidden) for hidden in answers):
-                raise Failure(
-                    Reason.INVALID_SPEC,
-                    f"Phase {run.phase}: the {slot} source holds the reference data, so submitted code could read the "
-                    "answers. Keep them in separate folders, Secrets or ConfigMaps.",
-                )
+            if slot not in EXPOSED:
+                continue
+            # Bundles with no secret answers do give one file for both. `podium validate` warns of it.
+            serves_twice = run.reference_data is not None and _is_same_file(source, run.reference_data)
+            places = set(_locations(source))
+            for what, hidden, around in surrounded:
+                holds = not places.isdisjoint(around) or _has_files_of(source, hidden)
+                if holds and not (serves_twice and _is_same_file(source, hidden)):
+                    raise Failure(
+                        Reason.INVALID_SPEC,
+                        f"Phase {run.phase}: the {slot} source holds {what}, so submitted code could read the "
+                        "answers. Keep them in separate folders, Secrets or ConfigMaps.",
+                    )
 
 
-def _holds(outer: Source, inner: Source) -> bool:
-    if outer.claim and inner.claim:
-        return outer.claim.name == inner.claim.name and _within(inner.claim.path, outer.claim.path)
-    if outer.needs_staging and (outer.url, outer.upload) == (inner.url, inner.upload):
-        # The very same archive is left alone: bundles with no secret answers do give one file for both.
-        return outer.path != inner.path and _within(inner.path, outer.path)
-    return bool(outer.secret or outer.config_map) and (outer.secret, outer.config_map) == (
-        inner.secret,
-        inner.config_map,
-    )
+def still_secret(phase: Phase, siblings: Sequence[Phase]) -> list[Phase]:
+    """All but those that have ended when this one starts: their answers may become its training data."""
+
+    def keepers(of: Phase) -> list[Phase]:
+        return schedule.keepers(of, parents_of(of, siblings))
+
+    starts = [keeper.spec.start_time for keeper in keepers(phase)]
+    first = None if None in starts else min(filter(None, starts))
+    return [
+        other
+        for other in siblings
+        if other.spec.reference_data
+        and not (first and all(keeper.spec.end_time and keeper.spec.end_time <= first for keeper in keepers(other)))
+    ]
 
 
-def _same(one: Source, other: Source) -> bool:
-    if one.needs_staging:
-        return (one.url, one.upload, one.path) == (other.url, other.upload, other.path)
-    return one.files is not None and one.files == other.files
+def overlaps(outer: Source, inner: Source) -> bool:
+    """Whether all of `inner` can be read in `outer`."""
+    return not _surroundings(inner).isdisjoint(_locations(outer)) or _has_files_of(outer, inner)
 
 
-def _within(inner: str | None, outer: str | None) -> bool:
-    return PurePosixPath(inner or ".").is_relative_to(outer or ".")
+def _is_same_file(one: Source, other: Source) -> bool:
+    same = all(getattr(one, part) == getattr(other, part) for part in ("url", "upload", "path", "files"))
+    return same and bool(one.needs_staging or one.files)
+
+
+def _has_files_of(outer: Source, inner: Source) -> bool:
+    def by_name(files: dict[str, str]) -> set[tuple[str, str]]:
+        return {(path.rpartition("/")[2], text) for path, text in files.items()}
+
+    return bool(outer.files and inner.files and by_name(inner.files) <= by_name(outer.files))
+
+
+def _surroundings(source: Source) -> set[_Location]:
+    """Where it is, and each folder above that."""
+    return {location[:length] for location in _locations(source) for length in range(1, len(location) + 1)}
+
+
+def _locations(source: Source) -> Iterator[_Location]:
+    """Each way to name where it is, from the store down to the folder."""
+    if source.claim:
+        yield "claim", source.claim.name, *_parts(source.claim.path)
+    for kind, named in (("configMap", source.config_map), ("secret", source.secret)):
+        if named:
+            yield kind, named.name
+    if digest := source.upload or source.sha256:
+        yield "sha256", digest, *_parts(source.path)
+    if source.url:
+        scheme, _, rest = source.url.partition("://")
+        host, _, key = rest.partition("/")
+        if scheme.lower().startswith("http"):  # an address names one file, whatever lies under it on the server
+            address = unquote(key.partition("#")[0])
+            yield "http", host.rpartition("@")[2].lower(), address, *_parts(source.path)
+        else:
+            yield scheme, host, *_parts(key), *_parts(source.path)
+
+
+def _parts(path: str | None) -> _Location:
+    return tuple(part for part in (path or "").replace("\\", "/").split("/") if part not in ("", "."))

@@ -11,7 +11,7 @@ from podium.api.revision import Revision, RunSpec
 from podium.contract.reasons import Failure, Reason
 from podium.contract.report import MAX_COLUMNS
 from podium.rules.board import leaderboard_of, parents_of, stated_leaderboard
-from podium.rules.exposure import check_exposure
+from podium.rules.exposure import check_exposure, still_secret
 
 _MAX_REVISION_BYTES = 1_200_000  # etcd takes 1.5 MB
 
@@ -62,7 +62,7 @@ def resolve(
     children = [run_spec(_child(phase, child.phase, phases), child.folder_name) for child in phase.spec.children]
     own = run_spec(phase) if phase.spec.scoring else None
     _check_shape(phase, children, own, board)
-    check_exposure(children or ([own] if own else []), volume.claim_name)
+    check_exposure([*children, *([own] if own else [])], volume.claim_name, still_secret(phase, siblings))
     size = phase.spec.max_submission_size
     revision = Revision(
         competition=competition.name,

@@ -82,7 +82,9 @@ def evaluated(run: Run, report: Report, spec: RunSpec, now: datetime) -> Run:
     run = run.model_copy(update=changes)
     message = report.message
     if report.succeeded and spec.required and report.scores.keys().isdisjoint(spec.required):
-        message = f"It has no number for {spec.required[0]!r}, which orders the board, so it ranks last. {message}"
+        headline, newline, quote = message.partition("\n")
+        lacking = f"It has no number for {spec.required[0]!r}, which orders the board, so it ranks last."
+        message = f"{headline} {lacking}{newline}{quote}"
     return reported(run, replace(report, message=top_folder.with_note(message, [run])), now)
 
 

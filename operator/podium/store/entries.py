@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from podium.contract.reasons import Failure, Reason
+from podium.store import zip_methods
 from podium.store.disk import CHUNK, chunks_of
 from podium.store.limits import Limits, readable_size
 
@@ -29,6 +30,7 @@ DECOMPRESSORS: dict[bytes, Callable[[Path, str], Any]] = {
 ZIP_INDEX_BYTES_PER_FILE = 400
 ZIP_ENCRYPTED, ZIP_UTF8 = 0x1, 0x800
 TAR_HEADER_BYTES = 2**18
+UNSUPPORTED_METHOD = "unsupported compression method"
 
 
 @dataclass(frozen=True)
@@ -118,12 +120,11 @@ def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limits: Limits) 
             name = name.encode("cp437").decode()
     if info.flag_bits & ZIP_ENCRYPTED:
         raise Failure(Reason.BAD_ARCHIVE, f"The archive is encrypted. Make it again with no password.\n{quoted(name)}")
-    methods = [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED]
-    if limits.trusted:
-        methods += [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA]
-    if info.compress_type not in methods:
-        message = "The zip uses an unsupported compression method. Make it again with Deflate, or make a tar."
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, *zip_methods.METHODS):
+        message = f"The zip uses an {UNSUPPORTED_METHOD}. Make it again with Deflate, or make a tar."
         raise Failure(Reason.BAD_ARCHIVE, f"{message}\n{quoted(name)}")
+    is_bounded = info.compress_type in zip_methods.METHODS and not limits.trusted
+    chunks = partial(_bounded_chunks, archive, info) if is_bounded else partial(_chunks, partial(archive.open, info))
     mode = info.external_attr >> 16
     kind: Kind = "file"
     target = ""
@@ -131,11 +132,9 @@ def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limits: Limits) 
         kind = "folder"
     elif stat.S_ISLNK(mode):
         kind = "symbolic link"
-        with archive.open(info) as link:
-            target = link.read(4096).decode(errors="replace")
+        target = next(chunks(), b"")[:4096].decode(errors="replace")
     elif stat.S_ISFIFO(mode) or stat.S_ISCHR(mode) or stat.S_ISBLK(mode) or stat.S_ISSOCK(mode):
         kind = "FIFO or device"
-    chunks = partial(_chunks, partial(archive.open, info))
     return Entry(name, kind, info.file_size, bool(mode & stat.S_IXUSR), chunks, target)
 
 
@@ -175,6 +174,11 @@ def _tar_kind(info: tarfile.TarInfo) -> Kind:
 def _chunks(open_entry: Callable[[], IO[bytes]]) -> Iterator[bytes]:
     with _reporting_damage(), open_entry() as file:
         yield from chunks_of(file)
+
+
+def _bounded_chunks(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
+    with _reporting_damage():
+        yield from zip_methods.chunks(archive, info)
 
 
 def _magic(path: Path) -> bytes:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
 
 from podium.store import documents
@@ -13,8 +14,13 @@ _CONTINUATION = re.compile(r"(?<=\s)\\(?=\s)")
 
 
 def find(folder: Path) -> Path | None:
-    files = {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_file()}
-    return next((files[name] for name in _NAMES if name in files), None)
+    name = name_among(path.name for path in folder.iterdir() if path.is_file())
+    return folder / name if name else None
+
+
+def name_among(names: Iterable[str]) -> str | None:
+    by_lower_case = {name.lower(): name for name in sorted(names)}
+    return next((by_lower_case[name] for name in _NAMES if name in by_lower_case), None)
 
 
 def commands(path: Path) -> list[list[str]]:

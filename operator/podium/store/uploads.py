@@ -14,6 +14,7 @@ from podium.contract.staging import Receipt
 from podium.contract.volume import CONTENT, MANIFEST, ORIGINAL, Area
 from podium.store.archive import is_archive, unpack
 from podium.store.disk import draft_in, make_readable, publish
+from podium.store.entries import UNSUPPORTED_METHOD
 from podium.store.limits import ORGANISER_LIMITS, SUBMISSION_LIMITS, readable_size
 
 
@@ -43,10 +44,14 @@ def find(volume_root: Path, area: Area, sha256: str, filename: str) -> Receipt |
     with suppress(OSError):  # `podium gc` spares what was wanted lately
         os.utime(folder)
     receipt = read_receipt(folder, filename)
-    if not receipt or receipt.reason or area != Area.SUBMISSIONS:
+    if not receipt or area != Area.SUBMISSIONS:
+        return receipt
+    if UNSUPPORTED_METHOD in receipt.message.partition("\n")[0]:  # it may have come to a release that read fewer
+        receipt = replace(receipt, reason=None, message="")
+    elif receipt.reason:
         return receipt
     if is_archive(folder / ORIGINAL, receipt.filename) and not any((folder / CONTENT).glob("*")):
-        with draft_in(volume_root / area) as draft:  # they first came under a name that is not an archive's
+        with draft_in(volume_root / area) as draft:  # or it first came under a name that is not an archive's
             receipt = _unpacked(folder / ORIGINAL, draft, receipt)
             first = read_receipt(folder) or receipt
             publish(draft, folder, replace(receipt, filename=first.filename).dumps())

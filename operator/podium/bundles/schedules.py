@@ -1,0 +1,52 @@
+"""Warns of gaps and overlaps between a Competition's Phases."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime, time, timedelta
+
+from podium.api.common import stamp
+from podium.api.phase import Phase
+from podium.bundles.model import Imported, Json
+from podium.bundles.objects import model_of
+from podium.rules import migration
+from podium.rules.board import parents_of
+
+_MEANT = timedelta(minutes=1)  # as between 23:59 and midnight
+
+
+def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
+    """Call it on objects that are valid."""
+    manifests = imported.of_kind("Phase")
+    phases = [model_of(Phase, manifest) for manifest in manifests]
+    for manifest, phase in zip(manifests, phases, strict=True):
+        siblings = [other for other in phases if other.spec.competition == phase.spec.competition]
+        for warning in _warnings(phase, siblings):
+            imported.warn(file_of(manifest), f"Phase/{phase.name}", warning)
+
+
+def _warnings(phase: Phase, siblings: list[Phase]) -> Iterator[str]:
+    source, start = migration.source_of(phase, siblings), phase.spec.start_time
+    if source and (overlap := migration.overlap_warning(phase, source, parents_of(source, siblings))):
+        yield overlap
+    if not start or not _is_scheduled(phase, siblings):
+        return
+    earlier = [one for one in siblings if _is_scheduled(one, siblings) and _starts_before(one, start)]
+    for other in earlier:
+        end = other.spec.end_time
+        if other is not source and (end is None or end > start + _MEANT):
+            until = f"until {stamp(end)}" if end else "for ever"
+            yield f"It opens at {stamp(start)}, while {other.name} stays open {until}, so both take Submissions."
+    ends = {one.spec.end_time: one.name for one in earlier}
+    if ends and None not in ends and (last := max(filter(None, ends))) < start - _MEANT:
+        hint = " An end with no time of day is the start of that day." if last.time() == time() else ""
+        gap = f"from {stamp(last)}, when {ends[last]} closes, until this one opens at {stamp(start)}"
+        yield f"No phase is open {gap}.{hint}"
+
+
+def _is_scheduled(phase: Phase, siblings: list[Phase]) -> bool:
+    """A Phase with no dates is open on purpose, and a child follows its parent."""
+    has_dates = bool(phase.spec.start_time or phase.spec.end_time)
+    return has_dates and phase.spec.accepts_submissions and not parents_of(phase, siblings)
+
+
+def _starts_before(phase: Phase, moment: datetime) -> bool:
+    return phase.spec.start_time is None or phase.spec.start_time < moment
