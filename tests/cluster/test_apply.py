@@ -34,8 +34,11 @@ def bundle(tmp_path):
 
 
 def versions(arena):
-    found = [one for kind in (COMPETITIONS, PHASES, PARTICIPANTS, CONFIG_MAPS) for one in arena.list(kind)]
-    return {(one["kind"], one["metadata"]["name"]): (one.get("spec"), one.get("data")) for one in found}
+    return {
+        (resource.kind, one["metadata"]["name"]): (one.get("spec"), one.get("data"))
+        for resource in (COMPETITIONS, PHASES, PARTICIPANTS, CONFIG_MAPS)
+        for one in arena.list(resource)
+    }
 
 
 def test_a_second_competition_takes_nothing_from_the_first(arena, bundle):

@@ -157,7 +157,8 @@ subprocess.check_call([sys.executable, "-m", "pip", "install", "--no-index", f"{
 import tinyscore
 os.chmod(f"{here}/tool", 0o755)
 open(f"{here}/tool", "a").close()
-open(os.environ["PODIUM_OUTPUT"] + "/scores.txt", "wb").write(subprocess.check_output([f"{here}/tool", str(tinyscore.SCORE)]))
+printed = subprocess.check_output([f"{here}/tool", str(tinyscore.SCORE)])
+open(os.environ["PODIUM_OUTPUT"] + "/scores.txt", "wb").write(printed)
 """
 
 

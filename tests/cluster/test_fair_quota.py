@@ -5,6 +5,8 @@ from tests.cluster.arena import ECHO, HOLD, RUN_SUBMISSION, board, sh
 from tests.cluster.site import Site
 from tests.cluster.test_rules import SCRIPTED, holding, scoring
 
+ONE_DAY = "2020-01-01T12:00:00Z"
+
 
 def test_a_failure_that_showed_a_childs_score_counts(contest):
     contest.phase("first", acceptsSubmissions=False)
@@ -57,8 +59,8 @@ def test_a_burst_waits_for_the_compute_budget(contest):
         contest.wait(name, lambda status: (status["state"], status["reason"]) == ("Pending", "WaitingForQuota"))
 
     contest.phase(scoring=SCRIPTED, quota={"computeSecondsPerDay": 300})
-    first = contest.submit(holding())
-    cancelled, second, third, fourth = (contest.submit(text) for text in (scoring(0), holding(2), ":", ":"))
+    scripts = (holding(), scoring(0), holding(2), ":", ":")
+    first, cancelled, second, third, fourth = (contest.submit(text, submittedAt=ONE_DAY) for text in scripts)
     for name in (cancelled, second, third, fourth):
         held(name)
     assert contest.scores(contest.submit(scoring(1), participant="team-blue")) == {"score": 1}

@@ -126,3 +126,9 @@ def test_which_files_are_copied(tmp_path, monkeypatch, is_submission, sizes, scr
     copier.copy({name: tmp_path / name for name in sizes}, target, is_submission)
     assert copier.linked == [path.name for path in target.iterdir() if path.is_symlink()] == linked
     assert (target / "tool").stat().st_mode & 0o111
+
+
+@pytest.mark.parametrize(("written", "revealed"), [("score:1", True), ("other:1", None), ("", None)])
+def test_a_scorer_that_crashes_may_have_revealed_a_score(scores, written, revealed):
+    scorer = f"command: sh -c 'echo {written} >$output/scores.txt; echo wrong >$output/page.html; exit 1'"
+    assert scores(codalab(), scorer, ["answer"], reason="ScoringFailed")["runs"][0].get("revealedScore") is revealed

@@ -60,6 +60,7 @@ def test_an_error_causes_no_false_warnings(imports):
     ("command", "severity", "words"),
     [
         ("python3 $scoring_program/score.py $input", "error", "$scoring_program, which is no variable"),
+        ("python -u $scoring_program/score.py", "error", "$scoring_program, which is no variable"),
         ("${program}/score.py", "error", "${program}, which is no variable"),
         ("python $program/score.py $ouput", "warning", "$ouput, which is no variable"),
         ("python $program/score.py $HOME", "warning", "$HOME, which is no variable"),

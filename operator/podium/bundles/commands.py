@@ -64,7 +64,10 @@ def _contents(imported: Imported, programs: list[files.Program], source: Json) -
 
 
 def _script_position(words: list[str]) -> int:
-    return 1 if len(words) > 1 and _INTERPRETER.fullmatch(PurePosixPath(words[0]).name) else 0
+    """Which word names the file that runs."""
+    if not _INTERPRETER.fullmatch(PurePosixPath(words[0]).name):
+        return 0
+    return next((place for place, word in enumerate(words[1:], 1) if word not in ("-u", "-B", "-O")), 0)
 
 
 def _unknown_variables(words: list[str], layout: Layout, role: Role, program: Program) -> Iterator[tuple[bool, str]]:

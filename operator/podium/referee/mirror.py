@@ -81,10 +81,10 @@ class Mirror:
                 os.unlink(parts[-1], dir_fd=target)
 
 
-def synchronise(mirrors: Sequence[Mirror]) -> bool:
+def synchronise(mirrors: Sequence[Mirror]) -> set[Mirror]:
     """Carries files in the order they were written, so that a "done" file never overtakes the last prediction.
 
-    Returns whether any was new.
+    Returns the mirrors that had any.
     """
     looks = [mirror.look() for mirror in mirrors]
     new = _new(mirrors, looks)
@@ -102,7 +102,7 @@ def synchronise(mirrors: Sequence[Mirror]) -> bool:
         mirror.drop_all_but(look)
     for _, parts, number in sorted(new):
         mirrors[number].carry(parts, looks[number][parts])
-    return bool(new)
+    return {mirrors[number] for _, _, number in new}
 
 
 def _new(mirrors: Sequence[Mirror], looks: Sequence[dict[Parts, Item]]) -> list[tuple[int, Parts, int]]:

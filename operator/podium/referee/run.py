@@ -16,6 +16,7 @@ from podium.contract.reasons import Failure, Reason
 from podium.contract.report import Report, size_limit
 from podium.contract.views import Folder, Role, Slot
 from podium.referee import notes, scores
+from podium.referee.disclosure import Disclosure
 from podium.referee.furnish import Commands, Furnisher
 from podium.referee.mirror import Mirror, synchronise
 from podium.referee.programs import Running
@@ -74,7 +75,7 @@ class _Run:
         self._running: dict[Role, Running] = {}
         self._chores: list[_Chore] = []
         self._started: float | None = None
-        self._output_before_predictions: dict[str, int] | None = None
+        self._mirrors_back: set[Mirror] = set()
         self._revealed = False
         self.seconds = 0.0
         self.predictions_saved = False
@@ -134,7 +135,8 @@ class _Run:
         folder = self._venue.run_folder
         if self._started is not None:
             self.seconds = round(time.monotonic() - self._started, 3)
-            self._revealed = report.succeeded or self._has_shown_results()  # saving may yet fail
+            # One that has succeeded may yet fail in saving.
+            self._revealed = report.succeeded or self._disclosure.has_shown(self._plan.columns, self._concurrent)
             if report.reason not in (Reason.OUT_OF_DISK, Reason.VOLUME_FULL):
                 self._page.save(final=True)
                 self._save(self._output, folder / volume.OUTPUT)
@@ -161,6 +163,7 @@ class _Run:
         self._work = self._tree(venue.work)
         self._output = self._folder(Folder.OUTPUT)
         self._predictions = self._folder(Folder.PREDICTIONS) if len(self._commands) > 1 else None
+        self._disclosure = Disclosure(self._output, has_predictions=self._predictions is None)
         self._page = LivePage(self._output, venue.run_folder)
         self._chores = [_Chore(0.25, self._check_disk), _Chore(0.1, self._page.save)]
 
@@ -202,28 +205,9 @@ class _Run:
         return found
 
     def _mirror(self, mirrors: list[Mirror]) -> None:
-        if self._output_before_predictions is not None:
-            synchronise(mirrors)
-            return
-        before = self._output_versions()
-        if synchronise(mirrors):
-            self._output_before_predictions = before
-
-    def _output_versions(self) -> dict[str, int]:
-        return {name: found.st_mtime_ns for name, found in self._output.top_files().items() if found.st_size}
-
-    def _has_shown_results(self) -> bool:
-        """Whether scoring, once it had predictions, wrote a score or a live page for the participant to see."""
-        before = self._output_before_predictions if self._predictions else {}
-        if before is None:
-            return False
-        new = {name.lower() for name, _ in self._output_versions().items() - before.items()}
-        if self._concurrent and any(name.endswith(".html") for name in new):
-            return True
-        with suppress(Failure):
-            columns = self._plan.columns
-            return bool(new.intersection(scores.FILES) and scores.read(self._output, columns, columns))
-        return False
+        before = None if self._disclosure.has_predictions else self._disclosure.versions()
+        if synchronise(mirrors) - self._mirrors_back and before is not None:
+            self._disclosure.note_first_prediction(before)
 
     def _links_warning(self) -> str:
         return (
@@ -268,6 +252,7 @@ class _Run:
             mirrors.append(Mirror(source, target, checkpoint, carried, wanted.reserved))
             if wanted.both_ways and self._concurrent:
                 mirrors.append(Mirror(target, source, checkpoint, carried))
+                self._mirrors_back.add(mirrors[-1])
         return mirrors
 
     def _start(self, role: Role) -> Running:
