@@ -175,6 +175,12 @@ def test_a_copy_under_another_name_shares_no_object_with_the_original(imports):
     assert copy.problems == []
 
 
+def test_a_file_that_cannot_be_read_is_the_only_error_under_another_name(imports):
+    imported = imports({"all.yaml": manifests()["all.yaml"].replace("  name:", "\tname:")}, name="copy")
+    (problem,) = imported.problems
+    assert (problem.file, "cannot be read" in problem.message) == ("all.yaml", True)
+
+
 def test_a_solution_folder_is_the_root_of_its_submission(imports):
     (solution,) = specs(imports(V2), "Submission").values()
     assert solution["source"]["filename"] == "solution.folder.tar"

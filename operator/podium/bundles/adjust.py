@@ -33,7 +33,8 @@ def rename(imported: Imported, name: str) -> None:
     """Renames a Competition with all that belongs to it, so that the copy can stand beside the original."""
     competitions = imported.of_kind("Competition")
     if len(competitions) != 1:
-        imported.error("--name", "", f"The manifests hold {len(competitions)} Competitions; it needs exactly one.")
+        if competitions or not imported.failed:  # it may be in a file that could not be read
+            imported.error("--name", "", f"The manifests hold {len(competitions)} Competitions; it needs exactly one.")
         return
     old = competitions[0]["metadata"]["name"]
     if old == name:
