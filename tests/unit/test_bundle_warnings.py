@@ -175,8 +175,9 @@ def test_a_copy_under_another_name_shares_no_object_with_the_original(imports):
     assert copy.problems == []
 
 
-def test_a_file_that_cannot_be_read_is_the_only_error_under_another_name(imports):
-    imported = imports({"all.yaml": manifests()["all.yaml"].replace("  name:", "\tname:")}, name="copy")
+def test_a_file_that_cannot_be_read_is_the_only_error_whatever_the_options(imports):
+    tabbed = manifests(phase())["all.yaml"].replace("  name:", "\tname:")
+    imported = imports({"all.yaml": tabbed}, "Phase/quota.perDay=5", name="copy")
     (problem,) = imported.problems
     assert (problem.file, "cannot be read" in problem.message) == ("all.yaml", True)
 

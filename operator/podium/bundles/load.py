@@ -60,6 +60,8 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
     origins: dict[int, str] = {}
     if bundle.format == "manifests":
         origins = _read_manifests(imported, bundle, options, changes)
+        if imported.failed and not imported.objects:  # nothing was read, so the options have nothing to change
+            return
     else:
         _convert(files, bundle, file, options, changes)
         if imported.failed:  # the objects are incomplete, and checking them would only repeat the errors
