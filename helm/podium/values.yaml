@@ -1,4 +1,4 @@
-# The operator's image, which is also the referee. None is published: see docs/installation.md.
+# The operator's image, which is also the referee. None is published: see docs/admins/installation.md.
 image:
   repository: podium-operator
   tag: ""  # default: the chart's appVersion

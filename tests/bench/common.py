@@ -6,20 +6,20 @@ import time
 from contextlib import asynccontextmanager
 
 from podium.kube.resources import SUBMISSIONS
-from tests.cluster.arena import FINAL, Arena, sh
+from tests.cluster.scenario import FINAL, Scenario, sh
 
 TRIVIAL = {"ingestion": {"command": ["true"]}, "scoring": sh("echo score: 1 >$output/scores.txt")}
 
 
 @asynccontextmanager
 async def stage(**competition):
-    arena = Arena("bench")
+    scenario = Scenario("bench")
     try:
-        arena.competition(**competition)
-        yield arena
+        scenario.competition(**competition)
+        yield scenario
     finally:
         # Its clean-up must not run beside the next measurement.
-        await asyncio.to_thread(arena.kubectl, "delete", "namespace", arena.namespace)
+        await asyncio.to_thread(scenario.kubectl, "delete", "namespace", scenario.namespace)
 
 
 def spread(values):
@@ -84,11 +84,11 @@ def submission(phase, participant="team-red", source=None, **metadata):
     return {"metadata": {"generateName": "entry-", **metadata}, "spec": spec}
 
 
-async def seconds_until(api, arena, bodies, states=("Succeeded",)):
+async def seconds_until(api, scenario, bodies, states=("Succeeded",)):
     """From the first create until each of the Submissions is in one of the states."""
-    changes = await Changes(api, SUBMISSIONS, arena.namespace).begin()
+    changes = await Changes(api, SUBMISSIONS, scenario.namespace).begin()
     began, reached = time.perf_counter(), set()
-    creating = asyncio.create_task(in_parallel(api.create(SUBMISSIONS, arena.namespace, body) for body in bodies))
+    creating = asyncio.create_task(in_parallel(api.create(SUBMISSIONS, scenario.namespace, body) for body in bodies))
     async for found in changes:
         state = found.get("status", {}).get("state")
         assert state in states or state not in FINAL, found["status"]

@@ -14,9 +14,9 @@ KEPT = 30  # finished Jobs that the operator has yet to delete: the chart's runs
 _NUMBERS = itertools.count()
 
 
-def bare_job(arena, phase):
+def bare_job(scenario, phase):
     """One of Podium's own Jobs, with programs `true` and a bare Python start for the referee."""
-    spec = copy.deepcopy(arena.list(JOBS, f"podium.dev/phase={phase}")[0]["spec"]["template"]["spec"])
+    spec = copy.deepcopy(scenario.list(JOBS, f"podium.dev/phase={phase}")[0]["spec"]["template"]["spec"])
     referee, *programs = spec["containers"]
     referee["command"] = ["python", "-c", "pass"]
     del referee["lifecycle"], spec["affinity"]
@@ -34,14 +34,14 @@ def is_complete(job):
     return any(condition["type"] == "Complete" for condition in job.get("status", {}).get("conditions", []))
 
 
-async def play_bare(api, arena, specs, width, on_complete=False):
-    changes = await Changes(api, JOBS if on_complete else PODS, arena.namespace).begin()
+async def play_bare(api, scenario, specs, width, on_complete=False):
+    changes = await Changes(api, JOBS if on_complete else PODS, scenario.namespace).begin()
     waiting, going, began = list(specs), set(), time.perf_counter()
 
     async def fill():
         while waiting and len(going) < width:
             going.add(name := f"bare-{next(_NUMBERS)}")
-            await api.create(JOBS, arena.namespace, {"metadata": {"name": name}, "spec": waiting.pop()})
+            await api.create(JOBS, scenario.namespace, {"metadata": {"name": name}, "spec": waiting.pop()})
 
     await fill()
     async for found in changes:
@@ -53,13 +53,13 @@ async def play_bare(api, arena, specs, width, on_complete=False):
     return time.perf_counter() - began
 
 
-def at_rest(arena, measure):
+def at_rest(scenario, measure):
     """Each measurement starts once the last one's pods have been torn down."""
 
     async def measured():
-        await asyncio.to_thread(until, lambda: all(map(is_complete, arena.list(JOBS))), "the Jobs to complete")
-        kube.request("DELETE", JOBS.path(arena.namespace), {"propagationPolicy": "Background"})
-        await asyncio.to_thread(until, lambda: not arena.list(PODS), "their pods to go")
+        await asyncio.to_thread(until, lambda: all(map(is_complete, scenario.list(JOBS))), "the Jobs to complete")
+        kube.request("DELETE", JOBS.path(scenario.namespace), {"propagationPolicy": "Background"})
+        await asyncio.to_thread(until, lambda: not scenario.list(PODS), "their pods to go")
         return await measure()
 
     return measured
@@ -81,26 +81,26 @@ def _p95(before, after):
 
 
 async def fan_out(api, rounds):
-    async with stage() as arena:
+    async with stage() as scenario:
         children = [f"task-{number}" for number in range(5)]
         for name in children:
-            arena.phase(name, acceptsSubmissions=False, **TRIVIAL)
-        arena.phase(children=[{"phase": name} for name in children], scoring=TRIVIAL["scoring"])
-        arena.readiness()
+            scenario.phase(name, acceptsSubmissions=False, **TRIVIAL)
+        scenario.phase(children=[{"phase": name} for name in children], scoring=TRIVIAL["scoring"])
+        scenario.readiness()
 
         def ours():
-            return seconds_until(api, arena, [submission("main")])
+            return seconds_until(api, scenario, [submission("main")])
 
         await ours()
-        child, parent = bare_job(arena, children[0]), bare_job(arena, "main")
+        child, parent = bare_job(scenario, children[0]), bare_job(scenario, "main")
 
         async def script(on_complete):
-            first = await play_bare(api, arena, [child] * 5, 5, on_complete)
-            return first + await play_bare(api, arena, [parent], 1, on_complete)
+            first = await play_bare(api, scenario, [child] * 5, 5, on_complete)
+            return first + await play_bare(api, scenario, [parent], 1, on_complete)
 
         writes, delays = _writes(), _delays()
         measures = ours, lambda: script(False), lambda: script(True)
-        podium, on_exit, on_complete = await interleaved(rounds, *(at_rest(arena, one) for one in measures))
+        podium, on_exit, on_complete = await interleaved(rounds, *(at_rest(scenario, one) for one in measures))
         # The operator would have deleted each Job later.
         per_submission, p95 = (_writes() - writes) / rounds + 6, _p95(delays, _delays())
         writes = _writes()
@@ -115,16 +115,16 @@ async def fan_out(api, rounds):
 
 
 async def throughput(api, rounds, count=100):
-    async with stage(maxConcurrentRuns=8) as arena:
-        arena.phase(**TRIVIAL)
-        arena.readiness()
-        await seconds_until(api, arena, [submission("main")])
-        spec, writes, delays = bare_job(arena, "main"), _writes(), _delays()
+    async with stage(maxConcurrentRuns=8) as scenario:
+        scenario.phase(**TRIVIAL)
+        scenario.readiness()
+        await seconds_until(api, scenario, [submission("main")])
+        spec, writes, delays = bare_job(scenario, "main"), _writes(), _delays()
         measures = (
-            lambda: seconds_until(api, arena, [submission("main")] * count),
-            lambda: play_bare(api, arena, [spec] * count, 8),
+            lambda: seconds_until(api, scenario, [submission("main")] * count),
+            lambda: play_bare(api, scenario, [spec] * count, 8),
         )
-        samples = await interleaved(rounds, *(at_rest(arena, one) for one in measures))
+        samples = await interleaved(rounds, *(at_rest(scenario, one) for one in measures))
         podium, bare = ([60 * count / seconds for seconds in one] for one in samples)
         per_submission = (_writes() - writes) / (rounds * count) + KEPT / count
         return [

@@ -14,19 +14,21 @@ from podium.rules.entries import Entry
 from tests.bench.common import TRIVIAL, Changes, in_parallel, interleaved, pair, seconds_until, stage, submission
 from tests.bench.runs import at_rest
 from tests.cluster import kube, release
-from tests.cluster.arena import board
 from tests.cluster.kube import until
+from tests.cluster.scenario import board
 
 STORED = 10_000
 HELD = {"podium.dev/restoring": "true"}  # the operator leaves these alone until they have a status
 
 
-async def store_finished(api, arena, status, count):
+async def store_finished(api, scenario, status, count):
     async def store(number):
-        made = await api.create(SUBMISSIONS, arena.namespace, submission("main", f"team-{number % 1000}", labels=HELD))
+        made = await api.create(
+            SUBMISSIONS, scenario.namespace, submission("main", f"team-{number % 1000}", labels=HELD)
+        )
         scores = {"scores": {"score": random.Random(number).random()}}
         patch = {"status": status | scores | {"runs": [status["runs"][0] | scores]}}
-        await api.patch(SUBMISSIONS, arena.namespace, made["metadata"]["name"], patch, "status")
+        await api.patch(SUBMISSIONS, scenario.namespace, made["metadata"]["name"], patch, "status")
 
     await in_parallel(map(store, range(count)))
 
@@ -43,12 +45,12 @@ def await_idle_operator():
     until(is_idle, "the operator to catch up")
 
 
-async def restart(api, arena):
+async def restart(api, scenario):
     """From the start of the operator's process to its first new Job; and its peak memory."""
     release.scale(0)
-    await api.create(SUBMISSIONS, arena.namespace, submission("main"))
-    old = {job["metadata"]["name"] for job in arena.list(JOBS)}
-    changes = await Changes(api, JOBS, arena.namespace).begin()
+    await api.create(SUBMISSIONS, scenario.namespace, submission("main"))
+    old = {job["metadata"]["name"] for job in scenario.list(JOBS)}
+    changes = await Changes(api, JOBS, scenario.namespace).begin()
     release.scale(1)
     async for job in changes:
         if job["metadata"]["name"] not in old:
@@ -61,18 +63,18 @@ async def restart(api, arena):
     return seconds, int(peak.stdout.split()[1]) / 1000
 
 
-async def bare_kopf(arena):
+async def bare_kopf(scenario):
     began = time.perf_counter()
-    done = kube.run(sys.executable, "-m", "tests.bench.bare_kopf", arena.namespace, STORED)
+    done = kube.run(sys.executable, "-m", "tests.bench.bare_kopf", scenario.namespace, STORED)
     return time.perf_counter() - began, float(done.stdout)
 
 
-async def site_rate(api, arena, seconds=3):
-    arena.kubectl("patch", "competition", "contest", "--type=merge", "-p", '{"spec": {"site": {}}}')
-    service = until(lambda: arena.get(SERVICES, "contest-site"), "the site")
+async def site_rate(api, scenario, seconds=3):
+    scenario.kubectl("patch", "competition", "contest", "--type=merge", "-p", '{"spec": {"site": {}}}')
+    service = until(lambda: scenario.get(SERVICES, "contest-site"), "the site")
     spec = {"type": "NodePort", "selector": service["spec"]["selector"], "ports": [{"port": 80, "targetPort": "http"}]}
-    port = arena.create(SERVICES, "outside", spec=spec)["spec"]["ports"][0]["nodePort"]
-    arena.kubectl("rollout", "status", "deployment/contest-site")
+    port = scenario.create(SERVICES, "outside", spec=spec)["spec"]["ports"][0]["nodePort"]
+    scenario.kubectl("rollout", "status", "deployment/contest-site")
     node = kube.request("GET", "/api/v1/nodes")["items"][0]["status"]["addresses"][0]["address"]
     kube.run("curl", "-sf", "--retry", 30, "--retry-all-errors", "--retry-delay", 1, f"http://{node}:{port}/healthz")
     rates = []
@@ -94,20 +96,20 @@ async def site_rate(api, arena, seconds=3):
 
 
 async def stored(api, rounds):
-    async with stage() as arena:
-        arena.phase(leaderboard=board("score"), **TRIVIAL)
-        arena.readiness()
-        one = at_rest(arena, lambda: seconds_until(api, arena, [submission("main")]))
+    async with stage() as scenario:
+        scenario.phase(leaderboard=board("score"), **TRIVIAL)
+        scenario.readiness()
+        one = at_rest(scenario, lambda: seconds_until(api, scenario, [submission("main")]))
         await one()
         # Storing 10,000 takes too long to alternate, so these two are measured one after the other.
         (none,) = await interleaved(rounds, one)
-        await store_finished(api, arena, arena.list(SUBMISSIONS)[0]["status"], STORED)
+        await store_finished(api, scenario, scenario.list(SUBMISSIONS)[0]["status"], STORED)
         await_idle_operator()
         (many,) = await interleaved(rounds, one)
         replicas = len(release.pods())
         try:
-            ours, kopf = await interleaved(min(rounds, 3), lambda: restart(api, arena), lambda: bare_kopf(arena))
-            rates = await site_rate(api, arena)
+            ours, kopf = await interleaved(min(rounds, 3), lambda: restart(api, scenario), lambda: bare_kopf(scenario))
+            rates = await site_rate(api, scenario)
         finally:
             release.scale(replicas)
         (our_time, our_memory), (kopf_time, kopf_memory) = zip(*ours, strict=True), zip(*kopf, strict=True)
@@ -121,22 +123,22 @@ async def stored(api, rounds):
 
 async def burst(api, rounds, count=1000):
     """With the queue held, so that pods do not take the two cores."""
-    async with stage(maxConcurrentRuns=0) as arena:
-        arena.phase(quota={"total": 1000}, **TRIVIAL)
-        arena.readiness()
+    async with stage(maxConcurrentRuns=0) as scenario:
+        scenario.phase(quota={"total": 1000}, **TRIVIAL)
+        scenario.readiness()
         bodies = [submission("main", f"team-{number % 100}") for number in range(count)]
 
         async def patches():
             await_idle_operator()
-            names = [found["metadata"]["name"] for found in arena.list(SUBMISSIONS)[:count]]
+            names = [found["metadata"]["name"] for found in scenario.list(SUBMISSIONS)[:count]]
             began, patch = time.perf_counter(), {"status": {"computeSeconds": time.time()}}
-            await in_parallel(api.patch(SUBMISSIONS, arena.namespace, name, patch, "status") for name in names)
+            await in_parallel(api.patch(SUBMISSIONS, scenario.namespace, name, patch, "status") for name in names)
             seconds = time.perf_counter() - began
             await_idle_operator()
             return seconds
 
         def ours():
-            return seconds_until(api, arena, bodies, ("Queued", "Running", "Rejected"))
+            return seconds_until(api, scenario, bodies, ("Queued", "Running", "Rejected"))
 
         podium, plain = await interleaved(min(rounds, 3), ours, patches)
         return [

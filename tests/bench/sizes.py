@@ -22,10 +22,10 @@ def write_tar(path, files, size):
 
 
 async def sizes(api, rounds):
-    async with stage(storage={"size": "20Gi"}) as arena:
+    async with stage(storage={"size": "20Gi"}) as scenario:
         sources = {}
         with tempfile.TemporaryDirectory() as scratch:
-            async with open_volume(api, arena.namespace, "contest") as volume:
+            async with open_volume(api, scenario.namespace, "contest") as volume:
                 for name, area, files, size in (
                     ("small-data", Area.ORGANISER, 1, 1 << 10),
                     ("large-data", Area.ORGANISER, 20_000, 2 << 30),
@@ -35,12 +35,12 @@ async def sizes(api, rounds):
                     write_tar(path := Path(scratch, "files.tar"), files, size)
                     sources[name] = {"upload": (await volume.upload(area, path, path.name)).sha256}
         for name in ("small-data", "large-data"):
-            arena.phase(name, inputData=sources[name], **TRIVIAL)
-            arena.readiness(name)
+            scenario.phase(name, inputData=sources[name], **TRIVIAL)
+            scenario.readiness(name)
         os.sync()
 
         def run(phase, source):
-            return at_rest(arena, lambda: seconds_until(api, arena, [submission(phase, source=sources[source])]))
+            return at_rest(scenario, lambda: seconds_until(api, scenario, [submission(phase, source=sources[source])]))
 
         measures = run("small-data", "small"), run("large-data", "small"), run("small-data", "large")
         small, large_data, large_submission = await interleaved(rounds, *measures)

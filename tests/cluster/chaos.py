@@ -12,8 +12,8 @@ import requests
 
 from podium.kube.resources import JOBS, PHASES, PODS, SUBMISSIONS
 from tests.cluster import kube, release
-from tests.cluster.arena import FINAL, ROOT, Arena, board
 from tests.cluster.kube import Refused, until
+from tests.cluster.scenario import FINAL, ROOT, Scenario, board
 from tests.cluster.test_fan_out import SUM, child
 
 OUTAGE = (requests.RequestException, Refused, ValueError)
@@ -69,8 +69,8 @@ class Witness:
 
 
 class Saboteur:
-    def __init__(self, arena, chance):
-        self._arena, self._chance = arena, chance
+    def __init__(self, scenario, chance):
+        self._arena, self._chance = scenario, chance
 
     def kill_operator(self):
         leader = release.leader()
@@ -121,19 +121,19 @@ def offline_board(answers):
     return [(1 + sum(other > total for other, _ in order), name, total) for total, name in order]
 
 
-def play(arena, seed, count, tell=print):
+def play(scenario, seed, count, tell=print):
     chance = random.Random(seed)
-    arena.competition()
+    scenario.competition()
     for name in CHILDREN:
-        child(arena, name)
-    arena.phase(children=[{"phase": name} for name in CHILDREN], scoring=SUM, leaderboard=board("total"))
-    arena.readiness()
-    witness, saboteur, began = Witness(arena.namespace), Saboteur(arena, chance), time.monotonic()
+        child(scenario, name)
+    scenario.phase(children=[{"phase": name} for name in CHILDREN], scoring=SUM, leaderboard=board("total"))
+    scenario.readiness()
+    witness, saboteur, began = Witness(scenario.namespace), Saboteur(scenario, chance), time.monotonic()
     answers, struck = {}, Counter()
     for _ in range(count):
         participant, points = f"team-{chance.randrange(PARTICIPANTS)}", [chance.randrange(50) for _ in CHILDREN]
         text = "".join(f"{name} {number}\n" for name, number in zip(CHILDREN, points, strict=True))
-        answers[arena.submit(text, participant=participant)] = participant, points
+        answers[scenario.submit(text, participant=participant)] = participant, points
 
     def ended(at_least):
         until(lambda: len(witness.after_ending) >= at_least, lambda: f"{at_least} to end", timeout=900)
@@ -148,8 +148,8 @@ def play(arena, seed, count, tell=print):
                 tell(f"{len(witness.after_ending)}/{count} ended: {kind}")
         ended(count)
         expected = offline_board(answers)
-        persistently(lambda: arena.standings([name for _, name, _ in expected]))
-        rows = persistently(lambda: arena.status("main", PHASES)["leaderboard"])
+        persistently(lambda: scenario.standings([name for _, name, _ in expected]))
+        rows = persistently(lambda: scenario.status("main", PHASES)["leaderboard"])
     finally:
         witness.stopped.set()
 
@@ -178,6 +178,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--submissions", type=int, default=200)
     arguments = parser.parse_args()
-    stage = Arena("chaos")
+    stage = Scenario("chaos")
     print("Passed:", json.dumps(play(stage, arguments.seed, arguments.submissions)))
     stage.close()  # after a failure it stays, to be looked at

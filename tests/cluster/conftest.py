@@ -6,13 +6,13 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.cluster import release
-from tests.cluster.arena import Arena
+from tests.cluster.scenario import Scenario
 
 
 @pytest.fixture
-def arena():
+def scenario():
     """A namespace of its own, under Pod Security `restricted`."""
-    made = Arena()
+    made = Scenario()
     yield made
     made.close()
 
@@ -20,15 +20,15 @@ def arena():
 @pytest.fixture
 def elsewhere():
     """A second namespace."""
-    made = Arena()
+    made = Scenario()
     yield made
     made.close()
 
 
 @pytest.fixture
-def contest(arena):
-    arena.competition()
-    return arena
+def contest(scenario):
+    scenario.competition()
+    return scenario
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from podium.kube.resources import LEASES, PODS
 from tests.cluster import kube
-from tests.cluster.arena import ROOT
 from tests.cluster.kube import until
+from tests.cluster.scenario import ROOT
 
 NAMESPACE = "podium-system"
 CHART = ROOT / "helm" / "podium"

@@ -72,17 +72,17 @@ class Visitor(requests.Session):
 class Site:
     """Through a NodePort, since a port-forward dies when the server drops one connection."""
 
-    def __init__(self, arena, competition="contest"):
-        self.arena, self.competition, self.name = arena, competition, f"{competition}-site"
-        status = arena.wait(
+    def __init__(self, scenario, competition="contest"):
+        self.scenario, self.competition, self.name = scenario, competition, f"{competition}-site"
+        status = scenario.wait(
             competition, lambda one: condition({"status": one}, "SiteConfigured").get("status") == "True", COMPETITIONS
         )
         self.key = status["site"]["key"]
-        until(lambda: arena.get(DEPLOYMENTS, self.name), "the site's Deployment")
+        until(lambda: scenario.get(DEPLOYMENTS, self.name), "the site's Deployment")
         self._rolled_out()
-        own = arena.get(SERVICES, self.name)["spec"]
+        own = scenario.get(SERVICES, self.name)["spec"]
         spec = {"type": "NodePort", "selector": own["selector"], "ports": own["ports"]}
-        port = arena.create(SERVICES, f"{competition}-door", spec=spec)["spec"]["ports"][0]["nodePort"]
+        port = scenario.create(SERVICES, f"{competition}-door", spec=spec)["spec"]["ports"][0]["nodePort"]
         addresses = kube.request("GET", "/api/v1/nodes")["items"][0]["status"]["addresses"]
         self.host = next(one["address"] for one in addresses if one["type"] == "InternalIP")
         self.url = f"http://{self.host}:{port}"
@@ -91,7 +91,7 @@ class Site:
     def await_rollout(self):
         """Until only the newest pod is left, and answers."""
         self._rolled_out()
-        until(lambda: len(self.arena.list(PODS, "podium.dev/role=site")) == 1, "the old pod to go")
+        until(lambda: len(self.scenario.list(PODS, "podium.dev/role=site")) == 1, "the old pod to go")
         until(self._answers, f"{self.url} to answer")
 
     def visitor(self, token=None, address=None):
@@ -101,7 +101,7 @@ class Site:
         token = participant.new_token()
         member = Member(name="first", token_hash=participant.token_hash(token))
         spec = ParticipantSpec(competition=self.competition, name=name, approved=approved, members=[member])
-        kube.request("POST", PARTICIPANTS.path(self.arena.namespace), participant.manifest(spec))
+        kube.request("POST", PARTICIPANTS.path(self.scenario.namespace), participant.manifest(spec))
         return self.signed_in(token)
 
     def signed_in(self, token):
@@ -111,17 +111,17 @@ class Site:
 
     def link(self, visitor, submission, path):
         """Signed as the site would, to stand for a link that was handed out while the file was on show."""
-        run, holder = self.arena.status(submission)["runs"][0], participant.token_hash(visitor.token)
+        run, holder = self.scenario.status(submission)["runs"][0], participant.token_hash(visitor.token)
         return f"/results/{holder}.{sign(self.key, holder, run['results'], path)}/{submission}/{run['phase']}/{path}"
 
     def shell(self, script):
-        return self.arena.kubectl("exec", f"deployment/{self.name}", "--", "sh", "-c", script).stdout
+        return self.scenario.kubectl("exec", f"deployment/{self.name}", "--", "sh", "-c", script).stdout
 
     def peak_memory(self):
         return max(map(int, re.findall(r"VmHWM:\s+(\d+)", self.shell("cat /proc/[0-9]*/status; true")))) << 10
 
     def _rolled_out(self):
-        self.arena.kubectl("rollout", "status", f"deployment/{self.name}", "--timeout", f"{kube.TIMEOUT}s")
+        self.scenario.kubectl("rollout", "status", f"deployment/{self.name}", "--timeout", f"{kube.TIMEOUT}s")
 
     def _answers(self):
         with suppress(requests.ConnectionError):

@@ -4,8 +4,8 @@ import pytest
 
 from podium.kube.resources import COMPETITIONS, PHASES, SUBMISSIONS
 from tests.cluster import kube
-from tests.cluster.arena import ECHO, board
 from tests.cluster.kube import Refused, until
+from tests.cluster.scenario import ECHO, board
 from tests.invalid_specs import INVALID
 
 
@@ -28,46 +28,48 @@ def test_kubectl_explains_lists_and_waits(contest):
     assert contest.get(PHASES, "main")["status"]["observedGeneration"] == 1
 
 
-def test_the_api_server_refuses_what_cannot_work(arena):
+def test_the_api_server_refuses_what_cannot_work(scenario):
     resources = {resource.kind: resource for resource in (COMPETITIONS, PHASES, SUBMISSIONS)}
     for kind, spec, message in INVALID:
         with pytest.raises(Refused, match=message):
-            arena.create(resources[kind], "one", spec=spec)
+            scenario.create(resources[kind], "one", spec=spec)
     for spec, complaint in [
         ({"children": [{"phase": "a"}, {"phase": "a"}]}, "Duplicate"),
         ({"name": "x" * 64}, "at most 63 characters"),
     ]:
         with pytest.raises(Refused, match=complaint):
-            arena.phase(**spec)
+            scenario.phase(**spec)
     for source in ({"secret": {"name": "truth"}}, {"configMap": {"name": "truth"}}, {"url": "s3://bucket/truth"}):
         with pytest.raises(Refused, match="source"):
-            arena.submit(source=source)
-    name = arena.submit()
+            scenario.submit(source=source)
+    name = scenario.submit()
     for change in ({"participant": "team-blue"}, {"source": {"files": {"answer": "score: 2"}}}, {"test": True}):
         with pytest.raises(Refused, match="cannot change"):
-            arena.edit(SUBMISSIONS, name, **change)
+            scenario.edit(SUBMISSIONS, name, **change)
 
 
-def test_objects_may_come_in_any_order(arena):
-    name = arena.submit()
-    assert "main" in arena.wait(name, lambda status: status["reason"] == "PhaseNotFound")["message"]
-    arena.phase(children=[{"phase": "part"}])
-    arena.wait(name, lambda status: "Competition contest does not exist" in status["message"])
-    arena.competition()
-    arena.wait(name, lambda status: "Child Phase part does not exist" in status["message"])
-    assert arena.status(name)["state"] == "Pending"
-    arena.phase("part", acceptsSubmissions=False)
+def test_objects_may_come_in_any_order(scenario):
+    name = scenario.submit()
+    assert "main" in scenario.wait(name, lambda status: status["reason"] == "PhaseNotFound")["message"]
+    scenario.phase(children=[{"phase": "part"}])
+    scenario.wait(name, lambda status: "Competition contest does not exist" in status["message"])
+    scenario.competition()
+    scenario.wait(name, lambda status: "Child Phase part does not exist" in status["message"])
+    assert scenario.status(name)["state"] == "Pending"
+    scenario.phase("part", acceptsSubmissions=False)
 
-    assert arena.finished(name)["runs"][0]["scores"] == {"score": 1}
-    assert "Submit to its parent" in arena.failure(arena.submit(phase="part"), "NotAcceptingSubmissions", "Rejected")
+    assert scenario.finished(name)["runs"][0]["scores"] == {"score": 1}
+    assert "Submit to its parent" in scenario.failure(
+        scenario.submit(phase="part"), "NotAcceptingSubmissions", "Rejected"
+    )
 
 
-def test_a_submission_gives_up_on_a_missing_phase(arena):
-    name = arena.submit(phase="misspelt")
-    conditions = arena.wait(name, lambda status: status["state"] == "Pending")["conditions"]
+def test_a_submission_gives_up_on_a_missing_phase(scenario):
+    name = scenario.submit(phase="misspelt")
+    conditions = scenario.wait(name, lambda status: status["state"] == "Pending")["conditions"]
     long_ago = [one | {"lastTransitionTime": "2020-01-01T00:00:00Z"} for one in conditions]
-    arena.edit_status(SUBMISSIONS, name, conditions=long_ago)
-    assert "Phase misspelt does not exist" in arena.failure(name, "PhaseNotFound")
+    scenario.edit_status(SUBMISSIONS, name, conditions=long_ago)
+    assert "Phase misspelt does not exist" in scenario.failure(name, "PhaseNotFound")
 
 
 def test_a_malformed_object_stalls_no_other(contest):

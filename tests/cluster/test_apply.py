@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, PARTICIPANTS, PHASES
-from tests.cluster.arena import ECHO, ROOT, board
 from tests.cluster.kube import Refused
+from tests.cluster.scenario import ECHO, ROOT, board
 from tests.cluster.test_rules import phase_becomes
 
 PAST = "2020-01-01T00:00:00Z"
@@ -33,37 +33,37 @@ def bundle(tmp_path):
     return write
 
 
-def versions(arena):
+def versions(scenario):
     return {
         (resource.kind, one["metadata"]["name"]): (one.get("spec"), one.get("data"))
         for resource in (COMPETITIONS, PHASES, PARTICIPANTS, CONFIG_MAPS)
-        for one in arena.list(resource)
+        for one in scenario.list(resource)
     }
 
 
-def test_a_second_competition_takes_nothing_from_the_first(arena, bundle):
-    arena.podium("apply", bundle("first"))
-    entry = arena.submit(phase="final")
-    arena.standings([entry], "final")
-    before = versions(arena)
+def test_a_second_competition_takes_nothing_from_the_first(scenario, bundle):
+    scenario.podium("apply", bundle("first"))
+    entry = scenario.submit(phase="final")
+    scenario.standings([entry], "final")
+    before = versions(scenario)
 
-    refused = arena.podium("apply", second := bundle("second", scorer="exit 1"), check=False)
+    refused = scenario.podium("apply", second := bundle("second", scorer="exit 1"), check=False)
     assert refused.returncode == 1
     for words in ("Phase final belongs to", "Participant team-red belongs to", "ConfigMap scorer is read by"):
         assert f"{words} Competition first" in refused.stderr
     with pytest.raises(Refused, match="a Phase that has Submissions cannot change its Competition"):
-        arena.edit(PHASES, "final", competition="second")
-    assert versions(arena) == before
+        scenario.edit(PHASES, "final", competition="second")
+    assert versions(scenario) == before
 
-    arena.podium("apply", second, "--name", "copy")
-    assert versions(arena).items() >= before.items()
-    assert sorted(one["spec"]["competition"] for one in arena.list(PARTICIPANTS)) == ["copy", "first"]
+    scenario.podium("apply", second, "--name", "copy")
+    assert versions(scenario).items() >= before.items()
+    assert sorted(one["spec"]["competition"] for one in scenario.list(PARTICIPANTS)) == ["copy", "first"]
 
     # Deleting the Phase is no way round it: the entries stay with their own Competition.
-    arena.delete(PHASES, "final")
-    arena.phase("final", "copy")
-    own = arena.submit("score: 0", "final", "team-blue")
-    arena.standings([own], "final")
+    scenario.delete(PHASES, "final")
+    scenario.phase("final", "copy")
+    own = scenario.submit("score: 0", "final", "team-blue")
+    scenario.standings([own], "final")
 
 
 def test_a_phase_with_no_submissions_can_be_corrected(contest):
@@ -74,41 +74,43 @@ def test_a_phase_with_no_submissions_can_be_corrected(contest):
     assert contest.scores(name) == {"score": 1}
 
 
-def test_what_only_the_server_refuses_changes_nothing(arena, bundle):
+def test_what_only_the_server_refuses_changes_nothing(scenario, bundle):
     path = bundle("first")
     path.write_text(path.read_text().replace("name: team-red", "name: team-red\n  labels: {not a label: x}"))
-    refused = arena.podium("apply", path, check=False)
+    refused = scenario.podium("apply", path, check=False)
     assert (refused.returncode, "Participant team-red is refused" in refused.stderr) == (1, True)
-    assert [kind for kind, name in versions(arena) if name != "kube-root-ca.crt"] == []
+    assert [kind for kind, name in versions(scenario) if name != "kube-root-ca.crt"] == []
 
 
-def test_without_the_right_to_upload_nothing_is_changed(arena, tmp_path):
-    arena.kubectl("create", "role", "writer", "--verb=get,list,create,patch", "--resource=competitions,phases")
+def test_without_the_right_to_upload_nothing_is_changed(scenario, tmp_path):
+    scenario.kubectl("create", "role", "writer", "--verb=get,list,create,patch", "--resource=competitions,phases")
     with open(os.environ["KUBECONFIG"]) as file:
         config = yaml.safe_load(file)
-    arena.kubectl("create", "serviceaccount", "writer")
-    arena.kubectl("create", "rolebinding", "account", "--role=writer", f"--serviceaccount={arena.namespace}:writer")
-    config["users"][0]["user"] = {"token": arena.kubectl("create", "token", "writer").stdout.strip()}
+    scenario.kubectl("create", "serviceaccount", "writer")
+    scenario.kubectl(
+        "create", "rolebinding", "account", "--role=writer", f"--serviceaccount={scenario.namespace}:writer"
+    )
+    config["users"][0]["user"] = {"token": scenario.kubectl("create", "token", "writer").stdout.strip()}
     (tmp_path / "config").write_text(yaml.safe_dump(config))
     environment = os.environ | {"KUBECONFIG": str(tmp_path / "config")}
-    refused = arena.podium("apply", ROOT / "examples/codalab", check=False, env=environment)
+    refused = scenario.podium("apply", ROOT / "examples/codalab", check=False, env=environment)
     assert "you need the permission to get podtemplates, create pods" in refused.stderr
-    assert arena.list(COMPETITIONS) == []
+    assert scenario.list(COMPETITIONS) == []
 
 
-def test_it_asks_before_it_reopens_a_phase(arena, bundle):
+def test_it_asks_before_it_reopens_a_phase(scenario, bundle):
     def reopen(*options, typed=None):
-        arena.edit(PHASES, "final", endTime=PAST)
-        phase_becomes(arena, "Settled", "final")
+        scenario.edit(PHASES, "final", endTime=PAST)
+        phase_becomes(scenario, "Settled", "final")
         keyboard, terminal = pty.openpty()
         with open(keyboard, "wb", 0) as keys, open(terminal, "rb") as screen, open(os.devnull) as nothing:
             keys.write(f"{typed}\n".encode())
-            done = arena.podium("apply", path, *options, check=False, stdin=screen if typed else nothing)
+            done = scenario.podium("apply", path, *options, check=False, stdin=screen if typed else nothing)
         assert "Phase final has settled, and this reopens it until 2099-01-01T00:00:00Z" in done.stderr
-        return done.returncode, "Reopen?" in done.stderr, arena.get(PHASES, "final")["spec"]["endTime"] != PAST
+        return done.returncode, "Reopen?" in done.stderr, scenario.get(PHASES, "final")["spec"]["endTime"] != PAST
 
     path = bundle("first", endTime="2099-01-01T00:00:00Z", scoring=ECHO)
-    assert "reopens" not in arena.podium("apply", path).stderr
+    assert "reopens" not in scenario.podium("apply", path).stderr
     assert reopen(typed="n") == (1, True, False)
     assert reopen(typed="y") == (0, True, True)
     assert reopen("--yes", typed="n") == (0, False, True)

@@ -9,8 +9,8 @@ import pytest
 
 from podium.kube.resources import PODS, Resource
 from tests.cluster import kube, release
-from tests.cluster.arena import ROOT
 from tests.cluster.kube import Refused, condition, until
+from tests.cluster.scenario import ROOT
 from tests.cluster.test_faults import HELD_ECHO
 
 pytestmark = pytest.mark.serial

@@ -8,7 +8,7 @@ import pytest
 
 from podium.kube.resources import SUBMISSIONS
 from tests.cluster import kube
-from tests.cluster.arena import ROOT
+from tests.cluster.scenario import ROOT
 
 EXAMPLES = ROOT / "examples"
 OPTIONS = ("--image", "localhost/podium-runtime:dev", "--shift-dates")
@@ -18,11 +18,11 @@ def scores_by_run(status):
     return {run["phase"]: run["scores"] for run in status["runs"]}
 
 
-def both_ways(arena, bundle, phase, entry, *options):
+def both_ways(scenario, bundle, phase, entry, *options):
     """Applies and submits, and checks that a dry run gives the same scores."""
-    applied = arena.podium("apply", bundle, *OPTIONS, *options)
+    applied = scenario.podium("apply", bundle, *OPTIONS, *options)
     assert "unchanged" not in applied.stderr
-    done = arena.podium("submit", phase, entry, "--participant", "team-red", "--name", "red", "--wait", "-o", "json")
+    done = scenario.podium("submit", phase, entry, "--participant", "team-red", "--name", "red", "--wait", "-o", "json")
     status = json.loads(done.stdout)["status"]
     dry = json.loads(kube.run("podium", "run", bundle, entry, *options, "-o", "json").stdout)
     shutil.rmtree(dry["resultsFolder"])
@@ -30,39 +30,39 @@ def both_ways(arena, bundle, phase, entry, *options):
     return status
 
 
-def test_codalab(arena):
+def test_codalab(scenario):
     bundle, phase = EXAMPLES / "codalab", "straight-line-main"
-    both_ways(arena, bundle, phase, bundle / "submissions/code")
+    both_ways(scenario, bundle, phase, bundle / "submissions/code")
     files = {"predictions.txt": (bundle / "submissions/results/predictions.txt").read_text()}
-    results = arena.submit(phase=phase, participant="team-blue", source={"files": files})
-    assert arena.scores(results) == {"mean_error": 1.25, "worst_error": 2, "ran_code": 0}
-    assert [row["scores"]["rank"] for row in arena.standings(["red", results], phase)] == [1, 2]
+    results = scenario.submit(phase=phase, participant="team-blue", source={"files": files})
+    assert scenario.scores(results) == {"mean_error": 1.25, "worst_error": 2, "ran_code": 0}
+    assert [row["scores"]["rank"] for row in scenario.standings(["red", results], phase)] == [1, 2]
 
-    again = arena.podium("apply", bundle, *OPTIONS).stderr
+    again = scenario.podium("apply", bundle, *OPTIONS).stderr
     assert (again.count("is unchanged"), "Uploading" in again) == (4, False)
 
 
-def test_autodl(arena):
+def test_autodl(scenario):
     bundle, phase = EXAMPLES / "autodl", "square-roots-all"
-    status = both_ways(arena, bundle, phase, bundle / "submission")
+    status = both_ways(scenario, bundle, phase, bundle / "submission")
     assert [run["scores"].get("killed") for run in status["runs"]] == [1, 1, None]
-    (row,) = arena.standings(["red"], phase)
+    (row,) = scenario.standings(["red"], phase)
     assert row["scores"] == {"ave_score": 1, "set1_score": 0.75, "set2_score": 0.1875}
 
 
-def test_codabench(arena):
+def test_codabench(scenario):
     bundle, phase = EXAMPLES / "codabench", "counting-main"
-    both_ways(arena, bundle, phase, bundle / "submission")
-    (solution,) = (found["metadata"]["name"] for found in arena.list(SUBMISSIONS) if found["spec"].get("test"))
-    assert list(scores_by_run(arena.finished(solution)).values()) == [{"exact": 1, "close": 1}] * 2
-    (row,) = arena.standings(["red"], phase)
+    both_ways(scenario, bundle, phase, bundle / "submission")
+    (solution,) = (found["metadata"]["name"] for found in scenario.list(SUBMISSIONS) if found["spec"].get("test"))
+    assert list(scores_by_run(scenario.finished(solution)).values()) == [{"exact": 1, "close": 1}] * 2
+    (row,) = scenario.standings(["red"], phase)
     assert row["scores"]["overall"] == pytest.approx(0.625)
 
 
-def test_aicrowd(arena):
+def test_aicrowd(scenario):
     example = EXAMPLES / "aicrowd"
     entry, truth = example / "submissions/answers.yaml", example / "truth.yaml"
-    status = both_ways(arena, example / "evaluator", "capitals", entry, "--ground-truth", truth)
+    status = both_ways(scenario, example / "evaluator", "capitals", entry, "--ground-truth", truth)
     assert status["media"] == {"image": f"{status['runs'][0]['results']}/output/media/image.svg"}
 
 
@@ -88,7 +88,7 @@ class AIcrowdEvaluator:
 """
 
 
-def test_a_hosted_bundle_is_ready_once_its_requirements_are_installed(arena, web):
+def test_a_hosted_bundle_is_ready_once_its_requirements_are_installed(scenario, web):
     wheel = "/simple/tinyscore/tinyscore-2.0-py3-none-any.whl"
     write_zip(web.folder / wheel.lstrip("/"), WHEEL)  # the server's folder listing is the index page
     files = {"aicrowd.yaml": "challenge: {name: main}", "evaluator.py": EVALUATOR, "requirements.txt": "tinyscore==1.0"}
@@ -97,17 +97,17 @@ def test_a_hosted_bundle_is_ready_once_its_requirements_are_installed(arena, web
 
     def apply(*options):
         imported = kube.run("podium", "import", bundle, "--from-url", f"{web.url}/bundle.zip", "--set", index, *options)
-        arena.kubectl("apply", "-f", "-", input=imported.stdout)
+        scenario.kubectl("apply", "-f", "-", input=imported.stdout)
 
     apply()
-    message = arena.readiness(reason="RequirementsFailed")
+    message = scenario.readiness(reason="RequirementsFailed")
     assert "tinyscore==1.0" in message and "ignorePins" in message
     assert wheel not in web.requests
 
     apply("--ignore-pins")
-    arena.readiness()
+    scenario.readiness()
     assert web.requests.count(wheel) == 1
-    assert arena.scores(arena.submit()) == {"score": 42}
+    assert scenario.scores(scenario.submit()) == {"score": 42}
     assert (web.requests.count(wheel), web.requests.count("/bundle.zip")) == (1, 1)
 
 
@@ -133,21 +133,21 @@ scores = [f"{part}: {path.read_text()}" for part in ("colour", "shape") for path
 """
 
 
-def test_a_zip_reaches_the_scorer_as_it_would_upstream_and_may_skip_a_subtask(arena, tmp_path):
+def test_a_zip_reaches_the_scorer_as_it_would_upstream_and_may_skip_a_subtask(scenario, tmp_path):
     def submit(participant, files):
         entry = write_zip(tmp_path / f"{participant}.zip", files)
-        arena.podium("submit", "tiny-main", entry, "--participant", participant, "--name", participant)
+        scenario.podium("submit", "tiny-main", entry, "--participant", participant, "--name", participant)
         return participant
 
     bundle = tiny_bundle(tmp_path / "bundle", SUBTASKS)
-    kept = both_ways(arena, bundle, "tiny-main", write_zip(tmp_path / "red.zip", {"colour/answer": "0.75"}))
+    kept = both_ways(scenario, bundle, "tiny-main", write_zip(tmp_path / "red.zip", {"colour/answer": "0.75"}))
     assert (kept["scores"], kept["runs"][0]["keptFolder"]) == ({"colour": 0.75}, "colour")
     wrapped, skipping = submit("wrapped", {"mine/colour/answer": "0.5"}), submit("skipping", {"shape/answer": "0.75"})
-    arena.standings(["red", wrapped, skipping], "tiny-main")
-    status = arena.status(wrapped)
+    scenario.standings(["red", wrapped, skipping], "tiny-main")
+    status = scenario.status(wrapped)
     assert (status["runs"][0]["liftedFolder"], status["runs"][0]["firstFailure"]) == ("mine", "NoScores")
     assert "top folder 'mine' was lifted" in status["message"]
-    assert "ranks last" in arena.status(skipping)["message"]
+    assert "ranks last" in scenario.status(skipping)["message"]
 
 
 INSTALLING = """\
@@ -162,8 +162,8 @@ open(os.environ["PODIUM_OUTPUT"] + "/scores.txt", "wb").write(printed)
 """
 
 
-def test_a_program_can_install_a_package_and_change_a_large_file_of_its_own(arena, tmp_path):
+def test_a_program_can_install_a_package_and_change_a_large_file_of_its_own(scenario, tmp_path):
     wheel = write_zip(tmp_path / "tinyscore-2.0-py3-none-any.whl", WHEEL)
     files = {wheel.name: wheel.read_bytes(), "tool": "#!/bin/sh\necho colour: $1; exit\n" + "#" * (33 << 20)}
-    arena.podium("apply", tiny_bundle(tmp_path / "bundle", INSTALLING, files), *OPTIONS)
-    assert arena.scores(arena.submit(phase="tiny-main")) == {"colour": 42}
+    scenario.podium("apply", tiny_bundle(tmp_path / "bundle", INSTALLING, files), *OPTIONS)
+    assert scenario.scores(scenario.submit(phase="tiny-main")) == {"colour": 42}

@@ -7,7 +7,7 @@ from tests.cluster.kube import until
 
 
 @pytest.mark.serial
-def test_every_submission_ends_once_with_the_right_score(arena):
-    figures = chaos.play(arena, seed=0, count=12)
+def test_every_submission_ends_once_with_the_right_score(scenario):
+    figures = chaos.play(scenario, seed=0, count=12)
     assert figures["kill_api_server"] == figures["kill_operator"] == 1
     until(lambda: chaos.persistently(lambda: release.metric("podium_leader")), "the operator to recover")

@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 from tests.cluster import kube
-from tests.cluster.arena import HOLD, ROOT, RUN_SUBMISSION, board
+from tests.cluster.scenario import HOLD, ROOT, RUN_SUBMISSION, board
 
 
 def test_submit_a_file_a_folder_or_an_archive_and_read_the_board(contest, tmp_path):

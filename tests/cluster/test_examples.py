@@ -2,23 +2,23 @@
 
 import json
 
-from tests.cluster.arena import ROOT
+from tests.cluster.scenario import ROOT
 
 EXAMPLES = ROOT / "examples"
 
 
-def test_pi(arena):
-    arena.kubectl("apply", "-f", EXAMPLES / "pi")
-    assert 0 < arena.scores("pi-red-1")["error"] < 0.01
-    arena.standings(["pi-red-1"], phase="pi")
+def test_pi(scenario):
+    scenario.kubectl("apply", "-f", EXAMPLES / "pi")
+    assert 0 < scenario.scores("pi-red-1")["error"] < 0.01
+    scenario.standings(["pi-red-1"], phase="pi")
 
 
-def test_learning_curve(arena):
+def test_learning_curve(scenario):
     example = EXAMPLES / "learning-curve"
-    arena.kubectl("apply", "-k", example)
+    scenario.kubectl("apply", "-k", example)
     for model in ("good", "weak", "too-slow"):
-        arena.podium("submit", "learning-curve", example / "submissions" / model, "--participant", model, "--wait")
-    rows = json.loads(arena.podium("leaderboard", "learning-curve", "-o", "json").stdout)
+        scenario.podium("submit", "learning-curve", example / "submissions" / model, "--participant", model, "--wait")
+    rows = json.loads(scenario.podium("leaderboard", "learning-curve", "-o", "json").stdout)
     scores = {row["participant"]: row["scores"] for row in rows}
     assert scores["good"]["alc"] > scores["weak"]["alc"]
     assert scores["too-slow"]["killed"] == 5

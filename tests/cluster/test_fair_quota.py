@@ -1,7 +1,7 @@
 """Scores that would be free, rescores, and bursts."""
 
 from podium.kube.resources import PHASES, SUBMISSIONS
-from tests.cluster.arena import ECHO, HOLD, RUN_SUBMISSION, board, sh
+from tests.cluster.scenario import ECHO, HOLD, RUN_SUBMISSION, board, sh
 from tests.cluster.site import Site
 from tests.cluster.test_rules import SCRIPTED, holding, scoring
 
@@ -33,25 +33,25 @@ def test_a_crash_after_a_live_score_counts(contest):
     contest.failure(contest.submit(script=":"), "QuotaExceeded", "Rejected")
 
 
-def test_a_rescore_uses_no_quota_and_lets_no_more_compete_than_it_allows(arena):
-    arena.competition(site={})
-    arena.phase(scoring=sh("exit 1"), quota={"total": 2}, leaderboard=board("score", entry="All"))
+def test_a_rescore_uses_no_quota_and_lets_no_more_compete_than_it_allows(scenario):
+    scenario.competition(site={})
+    scenario.phase(scoring=sh("exit 1"), quota={"total": 2}, leaderboard=board("score", entry="All"))
     names = []
     for score in range(1, 6):
-        names.append(arena.submit(f"score: {score}"))
-        arena.failure(names[-1], "ScoringFailed")
-    generation = arena.edit(PHASES, "main", scoring=ECHO)["metadata"]["generation"]
-    arena.wait("main", lambda status: status["observedGeneration"] == generation, PHASES)
-    arena.podium("rescore", "--phase", "main", "--wait")
-    arena.standings([names[1], names[0]])
-    assert ", ".join(names[2:]) in arena.podium("leaderboard", "main").stderr
+        names.append(scenario.submit(f"score: {score}"))
+        scenario.failure(names[-1], "ScoringFailed")
+    generation = scenario.edit(PHASES, "main", scoring=ECHO)["metadata"]["generation"]
+    scenario.wait("main", lambda status: status["observedGeneration"] == generation, PHASES)
+    scenario.podium("rescore", "--phase", "main", "--wait")
+    scenario.standings([names[1], names[0]])
+    assert ", ".join(names[2:]) in scenario.podium("leaderboard", "main").stderr
 
-    red = Site(arena).enrol("team-red")
+    red = Site(scenario).enrol("team-red")
     assert red.read("/phases/main")["quota"]["total"] == 2
     assert [row["submission"] for row in red.read("/phases/main/leaderboard")["rows"]] == [names[1], names[0]]
     assert "Not on the leaderboard" in red.get(f"/submissions/{names[4]}").text
     assert not red.read(f"/submissions/{names[0]}")["overQuota"]
-    arena.standings([arena.submit("score: 9"), names[0]])
+    scenario.standings([scenario.submit("score: 9"), names[0]])
 
 
 def test_a_burst_waits_for_the_compute_budget(contest):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tests.cluster.arena import HOLD, board, sh
+from tests.cluster.scenario import HOLD, board, sh
 
 SUM = sh(
     "cd $input; touch writable; echo folders: $(ls -d */ | wc -l) >$output/scores.txt\n"

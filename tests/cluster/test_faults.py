@@ -4,8 +4,8 @@ import pytest
 
 from podium.kube.resources import CLAIMS, COMPETITIONS, JOBS, PHASES, PODS, SUBMISSIONS, Resource
 from tests.cluster import kube, release
-from tests.cluster.arena import ECHO, FINAL, HOLD, ROOT, RUN_SUBMISSION, sh
 from tests.cluster.kube import until
+from tests.cluster.scenario import ECHO, FINAL, HOLD, ROOT, RUN_SUBMISSION, sh
 
 QUOTAS = Resource("", "v1", "resourcequotas", "ResourceQuota")
 VOLUMES = Resource("", "v1", "persistentvolumes", "PersistentVolume")
@@ -98,9 +98,9 @@ def test_a_resource_quota_refusal(contest, counted):
     says_why_and_then_gives_up(contest, "PodRefused", "exceeded quota: nothing")
 
 
-def test_an_unbound_claim(arena):
-    arena.competition(storage={"storageClassName": "absent"})
-    says_why_and_then_gives_up(arena, "Unschedulable", "unbound")
+def test_an_unbound_claim(scenario):
+    scenario.competition(storage={"storageClassName": "absent"})
+    says_why_and_then_gives_up(scenario, "Unschedulable", "unbound")
 
 
 def test_a_missing_config_map(contest):
@@ -113,7 +113,7 @@ def on_node(*command):
 
 
 @pytest.fixture
-def small_volume(arena, request):
+def small_volume(scenario, request):
     """The folder on the node, of 1 MiB, behind the claim `small`."""
     folder = on_node("mktemp", "-d", "/var/tmp/podium-small-XXXXXX")
     request.addfinalizer(lambda: on_node("rmdir", folder))
@@ -124,32 +124,32 @@ def small_volume(arena, request):
     spec = {
         "capacity": size,
         "local": {"path": folder},
-        "claimRef": {"namespace": arena.namespace, "name": "small"},
+        "claimRef": {"namespace": scenario.namespace, "name": "small"},
         "nodeAffinity": {"required": {"nodeSelectorTerms": [any_node]}},
     }
-    kube.request("POST", VOLUMES.path(None), {"metadata": {"name": arena.namespace}, "spec": common | spec})
+    kube.request("POST", VOLUMES.path(None), {"metadata": {"name": scenario.namespace}, "spec": common | spec})
     # Kubernetes keeps it until the namespace has taken the claim away.
-    request.addfinalizer(lambda: kube.request("DELETE", VOLUMES.path(None, arena.namespace)))
-    arena.create(CLAIMS, "small", spec=common | {"volumeName": arena.namespace, "resources": {"requests": size}})
+    request.addfinalizer(lambda: kube.request("DELETE", VOLUMES.path(None, scenario.namespace)))
+    scenario.create(CLAIMS, "small", spec=common | {"volumeName": scenario.namespace, "resources": {"requests": size}})
     return folder
 
 
-def test_a_full_volume_costs_no_quota_and_works_again_when_enlarged(arena, small_volume):
-    arena.competition(storage={"existingClaim": "small"})
-    arena.phase(scoring=sh(f"head -c 2000000 /dev/zero >$output/large; {ECHO['command'][2]}"), quota=ONE_TRY)
-    name = arena.submit()
-    assert "full" in arena.failure(name, "VolumeFull")
-    assert arena.status(name)["runs"][0]["attempt"] == 1
+def test_a_full_volume_costs_no_quota_and_works_again_when_enlarged(scenario, small_volume):
+    scenario.competition(storage={"existingClaim": "small"})
+    scenario.phase(scoring=sh(f"head -c 2000000 /dev/zero >$output/large; {ECHO['command'][2]}"), quota=ONE_TRY)
+    name = scenario.submit()
+    assert "full" in scenario.failure(name, "VolumeFull")
+    assert scenario.status(name)["runs"][0]["attempt"] == 1
 
     on_node("mount", "-o", "remount,size=16m", small_volume)
-    assert arena.scores(arena.submit()) == {"score": 1}
+    assert scenario.scores(scenario.submit()) == {"score": 1}
 
 
-def test_a_volume_with_no_room_for_a_folder(arena, small_volume):
+def test_a_volume_with_no_room_for_a_folder(scenario, small_volume):
     on_node("mount", "-o", "remount,nr_inodes=1", small_volume)
-    arena.competition(storage={"existingClaim": "small"})
-    arena.phase()
-    assert "full" in arena.failure(arena.submit(), "VolumeFull")
+    scenario.competition(storage={"existingClaim": "small"})
+    scenario.phase()
+    assert "full" in scenario.failure(scenario.submit(), "VolumeFull")
 
 
 def test_a_run_outlives_its_phase(contest):

@@ -17,8 +17,8 @@ import pytest
 from podium.contract.layouts import LayoutName, Mode
 from podium.kube.resources import EVENTS
 from tests.cluster import kube, release
-from tests.cluster.arena import RUN_SUBMISSION, board, sh
 from tests.cluster.kube import SECRETS, Refused, until
+from tests.cluster.scenario import RUN_SUBMISSION, board, sh
 
 LAYOUTS, MODES = get_args(LayoutName), get_args(Mode)
 PROGRAMS = Path(__file__).parent / "programs"
@@ -54,10 +54,10 @@ def serve_tar(web, name, files, odd_type=None):
     return {"url": f"{web.url}/{name}"}
 
 
-def probed_phase(arena, name, layout, mode, reference, names_hidden):
+def probed_phase(scenario, name, layout, mode, reference, names_hidden):
     settings = env(MODE=mode, LAYOUT=layout)
     command = 'exec python $submission_program/probe.py "$CONTROL"' + (" '$hidden'" if names_hidden else "")
-    arena.phase(
+    scenario.phase(
         name,
         layout=layout,
         mode=mode,
@@ -106,22 +106,22 @@ def test_a_codalab_command_that_names_hidden_is_given_the_reference_data(contest
     assert contest.scores(contest.submit(source={"files": probe_files("own")})) == clean_scores("own", "reference")
 
 
-def test_a_source_cannot_name_the_organisers_data_or_see_another_upload(arena, web):
+def test_a_source_cannot_name_the_organisers_data_or_see_another_upload(scenario, web):
     reference = serve_tar(web, "truth.tar", {"truth": marker("reference")})
     digest = hashlib.sha256((web.folder / "truth.tar").read_bytes()).hexdigest()
-    arena.competition(allowedHosts=[web.host])
+    scenario.competition(allowedHosts=[web.host])
     # With a digest, the archive itself is kept on the volume, as an organiser's upload.
-    probed_phase(arena, "main", "Podium", "Sequential", reference | {"sha256": digest}, names_hidden=False)
-    arena.readiness()
+    probed_phase(scenario, "main", "Podium", "Sequential", reference | {"sha256": digest}, names_hidden=False)
+    scenario.readiness()
     for kind in ("secret", "configMap", "claim"):
         with pytest.raises(Refused, match=kind):
-            arena.submit(source={kind: {"name": "podium-contest"}})
-    by_digest = arena.submit(source={"upload": digest, "filename": "truth.tar"})
-    rival = arena.submit(participant="team-blue", source=serve_tar(web, "rival.tar", {"entry": marker("rival")}))
+            scenario.submit(source={kind: {"name": "podium-contest"}})
+    by_digest = scenario.submit(source={"upload": digest, "filename": "truth.tar"})
+    rival = scenario.submit(participant="team-blue", source=serve_tar(web, "rival.tar", {"entry": marker("rival")}))
 
-    arena.failure(by_digest, "UploadNotFound")
-    arena.failure(rival, "IngestionFailed")
-    assert arena.scores(arena.submit(source=serve_tar(web, "own.tar", probe_files("own")))) == clean_scores("own")
+    scenario.failure(by_digest, "UploadNotFound")
+    scenario.failure(rival, "IngestionFailed")
+    assert scenario.scores(scenario.submit(source=serve_tar(web, "own.tar", probe_files("own")))) == clean_scores("own")
 
 
 ODD_ENTRIES = {"link": tarfile.SYMTYPE, "FIFO": tarfile.FIFOTYPE, "device": tarfile.CHRTYPE}
@@ -137,11 +137,11 @@ ODD_ENTRIES = {"link": tarfile.SYMTYPE, "FIFO": tarfile.FIFOTYPE, "device": tarf
         )
     ),
 )
-def test_an_archive_with_an_odd_entry_is_refused(arena, web, kind, mode, layout):
-    arena.competition(allowedHosts=[web.host])
-    lenient_phase(arena, layout, mode)
-    name = arena.submit(source=serve_tar(web, "entry.tar", {"run.sh": FINISH}, ODD_ENTRIES[kind]))
-    assert kind in arena.failure(name, "BadArchive")
+def test_an_archive_with_an_odd_entry_is_refused(scenario, web, kind, mode, layout):
+    scenario.competition(allowedHosts=[web.host])
+    lenient_phase(scenario, layout, mode)
+    name = scenario.submit(source=serve_tar(web, "entry.tar", {"run.sh": FINISH}, ODD_ENTRIES[kind]))
+    assert kind in scenario.failure(name, "BadArchive")
 
 
 FINISH = 'touch "$PODIUM_SHARED/done"'
@@ -159,16 +159,16 @@ def await_file(path):
     return f"for _ in $(seq 1000); do if [ -e {path} ]; then break; fi; sleep 0.3; done"
 
 
-def lenient_phase(arena, layout, mode, ingestion=None, **spec):
+def lenient_phase(scenario, layout, mode, ingestion=None, **spec):
     """It scores any submission that finishes, so only a guard can fail one."""
     wait = await_file("$shared/done") if mode == "Concurrent" else ":"
     scoring = sh(f"{wait}; echo score: 1 >$output/scores.txt")
-    arena.phase(layout=layout, mode=mode, ingestion=RUN_SUBMISSION | (ingestion or {}), scoring=scoring, **spec)
+    scenario.phase(layout=layout, mode=mode, ingestion=RUN_SUBMISSION | (ingestion or {}), scoring=scoring, **spec)
 
 
-def fails_for_good(arena, name, reason):
-    message = arena.failure(name, reason)
-    status = arena.status(name)
+def fails_for_good(scenario, name, reason):
+    message = scenario.failure(name, reason)
+    status = scenario.status(name)
     assert [(run["attempt"], run.get("scores")) for run in status["runs"]] == [(1, None)]
     assert not status.get("scores")
     return message
@@ -206,8 +206,8 @@ def test_signals_bring_no_time_no_retry_and_no_score(contest, item, mode, layout
     until(lambda: not running_containers(contest, name), "its containers to end", timeout=90)
 
 
-def running_containers(arena, name):
-    statuses = [one for pod in arena.pods(name) for one in pod["status"].get("containerStatuses", [])]
+def running_containers(scenario, name):
+    statuses = [one for pod in scenario.pods(name) for one in pod["status"].get("containerStatuses", [])]
     return [one["name"] for one in statuses if "running" in one["state"]]
 
 

@@ -7,32 +7,32 @@ import pytest
 from podium.api.common import stamp
 from podium.kube.resources import JOBS, PHASES, SUBMISSIONS
 from tests.cluster import release
-from tests.cluster.arena import HOLD, RUN_SUBMISSION, board, sh
 from tests.cluster.kube import condition, until
+from tests.cluster.scenario import HOLD, RUN_SUBMISSION, board, sh
 from tests.cluster.test_rules import SCRIPTED, decided, from_now, holding, phase_becomes, scoring
 
 
-def test_cancelling_or_deleting_stops_the_pod_and_frees_the_slot(arena):
-    arena.competition(maxConcurrentRuns=1)
-    arena.phase(scoring=SCRIPTED, quota={"total": 1})
-    cancelled = arena.submit(f"echo so far; {holding()}")
-    arena.running(cancelled)
-    deleted = arena.submit(holding(), participant="team-blue")
-    assert decided(arena, deleted) == "Queued"
-    until(lambda: "so far" in arena.podium("logs", cancelled, check=False).stdout, "its first line")
+def test_cancelling_or_deleting_stops_the_pod_and_frees_the_slot(scenario):
+    scenario.competition(maxConcurrentRuns=1)
+    scenario.phase(scoring=SCRIPTED, quota={"total": 1})
+    cancelled = scenario.submit(f"echo so far; {holding()}")
+    scenario.running(cancelled)
+    deleted = scenario.submit(holding(), participant="team-blue")
+    assert decided(scenario, deleted) == "Queued"
+    until(lambda: "so far" in scenario.podium("logs", cancelled, check=False).stdout, "its first line")
 
-    arena.edit(SUBMISSIONS, cancelled, cancel=True)
-    arena.failure(cancelled, "Cancelled", "Cancelled")
-    arena.running(deleted)
-    until(lambda: not arena.jobs(cancelled) and not arena.pods(cancelled), "the cancelled pod to go")
-    assert "so far" in arena.podium("logs", cancelled).stdout
-    arena.failure(arena.submit(), "QuotaExceeded", "Rejected")
+    scenario.edit(SUBMISSIONS, cancelled, cancel=True)
+    scenario.failure(cancelled, "Cancelled", "Cancelled")
+    scenario.running(deleted)
+    until(lambda: not scenario.jobs(cancelled) and not scenario.pods(cancelled), "the cancelled pod to go")
+    assert "so far" in scenario.podium("logs", cancelled).stdout
+    scenario.failure(scenario.submit(), "QuotaExceeded", "Rejected")
 
-    last = arena.submit(scoring(1), participant="team-green")
-    assert decided(arena, last) == "Queued"
-    arena.delete(SUBMISSIONS, deleted)
-    assert arena.scores(last) == {"score": 1}
-    until(lambda: not arena.jobs(deleted) and not arena.pods(deleted), "the deleted one's pod to go")
+    last = scenario.submit(scoring(1), participant="team-green")
+    assert decided(scenario, last) == "Queued"
+    scenario.delete(SUBMISSIONS, deleted)
+    assert scenario.scores(last) == {"score": 1}
+    until(lambda: not scenario.jobs(deleted) and not scenario.pods(deleted), "the deleted one's pod to go")
 
 
 def test_a_rescore_reuses_predictions_and_the_old_score_stands_until_there_is_a_new_one(contest):

@@ -6,8 +6,8 @@ import pytest
 
 from podium.kube.resources import COMPETITIONS, Resource
 from tests.cluster import kube, release
-from tests.cluster.arena import ROOT, RUN_SUBMISSION
 from tests.cluster.kube import condition, until
+from tests.cluster.scenario import ROOT, RUN_SUBMISSION
 
 SERVICES = Resource("", "v1", "services", "Service")
 POLICIES = Resource("networking.k8s.io", "v1", "networkpolicies", "NetworkPolicy")
@@ -36,24 +36,24 @@ def closed_network():
         kube.run(*nft, f"delete table {TABLE}")
 
 
-def check_isolation(arena, name, closed):
-    assert condition({"status": arena.status(name)}, "NetworkIsolated").get("status") == str(closed)
-    arena.wait(
+def check_isolation(scenario, name, closed):
+    assert condition({"status": scenario.status(name)}, "NetworkIsolated").get("status") == str(closed)
+    scenario.wait(
         "contest",
         lambda status: condition({"status": status}, "NetworkIsolated").get("status") == str(closed),
         COMPETITIONS,
     )
 
     def gauge():
-        ours = [one for one in release.samples() if one.labels.get("namespace") == arena.namespace]
+        ours = [one for one in release.samples() if one.labels.get("namespace") == scenario.namespace]
         return [one.value for one in ours if one.name == "podium_network_isolated"]
 
     until(lambda: gauge() == [int(closed)], lambda: f"the metric, which is {gauge()}")
 
 
-def submission_ran(arena, name):
-    [pod] = arena.pods(name)
-    return "it ran" in arena.kubectl("logs", pod["metadata"]["name"], "-c", "referee").stdout
+def submission_ran(scenario, name):
+    [pod] = scenario.pods(name)
+    return "it ran" in scenario.kubectl("logs", pod["metadata"]["name"], "-c", "referee").stdout
 
 
 def test_an_open_network_is_a_warning_by_default(open_contest):

@@ -8,8 +8,8 @@ import pytest
 
 from podium.kube.resources import CLAIMS, COMPETITIONS
 from tests.cluster import kube, release
-from tests.cluster.arena import HOLD, Arena
 from tests.cluster.kube import Refused, until
+from tests.cluster.scenario import HOLD, Scenario
 from tests.cluster.test_fan_out import SUM, child, jobs_by_phase
 
 
@@ -24,15 +24,15 @@ def test_metrics_and_probes(contest):
     assert release.metric("podium_submissions", state="Succeeded", **where) == 1
 
 
-def test_a_volume_outlives_its_competition_unless_told_not_to(arena):
-    arena.competition("kept")
-    arena.competition("dropped")
-    arena.readiness("dropped", resource=COMPETITIONS)
-    arena.edit(COMPETITIONS, "dropped", storage={"reclaim": "Delete"})
-    arena.wait("dropped", lambda status: status["observedGeneration"] == 2, COMPETITIONS)
-    arena.readiness("kept", resource=COMPETITIONS)
-    arena.kubectl("delete", "competitions", "--all")
-    until(lambda: [claim["metadata"]["name"] for claim in arena.list(CLAIMS)] == ["podium-kept"], "one claim to go")
+def test_a_volume_outlives_its_competition_unless_told_not_to(scenario):
+    scenario.competition("kept")
+    scenario.competition("dropped")
+    scenario.readiness("dropped", resource=COMPETITIONS)
+    scenario.edit(COMPETITIONS, "dropped", storage={"reclaim": "Delete"})
+    scenario.wait("dropped", lambda status: status["observedGeneration"] == 2, COMPETITIONS)
+    scenario.readiness("kept", resource=COMPETITIONS)
+    scenario.kubectl("delete", "competitions", "--all")
+    until(lambda: [claim["metadata"]["name"] for claim in scenario.list(CLAIMS)] == ["podium-kept"], "one claim to go")
 
 
 @pytest.mark.serial
@@ -64,7 +64,7 @@ def test_the_chart_keeps_and_upgrades_its_definitions_and_can_serve_a_list(conte
     definition.write_text(definition.read_text().replace(" title:\n", " heading:\n", 1))
     listed = values | {"watchNamespaces": [contest.namespace]}
     release.install(listed, older)
-    other = Arena()
+    other = Scenario()
     try:
         other.competition()
         release.install(listed)

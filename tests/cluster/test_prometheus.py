@@ -13,8 +13,8 @@ import yaml
 
 from podium.kube.resources import COMPETITIONS, PODS, SUBMISSIONS
 from tests.cluster import kube, release
-from tests.cluster.arena import RUN_SUBMISSION
 from tests.cluster.kube import until
+from tests.cluster.scenario import RUN_SUBMISSION
 from tests.monitoring import dashboards
 
 SCORES = "echo score: 0.987654 >$PODIUM_OUTPUT/answer"
@@ -59,21 +59,21 @@ def query(tmp_path):
             server.kill()
 
 
-def test_the_dashboards_have_data_and_the_counts_are_right(arena, web, query):
+def test_the_dashboards_have_data_and_the_counts_are_right(scenario, web, query):
     (web.folder / "data.txt").write_text("1")
-    arena.competition(maxConcurrentRuns=0)
-    arena.phase(ingestion=RUN_SUBMISSION, inputData={"url": f"{web.url}/data.txt"})
-    names = [arena.submit(script=script, participant="team-violet") for script in (SCORES, SCORES, "exit 1")]
-    ours = f'namespace="{arena.namespace}"'
+    scenario.competition(maxConcurrentRuns=0)
+    scenario.phase(ingestion=RUN_SUBMISSION, inputData={"url": f"{web.url}/data.txt"})
+    names = [scenario.submit(script=script, participant="team-violet") for script in (SCORES, SCORES, "exit 1")]
+    ours = f'namespace="{scenario.namespace}"'
 
     def value(expression):
         return sum(float(found["value"][1]) for found in query(expression))
 
     until(lambda: value(f"podium_runs_waiting{{{ours}}}") == 3, "three runs to be seen waiting")
     until(lambda: sorted(found["value"][1] for found in query("podium_leader")) == ["0", "1"], "a leader and a standby")
-    arena.edit(COMPETITIONS, "contest", maxConcurrentRuns=1)
-    states = Counter(arena.finished(name)["state"] for name in names)
-    assert states == Counter(found["status"]["state"] for found in arena.list(SUBMISSIONS))
+    scenario.edit(COMPETITIONS, "contest", maxConcurrentRuns=1)
+    states = Counter(scenario.finished(name)["state"] for name in names)
+    assert states == Counter(found["status"]["state"] for found in scenario.list(SUBMISSIONS))
 
     def counted():
         results = query(f"sum by (state) (podium_submissions{{{ours}}}) > 0")
@@ -83,14 +83,14 @@ def test_the_dashboards_have_data_and_the_counts_are_right(arena, web, query):
     until(lambda: value(f'podium_runs_total{{{ours},reason="IngestionFailed"}}') == 1, "the failure to be counted")
     for panel in (panel for dashboard in dashboards() for panel in dashboard["panels"]):
         expression = panel["targets"][0]["expr"].replace("$__rate_interval", "10m")
-        expression = expression.replace("$namespace", arena.namespace).replace("$competition", ".*")
+        expression = expression.replace("$namespace", scenario.namespace).replace("$competition", ".*")
         until(lambda expression=expression: query(expression), f"data for {expression}")
 
     labels = json.dumps([found["metric"] for found in query(f"{{{ours}}}")])
     assert not any(word in labels for word in ("team-violet", "0.987654", *names))
     log = kube.run("kubectl", "logs", "-n", release.NAMESPACE, release.leader()).stdout
     lines = [json.loads(line) for line in log.splitlines()]
-    assert set(names) <= {line.get("submission") for line in lines if line.get("namespace") == arena.namespace}
+    assert set(names) <= {line.get("submission") for line in lines if line.get("namespace") == scenario.namespace}
 
 
 @pytest.mark.serial

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 from podium.api.common import stamp
 from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, JOBS, PHASES, REVISIONS, SUBMISSIONS
-from tests.cluster.arena import ECHO, RUN_SUBMISSION, board, python, sh
 from tests.cluster.kube import condition, until
+from tests.cluster.scenario import ECHO, RUN_SUBMISSION, board, python, sh
 from tests.cluster.test_rules import from_now, phase_becomes
 
 PAST = "2020-01-01T00:00:00Z"
@@ -141,24 +141,25 @@ def test_when_the_deadline_moves_every_team_is_migrated_again(contest):
     assert (len(contest.list(SUBMISSIONS)), set(copies())) == (8, {red, blue, better, green})
 
 
-def test_answers_inside_the_input_are_neither_run_nor_served(arena):
+def test_answers_inside_the_input_are_neither_run_nor_served(scenario):
     everything, answers = {"url": "s3://b/data/"}, {"url": "s3://b/data/truth/"}
     # The Secret does not exist, so nothing is fetched.
     everything["secretRef"] = answers["secretRef"] = {"name": "absent"}
-    arena.competition(site={})
-    arena.phase("part", ingestion=RUN_SUBMISSION, inputData=everything, acceptsSubmissions=False)
-    arena.phase(
+    scenario.competition(site={})
+    scenario.phase("part", ingestion=RUN_SUBMISSION, inputData=everything, acceptsSubmissions=False)
+    scenario.phase(
         children=[{"phase": "part"}],
         scoring=ECHO,
         referenceData=answers,
         downloads=[{"title": "Data", "source": everything}],
     )
-    assert "Phase part: the input-data source holds the reference data of Phase main" in arena.readiness(
+    assert "Phase part: the input-data source holds the reference data of Phase main" in scenario.readiness(
         reason="InvalidSpec"
     )
     until(
         lambda: (
-            "holds reference data" in condition(arena.get(COMPETITIONS, "contest"), "SiteConfigured").get("message", "")
+            "holds reference data"
+            in condition(scenario.get(COMPETITIONS, "contest"), "SiteConfigured").get("message", "")
         ),
         "the site to refuse it",
     )

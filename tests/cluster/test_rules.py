@@ -10,8 +10,8 @@ import pytest
 from podium.api.common import stamp
 from podium.kube.resources import COMPETITIONS, JOBS, PHASES, SUBMISSIONS
 from tests.cluster import release
-from tests.cluster.arena import ECHO, HOLD, board, sh
 from tests.cluster.kube import condition, until
+from tests.cluster.scenario import ECHO, HOLD, board, sh
 
 # Scoring that runs the submitted answer, so that each Submission decides whether it holds its slot.
 SCRIPTED = sh(". $input/res/answer")
@@ -29,101 +29,101 @@ def from_now(seconds):
     return stamp(datetime.now(UTC) + timedelta(seconds=seconds))
 
 
-def decided(arena, name):
-    return arena.wait(name, lambda status: status.get("state") not in (None, "Pending"))["state"]
+def decided(scenario, name):
+    return scenario.wait(name, lambda status: status.get("state") not in (None, "Pending"))["state"]
 
 
-def phase_becomes(arena, state, name="main"):
-    return arena.wait(name, lambda status: status.get("state") == state, PHASES)
+def phase_becomes(scenario, state, name="main"):
+    return scenario.wait(name, lambda status: status.get("state") == state, PHASES)
 
 
-def test_a_phase_opens_closes_and_settles_by_itself(arena):
+def test_a_phase_opens_closes_and_settles_by_itself(scenario):
     def shown(state):
-        status = phase_becomes(arena, state)
-        heading, row = arena.kubectl("get", "phase", "main").stdout.splitlines()
+        status = phase_becomes(scenario, state)
+        heading, row = scenario.kubectl("get", "phase", "main").stdout.splitlines()
         assert row[heading.index("STATE") :].startswith(state)
         return condition({"status": status}, "Open")["lastTransitionTime"]
 
-    arena.competition(maxConcurrentRuns=0)
-    arena.phase(startTime=(start := from_now(3600)), leaderboard=board("score"))
+    scenario.competition(maxConcurrentRuns=0)
+    scenario.phase(startTime=(start := from_now(3600)), leaderboard=board("score"))
     shown("Upcoming")
-    early = arena.submit()
-    assert start in arena.failure(early, "PhaseNotOpen", "Rejected")
-    assert arena.status(early)["nextSubmissionTime"] == start
+    early = scenario.submit()
+    assert start in scenario.failure(early, "PhaseNotOpen", "Rejected")
+    assert scenario.status(early)["nextSubmissionTime"] == start
 
-    arena.edit(PHASES, "main", startTime=(start := from_now(3)))
+    scenario.edit(PHASES, "main", startTime=(start := from_now(3)))
     assert shown("Open") >= start
-    in_time = arena.submit()
-    arena.edit(PHASES, "main", endTime=(end := from_now(3)))
+    in_time = scenario.submit()
+    scenario.edit(PHASES, "main", endTime=(end := from_now(3)))
     assert shown("Closed") >= end
-    assert end in arena.failure(arena.submit(), "PhaseClosed", "Rejected")
+    assert end in scenario.failure(scenario.submit(), "PhaseClosed", "Rejected")
 
-    trial = arena.submit("score: 9", test=True)
-    arena.edit(COMPETITIONS, "contest", maxConcurrentRuns=2)
-    assert (arena.scores(in_time), arena.scores(trial)) == ({"score": 1}, {"score": 9})
+    trial = scenario.submit("score: 9", test=True)
+    scenario.edit(COMPETITIONS, "contest", maxConcurrentRuns=2)
+    assert (scenario.scores(in_time), scenario.scores(trial)) == ({"score": 1}, {"score": 9})
     shown("Settled")
-    arena.standings([in_time])
+    scenario.standings([in_time])
 
 
-def test_twenty_at_once_against_a_quota_of_three(arena):
-    arena.competition(maxConcurrentRuns=0)
-    arena.phase(quota={"total": 3})
-    arena.readiness()
+def test_twenty_at_once_against_a_quota_of_three(scenario):
+    scenario.competition(maxConcurrentRuns=0)
+    scenario.phase(quota={"total": 3})
+    scenario.readiness()
     with ThreadPoolExecutor(10) as pool:
-        names = list(pool.map(lambda number: arena.submit(name=f"burst-{number}"), range(20)))
-    states = {name: decided(arena, name) for name in names}
+        names = list(pool.map(lambda number: scenario.submit(name=f"burst-{number}"), range(20)))
+    states = {name: decided(scenario, name) for name in names}
     assert Counter(states.values()) == {"Queued": 3, "Rejected": 17}
-    assert decided(arena, arena.submit(participant="team-blue")) == "Queued"
+    assert decided(scenario, scenario.submit(participant="team-blue")) == "Queued"
 
     unstarted = next(name for name in names if states[name] == "Queued")
-    arena.edit(SUBMISSIONS, unstarted, cancel=True)
-    arena.failure(unstarted, "Cancelled", "Cancelled")
-    assert decided(arena, arena.submit()) == "Queued"
-    assert "quota of 3" in arena.failure(arena.submit(), "QuotaExceeded", "Rejected")
+    scenario.edit(SUBMISSIONS, unstarted, cancel=True)
+    scenario.failure(unstarted, "Cancelled", "Cancelled")
+    assert decided(scenario, scenario.submit()) == "Queued"
+    assert "quota of 3" in scenario.failure(scenario.submit(), "QuotaExceeded", "Rejected")
 
 
 @pytest.mark.serial
-def test_the_quota_holds_across_a_kill(arena):
-    arena.competition(maxConcurrentRuns=0)
-    arena.phase(quota={"total": 3})
-    first = arena.submit()
-    assert decided(arena, first) == "Queued"
+def test_the_quota_holds_across_a_kill(scenario):
+    scenario.competition(maxConcurrentRuns=0)
+    scenario.phase(quota={"total": 3})
+    first = scenario.submit()
+    assert decided(scenario, first) == "Queued"
     process = release.process_id(release.leader())
     with ThreadPoolExecutor(10) as pool:
-        burst = pool.map(lambda number: arena.submit(name=f"burst-{number}"), range(16))
+        burst = pool.map(lambda number: scenario.submit(name=f"burst-{number}"), range(16))
         release.send_signal("KILL", process)
-        names = [first, *burst, *(arena.submit() for _ in range(3))]
-    assert Counter(decided(arena, name) for name in names) == {"Queued": 3, "Rejected": 17}
+        names = [first, *burst, *(scenario.submit() for _ in range(3))]
+    assert Counter(decided(scenario, name) for name in names) == {"Queued": 3, "Rejected": 17}
 
 
-def test_an_upload_over_the_size_limit_is_rejected_and_costs_no_quota(arena, tmp_path):
-    arena.competition(maxConcurrentRuns=0)
-    arena.phase("roomy")
-    arena.phase(maxSubmissionSize="1Ki", quota={"total": 1, "countFailed": True})
+def test_an_upload_over_the_size_limit_is_rejected_and_costs_no_quota(scenario, tmp_path):
+    scenario.competition(maxConcurrentRuns=0)
+    scenario.phase("roomy")
+    scenario.phase(maxSubmissionSize="1Ki", quota={"total": 1, "countFailed": True})
     (tmp_path / "answer").write_text("score: 1" + "\n" * 2000)
     uploaded = json.loads(
-        arena.podium("submit", "roomy", tmp_path / "answer", "--participant", "x", "-o", "json").stdout
+        scenario.podium("submit", "roomy", tmp_path / "answer", "--participant", "x", "-o", "json").stdout
     )
-    arena.edit(SUBMISSIONS, uploaded["metadata"]["name"], cancel=True)
-    arena.finished(uploaded["metadata"]["name"])
-    arena.edit(COMPETITIONS, "contest", maxConcurrentRuns=1)
+    scenario.edit(SUBMISSIONS, uploaded["metadata"]["name"], cancel=True)
+    scenario.finished(uploaded["metadata"]["name"])
+    scenario.edit(COMPETITIONS, "contest", maxConcurrentRuns=1)
 
-    assert "limit" in arena.failure(arena.submit(source=uploaded["spec"]["source"]), "TooLarge", "Rejected")
-    assert arena.scores(arena.submit()) == {"score": 1}
+    assert "limit" in scenario.failure(scenario.submit(source=uploaded["spec"]["source"]), "TooLarge", "Rejected")
+    assert scenario.scores(scenario.submit()) == {"score": 1}
 
 
-def test_after_fifty_from_one_participant_the_next_slot_goes_to_another(arena):
-    arena.competition(maxConcurrentRuns=1)
-    arena.phase(scoring=SCRIPTED)
-    first = arena.submit(holding())
-    arena.running(first)
-    waiting = [*(arena.submit(holding()) for _ in range(49)), arena.submit(holding(), participant="team-blue")]
-    assert {decided(arena, name) for name in waiting} == {"Queued"}
+def test_after_fifty_from_one_participant_the_next_slot_goes_to_another(scenario):
+    scenario.competition(maxConcurrentRuns=1)
+    scenario.phase(scoring=SCRIPTED)
+    first = scenario.submit(holding())
+    scenario.running(first)
+    waiting = [*(scenario.submit(holding()) for _ in range(49)), scenario.submit(holding(), participant="team-blue")]
+    assert {decided(scenario, name) for name in waiting} == {"Queued"}
 
-    arena.release(first)
-    until(lambda: len(arena.list(JOBS)) > 1, "the next Job")
-    arena.edit(COMPETITIONS, "contest", maxConcurrentRuns=0)
-    assert {job["metadata"]["labels"]["podium.dev/submission"] for job in arena.list(JOBS)} == {first, waiting[-1]}
+    scenario.release(first)
+    until(lambda: len(scenario.list(JOBS)) > 1, "the next Job")
+    scenario.edit(COMPETITIONS, "contest", maxConcurrentRuns=0)
+    assert {job["metadata"]["labels"]["podium.dev/submission"] for job in scenario.list(JOBS)} == {first, waiting[-1]}
 
 
 def test_a_run_with_no_gpu_says_why_and_gives_up_but_not_while_it_is_suspended(contest):

@@ -3,8 +3,8 @@
 import pytest
 
 from podium.kube.resources import PHASES, SUBMISSIONS
-from tests.cluster.arena import ECHO, HOLD, RUN_SUBMISSION, board, python, sh
 from tests.cluster.kube import until
+from tests.cluster.scenario import ECHO, HOLD, RUN_SUBMISSION, board, python, sh
 
 TRUTH = {"files": {"truth": "42\n"}}
 

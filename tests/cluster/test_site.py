@@ -11,8 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 from podium.api.common import stamp
 from podium.kube.resources import PHASES
 from tests.cluster import kube
-from tests.cluster.arena import Arena, board, sh
 from tests.cluster.kube import until
+from tests.cluster.scenario import Scenario, board, sh
 from tests.cluster.site import Site
 
 pytestmark = pytest.mark.xdist_group("live-site")
@@ -42,17 +42,19 @@ TELLING = {
 
 @pytest.fixture(scope="module")
 def live():
-    arena = Arena()
+    scenario = Scenario()
     try:
-        arena.phase("curve", scoring=CURVE)
-        arena.phase("blind", feedback={"scores": "AfterEnd"}, **TELLING)
-        arena.phase("hidden", leaderboard=board("score", {"name": "tiebreak", "hidden": True}), **TELLING)
-        arena.phase("chosen", leaderboard=board("score", entry="Chosen"))
+        scenario.phase("curve", scoring=CURVE)
+        scenario.phase("blind", feedback={"scores": "AfterEnd"}, **TELLING)
+        scenario.phase("hidden", leaderboard=board("score", {"name": "tiebreak", "hidden": True}), **TELLING)
+        scenario.phase("chosen", leaderboard=board("score", entry="Chosen"))
         pages = [{"name": "overview", "format": "HTML", "content": SCRIPT}]
-        arena.competition(site={}, registration="Approval", admins=["judges"], pages=pages, leaderboard=board("score"))
-        yield Site(arena)
+        scenario.competition(
+            site={}, registration="Approval", admins=["judges"], pages=pages, leaderboard=board("score")
+        )
+        yield Site(scenario)
     finally:
-        arena.close()
+        scenario.close()
 
 
 @pytest.fixture
@@ -69,7 +71,7 @@ def page(live):
 
 
 def token_of(site, *arguments):
-    return re.search(r"podium_[0-9a-f]{48}", site.arena.podium("participant", *arguments).stdout)[0]
+    return re.search(r"podium_[0-9a-f]{48}", site.scenario.podium("participant", *arguments).stdout)[0]
 
 
 def test_from_registering_to_the_board(live, page):
@@ -78,7 +80,7 @@ def test_from_registering_to_the_board(live, page):
     page.get_by_role("button", name="Register").click()
     red = live.signed_in(page.locator("#token").inner_text().strip())
     assert red.announce("curve", 10) == 403
-    live.arena.podium("participant", "approve", "contest", "team <b>red</b>")
+    live.scenario.podium("participant", "approve", "contest", "team <b>red</b>")
     until(lambda: red.read("/me")["approved"], "the approval")
 
     page.goto("/submit?phase=curve")
@@ -88,9 +90,9 @@ def test_from_registering_to_the_board(live, page):
     name = page.url.rpartition("/")[2]
     for step in (1, 2, 3):
         expect(page.frame_locator("iframe").locator("h1")).to_have_text(f"Step {step}")
-        pod = live.arena.running(name)["runs"][0]["pod"]
+        pod = live.scenario.running(name)["runs"][0]["pod"]
         # The container may end before the last exec has returned.
-        live.arena.kubectl("exec", pod, "-c", "scoring", "--", "touch", f"/tmp/go{step}", check=step < 3)
+        live.scenario.kubectl("exec", pod, "-c", "scoring", "--", "touch", f"/tmp/go{step}", check=step < 3)
     page.get_by_role("link", name="See the leaderboard").click()
     expect(page.locator("tr.mine")).to_contain_text(re.compile(r"team <b>red</b>.*0\.8750", re.DOTALL))
 
@@ -99,7 +101,7 @@ def test_from_registering_to_the_board(live, page):
 def scored(live):
     blue = live.enrol("team-blue")
     name = blue.submit("hidden", f"score: {KNOWN}\n")
-    live.arena.scores(name)
+    live.scenario.scores(name)
     return blue, name, blue.sees(name, "Succeeded")["runs"][0]["detailedResults"]
 
 
@@ -126,7 +128,7 @@ def test_hidden_columns_and_private_outputs_are_never_served(live, scored):
     seen = blue.everything("hidden", name)
     words = [KNOWN, "TEST-INPUT", HIDDEN, "tiebreak", "ANSWER-KEY", "key.png"]
     assert [word for word in words if word in seen] == words[:2]
-    assert live.arena.scores(name)["tiebreak"] == float(HIDDEN)
+    assert live.scenario.scores(name)["tiebreak"] == float(HIDDEN)
     paths = ["output/notes.txt", "output/private/key.png", "output/scores.txt", "logs/scoring.stdout", "report.json"]
     assert [path for path in paths if blue.get(live.link(blue, name, path)).ok] == paths[:1]
 
@@ -134,8 +136,8 @@ def test_hidden_columns_and_private_outputs_are_never_served(live, scored):
 def test_a_blind_phase_shows_no_score_until_it_ends(live):
     green, judge = live.enrol("team-green"), live.signed_in(token_of(live, "token", "contest", "judges"))
     good, bad = green.submit("blind", f"score: {KNOWN}\n"), green.submit("blind", f"crash: {KNOWN}\n")
-    assert live.arena.scores(good)["score"] == float(KNOWN)
-    assert KNOWN in live.arena.failure(bad, "ScoringFailed")
+    assert live.scenario.scores(good)["score"] == float(KNOWN)
+    assert KNOWN in live.scenario.failure(bad, "ScoringFailed")
     green.sees(good, "Succeeded"), green.sees(bad, "Failed")
     paths = ["logs/scoring.stdout", "logs/ingestion.stdout", "detailed_results.html", "output/scores.txt"]
     links = [live.link(green, good, path) for path in (*paths, "output/media/image.svg", "predictions/answer")]
@@ -145,7 +147,7 @@ def test_a_blind_phase_shows_no_score_until_it_ends(live):
         assert KNOWN not in seen and "TEST-INPUT" not in seen
     assert {green.get(link).status_code for link in links} == {404}
 
-    live.arena.edit(PHASES, "blind", endTime=stamp(datetime.now(UTC)))
+    live.scenario.edit(PHASES, "blind", endTime=stamp(datetime.now(UTC)))
     until(lambda: green.read(f"/submissions/{good}")["scores"], "the scores")
     assert KNOWN in live.visitor().get("/api/v1/phases/blind/leaderboard.csv").text
     assert {green.get(link).status_code for link in links} == {200}
@@ -172,7 +174,7 @@ def test_a_ban_ends_tokens_cookies_and_links(live):
     details = grey.sees(name, "Succeeded")["runs"][0]["detailedResults"]
     browser.post("/sign-in", data={"csrf": browser.csrf(), "token": grey.token})
     assert browser.get("/account").ok and live.visitor().get(details).ok
-    live.arena.podium("participant", "ban", "contest", "team-grey")
+    live.scenario.podium("participant", "ban", "contest", "team-grey")
     until(lambda: grey.get("/api/v1/me").status_code == 403, "the ban")
     assert grey.announce("hidden", 10) == 403
     assert (browser.get("/account").status_code, live.visitor().get(details).status_code) == (401, 404)

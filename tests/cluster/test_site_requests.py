@@ -12,8 +12,8 @@ from podium.api.public import draft_secret
 from podium.kube import resources
 from podium.kube.resources import COMPETITIONS, INGRESSES, SUBMISSIONS
 from tests.cluster import kube
-from tests.cluster.arena import Arena, board
 from tests.cluster.kube import until
+from tests.cluster.scenario import Scenario, board
 from tests.cluster.site import Site
 
 pytestmark = pytest.mark.xdist_group("held-site")
@@ -22,24 +22,24 @@ pytestmark = pytest.mark.xdist_group("held-site")
 @pytest.fixture(scope="module")
 def held():
     """Its queue is held, so a Submission costs no pod."""
-    arena = Arena()
+    scenario = Scenario()
     try:
         kit = {"title": "Starting kit", "source": {"files": {"run.sh": "true", "data/train.csv": "1,2"}}}
         downloads = [kit, {"title": "Sample", "source": {"files": {"sample.csv": "3,4"}}}]
-        arena.phase(downloads=downloads, referenceData={"files": {"truth": "ANSWER-KEY"}})
-        arena.phase("small", maxSubmissionSize="1Ki", quota={"perDay": 1, "total": 1})
-        arena.phase("later", startTime="2999-01-01T00:00:00Z", downloads=[kit])
+        scenario.phase(downloads=downloads, referenceData={"files": {"truth": "ANSWER-KEY"}})
+        scenario.phase("small", maxSubmissionSize="1Ki", quota={"perDay": 1, "total": 1})
+        scenario.phase("later", startTime="2999-01-01T00:00:00Z", downloads=[kit])
         ingress = {"host": "contest.example", "className": "edge", "tlsSecretName": "certificate"}
-        arena.competition(title="Held", site={"ingress": ingress}, maxConcurrentRuns=0, leaderboard=board("score"))
-        yield Site(arena)
+        scenario.competition(title="Held", site={"ingress": ingress}, maxConcurrentRuns=0, leaderboard=board("score"))
+        yield Site(scenario)
     finally:
-        arena.close()
+        scenario.close()
 
 
 def test_a_participant_reads_and_changes_only_their_own(held):
     red, blue = held.enrol("team-red"), held.enrol("team-blue")
     name = red.submit("main", query={"test": "true", "participant": "team-blue", "submittedAt": "2020-01-01T00:00:00Z"})
-    spec = held.arena.get(SUBMISSIONS, name)["spec"]
+    spec = held.scenario.get(SUBMISSIONS, name)["spec"]
     assert (spec["participant"], spec.get("test", False), spec.get("submittedAt")) == ("team-red", False, None)
     assert red.sees(name, "Queued")["queuePosition"] >= 1
     assert blue.read("/submissions") == []
@@ -49,7 +49,7 @@ def test_a_participant_reads_and_changes_only_their_own(held):
         assert {one.status_code for one in (*answers, visitor.get(f"/submissions/{name}"))} == {status}
     assert held.visitor().post("/api/v1/participants", json={"name": " Team-RED"}).status_code == 409
     assert red.post(f"/api/v1/submissions/{name}/cancel").ok
-    held.arena.failure(name, "Cancelled", "Cancelled")
+    held.scenario.failure(name, "Cancelled", "Cancelled")
 
 
 def test_a_cookie_alone_changes_nothing(held):
@@ -104,7 +104,7 @@ def test_a_retried_request_makes_one_submission(held):
         answers = [*pool.map(send, "aa"), send("a")]
     assert sorted(one.status_code for one in answers) == [200, 200, 201]
     names = {one.json()["name"] for one in (*answers, send("b"))}
-    made = [one for one in held.arena.list(SUBMISSIONS) if one["spec"]["participant"] == "team-again"]
+    made = [one for one in held.scenario.list(SUBMISSIONS) if one["spec"]["participant"] == "team-again"]
     assert len(names) == len(made) == 2
 
 
@@ -119,33 +119,33 @@ def test_downloads_are_for_participants_once_the_phase_has_started(held):
 
 def test_a_draft_needs_its_secret_link(held):
     stranger, invited = held.visitor(), held.visitor()
-    held.arena.edit(COMPETITIONS, "contest", visibility="Draft")
+    held.scenario.edit(COMPETITIONS, "contest", visibility="Draft")
     try:
         until(lambda: stranger.get("/").status_code == 404, "the draft to hide")
         for path in ("/?key=wrong", "/register", "/logo", "/api/v1/competition", "/api/v1/phases/main/leaderboard"):
             assert (answer := stranger.get(path)).status_code == 404 and "Held" not in answer.text
-        assert f"?key={draft_secret(held.key)}" in held.arena.podium("site", "contest").stdout
+        assert f"?key={draft_secret(held.key)}" in held.scenario.podium("site", "contest").stdout
         assert "Held" in invited.get(f"/?key={draft_secret(held.key)}").text
         assert invited.get("/phases").ok
     finally:
-        held.arena.edit(COMPETITIONS, "contest", visibility="Public")
+        held.scenario.edit(COMPETITIONS, "contest", visibility="Public")
         until(lambda: stranger.get("/").ok, "the site to show again")
 
 
 def test_its_role_mounts_and_ingress(held):
-    arena = held.arena
-    account = f"system:serviceaccount:{arena.namespace}:{held.name}"
+    scenario = held.scenario
+    account = f"system:serviceaccount:{scenario.namespace}:{held.name}"
     asked = ["create submissions", "get secrets", "get configmaps", "create pods", "patch phases", "list phases -A"]
-    answers = {one: arena.kubectl("auth", "can-i", *one.split(), "--as", account, check=False) for one in asked}
+    answers = {one: scenario.kubectl("auth", "can-i", *one.split(), "--as", account, check=False) for one in asked}
     assert [one for one in asked if answers[one].stdout.strip() == "yes"] == asked[:1]
-    assert {group for rule in arena.get(resources.ROLES, held.name)["rules"] for group in rule["apiGroups"]} == {
+    assert {group for rule in scenario.get(resources.ROLES, held.name)["rules"] for group in rule["apiGroups"]} == {
         "podium.dev"
     }
     assert held.shell("cd /volume; ls -d * uploads/*").split() == ["results", "uploads", "uploads/submissions"]
     assert held.shell("touch /volume/results/x || echo refused").strip() == "refused"
     public = held.shell("find -L /public -type f")
     assert "sample.csv" in public and "truth" not in public
-    spec = arena.get(INGRESSES, held.name)["spec"]
+    spec = scenario.get(INGRESSES, held.name)["spec"]
     assert (spec["ingressClassName"], spec["tls"][0]["secretName"]) == ("edge", "certificate")
     assert spec["rules"][0]["host"] == "contest.example"
     assert spec["rules"][0]["http"]["paths"][0]["backend"]["service"]["name"] == "contest-site"
@@ -157,7 +157,7 @@ def test_a_large_upload_leaves_memory_flat(held):
     before = held.peak_memory()
     name = large.submit("main", (b"x" * 2**20 for _ in range(1024)), "large.bin")
     assert held.peak_memory() - before < 32 * 2**20
-    stored = f"/volume/uploads/submissions/{held.arena.get(SUBMISSIONS, name)['spec']['source']['upload']}/original"
+    stored = f"/volume/uploads/submissions/{held.scenario.get(SUBMISSIONS, name)['spec']['source']['upload']}/original"
     assert int(held.shell(f"stat -c %s {stored} && rm {stored}")) == 2**30
 
 

@@ -14,8 +14,8 @@ import pytest
 import requests
 
 from podium.kube.resources import CLAIMS, COMPETITIONS, CONFIG_MAPS, JOBS, PODS
-from tests.cluster.arena import sh
 from tests.cluster.kube import SECRETS, until
+from tests.cluster.scenario import sh
 
 FROM_REFERENCE = sh("cp $hidden/truth $output/scores.txt")
 
@@ -104,20 +104,20 @@ def test_a_source_that_cannot_be_staged_says_why_and_is_tried_again(contest, web
     assert contest.scores(name) == {"score": 1}
 
 
-def test_a_submission_by_url(arena, web):
+def test_a_submission_by_url(scenario, web):
     (web.folder / "entry.zip").write_bytes(zipped({"entry/answer": "score: 5"}))
     (web.folder / "bad.zip").write_text("not a zip")
-    arena.competition(allowedHosts=[web.host])
-    arena.competition("closed")
-    arena.phase()
-    arena.phase("closed", competition="closed")
-    good, dead, bad = (arena.submit(source={"url": f"{web.url}/{name}.zip"}) for name in ("entry", "gone", "bad"))
-    private = arena.submit(phase="closed", source={"url": f"{web.url}/private.zip"})
+    scenario.competition(allowedHosts=[web.host])
+    scenario.competition("closed")
+    scenario.phase()
+    scenario.phase("closed", competition="closed")
+    good, dead, bad = (scenario.submit(source={"url": f"{web.url}/{name}.zip"}) for name in ("entry", "gone", "bad"))
+    private = scenario.submit(phase="closed", source={"url": f"{web.url}/private.zip"})
 
-    assert arena.scores(good) == {"score": 5}
-    assert "404" in arena.failure(dead, "DownloadFailed")
-    arena.failure(bad, "BadArchive")
-    arena.failure(private, "UrlNotAllowed")
+    assert scenario.scores(good) == {"score": 5}
+    assert "404" in scenario.failure(dead, "DownloadFailed")
+    scenario.failure(bad, "BadArchive")
+    scenario.failure(private, "UrlNotAllowed")
     assert "/private.zip" not in web.requests
 
 

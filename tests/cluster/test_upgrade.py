@@ -9,8 +9,8 @@ import pytest
 
 from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, DEPLOYMENTS, JOBS, PHASES, SUBMISSIONS
 from tests.cluster import kube, release
-from tests.cluster.arena import HOLD, ROOT, board, sh
 from tests.cluster.kube import condition, until
+from tests.cluster.scenario import HOLD, ROOT, board, sh
 from tests.cluster.site import Site
 from tests.cluster.test_right_boards import WIDE, WIDE_KEYS, every
 
@@ -33,46 +33,46 @@ def released(values, tmp_path):
     return checkout
 
 
-def released_podium(checkout, arena):
+def released_podium(checkout, scenario):
     code = f"import podium.cli.main as cli; assert cli.__file__.startswith({str(checkout)!r}); cli.main()"
     environment = os.environ | {"PYTHONPATH": str(checkout / "operator")}
-    return lambda *words: kube.run(sys.executable, "-c", code, "-n", arena.namespace, *words, env=environment).stdout
+    return lambda *words: kube.run(sys.executable, "-c", code, "-n", scenario.namespace, *words, env=environment).stdout
 
 
-def rows(arena, phase="main"):
-    return json.loads(arena.podium("leaderboard", phase, "-o", "json").stdout)
+def rows(scenario, phase="main"):
+    return json.loads(scenario.podium("leaderboard", phase, "-o", "json").stdout)
 
 
 @pytest.mark.serial
-def test_an_upgrade_loses_nothing(released, values, arena, elsewhere, web, tmp_path):
-    old = released_podium(released, arena)
+def test_an_upgrade_loses_nothing(released, values, scenario, elsewhere, web, tmp_path):
+    old = released_podium(released, scenario)
     (web.folder / "truth").write_text("truth: 7\n")
-    arena.create(CONFIG_MAPS, "ingestion", data={"ingest.sh": INGEST.format(1)})
-    arena.competition(maxConcurrentRuns=2, site={}, leaderboard=board("score"))
-    arena.phase(
+    scenario.create(CONFIG_MAPS, "ingestion", data={"ingest.sh": INGEST.format(1)})
+    scenario.competition(maxConcurrentRuns=2, site={}, leaderboard=board("score"))
+    scenario.phase(
         ingestion={"source": {"configMap": {"name": "ingestion"}}, "command": ["sh", "ingest.sh"]},
         scoring=sh("cat $input/res/answer $input/ref/truth >$output/scores.txt"),
         referenceData={"url": f"{web.url}/truth"},
         quota={"total": 2},
     )
-    arena.phase("wide", leaderboard=WIDE)
+    scenario.phase("wide", leaderboard=WIDE)
     (tmp_path / "run.sh").write_text("SCORE=5")
     old("submit", "main", tmp_path / "run.sh", "--participant", "team-red", "--name", "uploaded")
-    arena.submit(script="SCORE=3", participant="team-blue", name="inline")
-    arena.submit(script="exit 1", participant="team-blue", name="failed")
-    arena.submit(every(0.9123456789012), "wide", name="good")
-    arena.submit(every(0), "wide", "team-blue", "zeros")
-    finished = {name: arena.finished(name) for name in ("uploaded", "inline", "failed", "good", "zeros")}
+    scenario.submit(script="SCORE=3", participant="team-blue", name="inline")
+    scenario.submit(script="exit 1", participant="team-blue", name="failed")
+    scenario.submit(every(0.9123456789012), "wide", name="good")
+    scenario.submit(every(0), "wide", "team-blue", "zeros")
+    finished = {name: scenario.finished(name) for name in ("uploaded", "inline", "failed", "good", "zeros")}
     assert len(finished["good"]["scores"]) < len(WIDE_KEYS)
     token = old("participant", "add", "contest", "team-red").strip()
-    site = Site(arena)
+    site = Site(scenario)
     seen = site.signed_in(token).read("/phases/main/leaderboard")["rows"]
 
-    arena.edit(COMPETITIONS, "contest", maxConcurrentRuns=1)
-    running = arena.running(arena.submit(script=f"{HOLD}; SCORE=9", participant="team-green", name="running"))
-    arena.submit(script="SCORE=4", participant="team-gold", name="queued")
-    arena.wait("queued", lambda status: status.get("state") == "Queued")
-    before = arena.standings(["uploaded", "inline"])
+    scenario.edit(COMPETITIONS, "contest", maxConcurrentRuns=1)
+    running = scenario.running(scenario.submit(script=f"{HOLD}; SCORE=9", participant="team-green", name="running"))
+    scenario.submit(script="SCORE=4", participant="team-gold", name="queued")
+    scenario.wait("queued", lambda status: status.get("state") == "Queued")
+    before = scenario.standings(["uploaded", "inline"])
     assert json.loads(old("leaderboard", "main", "-o", "json")) == before
     logs = old("logs", "uploaded")
     assert "marked" in logs
@@ -82,23 +82,26 @@ def test_an_upgrade_loses_nothing(released, values, arena, elsewhere, web, tmp_p
 
     image = release.pods()[0]["spec"]["containers"][0]["image"]
     assert not image.startswith(REPOSITORY)
-    arena.wait("main", lambda status: condition({"status": status}, "ScoresComplete"), PHASES)
-    assert arena.status("main", PHASES)["leaderboard"] == rows(arena) == before
-    assert {name: arena.status(name) for name in finished} == finished
-    assert arena.podium("logs", "uploaded").stdout == logs
-    until(lambda: image in json.dumps(arena.get(DEPLOYMENTS, site.name)), "the site's new image")
+    scenario.wait("main", lambda status: condition({"status": status}, "ScoresComplete"), PHASES)
+    assert scenario.status("main", PHASES)["leaderboard"] == rows(scenario) == before
+    assert {name: scenario.status(name) for name in finished} == finished
+    assert scenario.podium("logs", "uploaded").stdout == logs
+    until(lambda: image in json.dumps(scenario.get(DEPLOYMENTS, site.name)), "the site's new image")
     site.await_rollout()
     assert site.signed_in(token).read("/phases/main/leaderboard")["rows"] == seen
 
-    arena.release("running", "ingestion")
-    assert (arena.scores("running"), arena.scores("queued")) == ({"score": 9, "truth": 7}, {"score": 4, "truth": 7})
-    assert arena.status("running")["runs"][0]["job"] == running["runs"][0]["job"]
+    scenario.release("running", "ingestion")
+    assert (scenario.scores("running"), scenario.scores("queued")) == (
+        {"score": 9, "truth": 7},
+        {"score": 4, "truth": 7},
+    )
+    assert scenario.status("running")["runs"][0]["job"] == running["runs"][0]["job"]
     fresh = site.signed_in(token).submit("main", "SCORE=1", "run.sh")
-    assert arena.finished(fresh)["revision"] == finished["uploaded"]["revision"]
+    assert scenario.finished(fresh)["revision"] == finished["uploaded"]["revision"]
     assert web.requests == ["/truth"]
 
-    check_that_dropped_scores_are_named_and_mended(arena, site)
-    check_that_stale_predictions_are_not_reused(arena)
+    check_that_dropped_scores_are_named_and_mended(scenario, site)
+    check_that_stale_predictions_are_not_reused(scenario)
 
     elsewhere.podium("restore", tmp_path / "export")
     elsewhere.release("running", "ingestion")
@@ -110,21 +113,21 @@ def test_an_upgrade_loses_nothing(released, values, arena, elsewhere, web, tmp_p
     assert ran == {"running", "queued"}
 
 
-def check_that_dropped_scores_are_named_and_mended(arena, site):
-    status = arena.wait("wide", lambda status: condition({"status": status}, "ScoresComplete"), PHASES)
+def check_that_dropped_scores_are_named_and_mended(scenario, site):
+    status = scenario.wait("wide", lambda status: condition({"status": status}, "ScoresComplete"), PHASES)
     told = condition({"status": status}, "ScoresComplete")
     assert (told["status"], told["reason"], status["leaderboard"]) == ("False", "ScoresDropped", [])
-    shown = arena.podium("leaderboard", "wide", check=False)
+    shown = scenario.podium("leaderboard", "wide", check=False)
     assert (shown.returncode, told["message"] in shown.stderr, "team-blue" in shown.stdout) == (1, True, False)
     assert "Nobody is ranked" in site.visitor().get("/leaderboard/wide").text
     assert site.visitor().get("/api/v1/phases/wide/leaderboard.csv").status_code == 409
 
-    arena.podium(*told["message"].partition("run: podium ")[2].split(), "--wait")
-    assert [row["scores"]["mean"] for row in arena.standings(["good", "zeros"], "wide")] == [0.9123456789012, 0]
+    scenario.podium(*told["message"].partition("run: podium ")[2].split(), "--wait")
+    assert [row["scores"]["mean"] for row in scenario.standings(["good", "zeros"], "wide")] == [0.9123456789012, 0]
 
 
-def check_that_stale_predictions_are_not_reused(arena):
-    arena.kubectl("patch", "configmap", "ingestion", "-p", json.dumps({"data": {"ingest.sh": INGEST.format(10)}}))
-    arena.edit(SUBMISSIONS, "inline", rescore=1)
-    arena.wait("inline", lambda status: status.get("rescore") == 1)
-    assert arena.scores("inline")["score"] == 30
+def check_that_stale_predictions_are_not_reused(scenario):
+    scenario.kubectl("patch", "configmap", "ingestion", "-p", json.dumps({"data": {"ingest.sh": INGEST.format(10)}}))
+    scenario.edit(SUBMISSIONS, "inline", rescore=1)
+    scenario.wait("inline", lambda status: status.get("rescore") == 1)
+    assert scenario.scores("inline")["score"] == 30

@@ -121,10 +121,13 @@ def entry_points(root):
 
 
 def python_names(root):
+    released = Path(__file__).with_suffix(".txt").read_text("utf-8")
     for file in (file for package in PACKAGES for file in (root / "operator/podium" / package).glob("[a-z]*.py")):
         module = importlib.import_module(module_name(root, file))
         own = re.findall(r"^(?:(?:def|class) )?([A-Za-z]\w*)(?:\(|:| =)", file.read_text("utf-8"), re.MULTILINE)
-        for name in {*own, *getattr(module, "__all__", ())}.intersection(vars(module)):
+        # A released name that has moved is still kept by a module that imports it.
+        moved = re.findall(rf"^import {module.__name__}:(\w+)", released, re.MULTILINE)
+        for name in {*own, *moved, *getattr(module, "__all__", ())}.intersection(vars(module)):
             value = getattr(module, name)
             yield f"import {module.__name__}:{name}{parameters(value)}"
             if inspect.isclass(value) and value.__module__.startswith("podium."):

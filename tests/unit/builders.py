@@ -25,7 +25,7 @@ def after(seconds):
 
 
 def _metadata(name):
-    return {"name": name, "namespace": "arena", "uid": f"uid-{name}", "creationTimestamp": NOW}
+    return {"name": name, "namespace": "contest", "uid": f"uid-{name}", "creationTimestamp": NOW}
 
 
 def competition(sources=(), **spec):

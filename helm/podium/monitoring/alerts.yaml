@@ -1,4 +1,4 @@
-# Each alert has a section of its name in docs/runbook.md.
+# Each alert has a section of its name in docs/admins/runbook.md.
 - alert: PodiumNoLeader
   expr: absent(podium_leader == 1)
   for: 2m

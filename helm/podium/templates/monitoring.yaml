@@ -21,7 +21,7 @@ spec:
 {{- if .Values.monitoring.alerts }}
 {{- $rules := .Files.Get "monitoring/alerts.yaml" | fromYamlArray }}
 {{- range $rules }}
-{{- $_ := set .annotations "runbook" (printf "docs/runbook.md#%s" (lower .alert)) }}
+{{- $_ := set .annotations "runbook" (printf "docs/admins/runbook.md#%s" (lower .alert)) }}
 {{- end }}
 ---
 apiVersion: monitoring.coreos.com/v1

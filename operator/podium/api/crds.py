@@ -2,11 +2,12 @@
 
 import inspect
 
-from podium.api.common import GROUP, VERSION, Json, Object, PrinterColumn
+from podium.api.common import GROUP, VERSION, Object, PrinterColumn
 from podium.api.competition import Competition
 from podium.api.participant import Participant
 from podium.api.phase import Phase
 from podium.api.submission import Submission
+from podium.contract.objects import Json
 
 KINDS: tuple[type[Object], ...] = (Competition, Phase, Submission, Participant)
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import yaml
 
-from podium.api.common import API_VERSION, Json
+from podium.api.common import API_VERSION
 from podium.api.crds import KINDS, definition, plural, schema
+from podium.contract.objects import Json
 
 _NOTICE = "Generated from the models in operator/podium/api by `make generate`. Do not edit."
 
@@ -20,7 +21,7 @@ class _Dumper(yaml.SafeDumper):
 
 def generated() -> dict[str, str]:
     """Each file's text, by its path in the repository."""
-    files = {"docs/api.md": "\n".join(_reference())}
+    files = {"docs/reference/api.md": "\n".join(_reference())}
     for kind in KINDS:
         text = f"# {_NOTICE}\n{yaml.dump(definition(kind), Dumper=_Dumper, sort_keys=False, width=120)}"
         # A chart can read only its own folder.

@@ -7,9 +7,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from podium.api.common import API_VERSION, Json, Model, Name, Object, PrinterColumn, Time, digest
+from podium.api.common import API_VERSION, Model, Name, Object, PrinterColumn, Time, digest
 from podium.api.submission import ParticipantName
 from podium.contract import labels
+from podium.contract.objects import Json
 
 
 class Member(Model):
@@ -62,7 +63,7 @@ class Participant(Object):
         return self.spec.name or self.name
 
 
-def likeness(name: str) -> str:
+def normalised_name(name: str) -> str:
     """Names that read alike are one name."""
     visible = (letter for letter in unicodedata.normalize("NFKC", name) if unicodedata.category(letter) != "Cf")
     return " ".join("".join(visible).casefold().split())
@@ -70,7 +71,7 @@ def likeness(name: str) -> str:
 
 def object_name(competition: str, name: str) -> str:
     """The API server then refuses a second Participant of that name, however they race."""
-    return f"{competition[:50].rstrip('.')}-{digest([competition, likeness(name)], 12)}"
+    return f"{competition[:50].rstrip('.')}-{digest([competition, normalised_name(name)], 12)}"
 
 
 def new_token() -> str:
@@ -88,3 +89,6 @@ def manifest(spec: ParticipantSpec) -> Json:
         "labels": {labels.COMPETITION: spec.competition},
     }
     return {"apiVersion": API_VERSION, "kind": "Participant", "metadata": metadata, "spec": spec.json_dict()}
+
+
+likeness = normalised_name  # its released name

@@ -1,6 +1,6 @@
 """The Phase kind."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
@@ -11,7 +11,7 @@ from podium.api.site import Download, Feedback, Title
 from podium.api.sources import Source
 from podium.contract.layouts import LAYOUTS, LayoutName, Mode
 from podium.contract.plan import Accepts, OnIngestionFailure
-from podium.contract.staging import Order
+from podium.contract.staging import StagingRequest
 from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
 
 
@@ -87,7 +87,7 @@ class Evaluation(Model):
         return found
 
     def staged_keys(self) -> dict[Slot, str]:
-        sources = {slot: order.key for slot, order in self.staging_orders().items()}
+        sources = {slot: order.key for slot, order in self.staging_requests().items()}
         return sources | {slot: key for slot, (key, _) in self.installations().items()}
 
     def with_images(self, image: str) -> Self:
@@ -95,13 +95,15 @@ class Evaluation(Model):
         bare = {name: program for name, program in programs.items() if program and not program.image}
         return self.model_copy(update={name: one.model_copy(update={"image": image}) for name, one in bare.items()})
 
-    def staging_orders(self) -> dict[Slot, Order]:
+    def staging_requests(self) -> dict[Slot, StagingRequest]:
         inner_zips = LAYOUTS[self.layout, self.mode].codalab
         return {
-            slot: source.staging_order("program" if slot in PROGRAM_FOLDERS.values() else "data", inner_zips)
+            slot: source.staging_request("program" if slot in PROGRAM_FOLDERS.values() else "data", inner_zips)
             for slot, source in self.sources().items()
             if source.needs_staging
         }
+
+    staging_orders: ClassVar = staging_requests  # its released name
 
     @property
     def accepted(self) -> Accepts:

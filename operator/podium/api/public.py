@@ -12,7 +12,7 @@ MOUNT = "/public"
 
 
 def public_key(source: Source) -> str:
-    return source.staging_order("data").key
+    return source.staging_request("data").key
 
 
 def public_sources(competition: Competition, phases: Iterable[Phase]) -> dict[str, Source]:

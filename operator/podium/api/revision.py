@@ -3,11 +3,12 @@
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from podium.api.common import API_VERSION, Json, Model, digest
+from podium.api.common import API_VERSION, Model, digest
 from podium.api.competition import Volume
 from podium.api.phase import Evaluation
 from podium.api.programs import Container, Evaluator, PodOptions, Requirements, Resources
 from podium.api.sources import Source
+from podium.contract.objects import Json
 from podium.contract.views import Role, Slot
 
 

@@ -1,12 +1,12 @@
 """Where programs, data and submissions come from."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
 from podium.api.common import Model, Name, ObjectName, digest, rules
-from podium.contract.staging import Order
+from podium.contract.staging import StagingRequest
 
 MAX_INLINE_BYTES = 1_000_000  # a ConfigMap holds 1 MiB
 
@@ -125,9 +125,9 @@ class Source(_Source):
     def needs_staging(self) -> bool:
         return bool(self.url or self.upload)
 
-    def staging_order(self, kind: Literal["program", "data"], inner_zips: bool = False) -> Order:
+    def staging_request(self, kind: Literal["program", "data"], inner_zips: bool = False) -> StagingRequest:
         """Equal specs get equal keys, so Phases that share a dataset share its one copy."""
-        return Order(
+        return StagingRequest(
             kind=kind,
             key=digest([kind, inner_zips, self.json_dict(defaults=False)], 24),
             url=self.url,
@@ -137,6 +137,8 @@ class Source(_Source):
             path=self.path,
             unpack_inner_zips=inner_zips,
         )
+
+    staging_order: ClassVar = staging_request  # its released name
 
     def origin(self) -> str:
         """For messages, so without the credentials that a URL can hold."""

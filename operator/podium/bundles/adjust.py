@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from podium.api.participant import object_name
-from podium.bundles.model import Imported, Json, Options, maps_in
+from podium.bundles.model import Imported, Options, maps_in
 from podium.bundles.objects import NAMING, PROGRAMS
+from podium.contract.objects import Json
 
 
 def adjust(imported: Imported, options: Options) -> None:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from podium.bundles.files import Files, visible
-from podium.bundles.model import Json, Options
+from podium.bundles.model import Options
 from podium.bundles.objects import competition_name, manifest
-from podium.bundles.section import Section
+from podium.bundles.section import ConfigReader
+from podium.contract.objects import Json
 from podium.store.archive import is_archive
 
 _DEPTH = 3
@@ -43,7 +44,7 @@ def evaluators(folder: Path, unreadable: list[str], depth: int = _DEPTH) -> list
     return found
 
 
-def convert(top: Section, files: Files, options: Options, fallback_name: str) -> list[Json]:
+def convert(top: ConfigReader, files: Files, options: Options, fallback_name: str) -> list[Json]:
     top.imported.dialect = "AIcrowd"
     challenge = top.section("challenge")
     if not challenge.values and top.values and not top.values.keys() & {"evaluator_name", "evaluator_class"}:
@@ -80,7 +81,7 @@ def convert(top: Section, files: Files, options: Options, fallback_name: str) ->
     return [competition, manifest("Phase", name, spec)]
 
 
-def _choose(top: Section, root: Path) -> Found | None:
+def _choose(top: ConfigReader, root: Path) -> Found | None:
     module, name = top.text("evaluator_name"), top.text("evaluator_class")
     unreadable: list[str] = []
     every = evaluators(root, unreadable)
@@ -110,7 +111,7 @@ def _choose(top: Section, root: Path) -> Found | None:
     return None
 
 
-def _ground_truth(top: Section, files: Files, path: Path | None) -> Json | None:
+def _ground_truth(top: ConfigReader, files: Files, path: Path | None) -> Json | None:
     if path is None:
         if not (files.root / "data").is_dir():
             top.warn("", "The repository has no data/ folder. Pass --ground-truth FILE if the evaluator needs one.")
@@ -137,7 +138,7 @@ def _required_keywords(definition: ast.ClassDef) -> list[str]:
     return [one.arg for one in positional + named if one.arg != "ground_truth_path"]
 
 
-def _board(top: Section, found: Found, file: str) -> Json | None:
+def _board(top: ConfigReader, found: Found, file: str) -> Json | None:
     words = {
         node.value if isinstance(node, ast.Constant) else node.arg
         for node in ast.walk(found.module)

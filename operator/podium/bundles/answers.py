@@ -7,8 +7,9 @@ from typing import Any
 from podium.api.phase import Phase
 from podium.api.revision import RunSpec
 from podium.api.sources import Source
-from podium.bundles.model import Imported, Json
+from podium.bundles.model import Imported
 from podium.bundles.objects import model_of
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure
 from podium.rules import exposure
 

@@ -13,8 +13,9 @@ from podium.api.problems import problems
 from podium.api.submission import Submission, SubmissionSpec
 from podium.bundles import limits
 from podium.bundles.dates import time_in
-from podium.bundles.model import Imported, Json
+from podium.bundles.model import Imported
 from podium.bundles.objects import PROGRAMS
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
 from podium.rules.readiness import resolve
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from podium.api.common import digest
 from podium.bundles import codabench_board, dates, site
-from podium.bundles.files import Files, Program
-from podium.bundles.model import Json
+from podium.bundles.files import BundleProgram, Files
 from podium.bundles.objects import AS_UPSTREAM, Names, competition_name, manifest, share_leaderboard
 from podium.bundles.score_keys import keys_given
-from podium.bundles.section import Section, whole_number
+from podium.bundles.section import ConfigReader, whole_number
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure
 from podium.contract.volume import Area
 
@@ -18,8 +18,8 @@ DEFAULT_IMAGE = "codalab/codalab-legacy:py37"
 @dataclass(frozen=True)
 class _Task:
     label: str
-    scorer: Program | None
-    ingestion: Program | None
+    scorer: BundleProgram | None
+    ingestion: BundleProgram | None
     concurrent: bool
     data: Json
 
@@ -38,7 +38,7 @@ class _Task:
         }
 
 
-def convert(top: Section, files: Files, given_name: str | None, fallback_name: str) -> list[Json]:
+def convert(top: ConfigReader, files: Files, given_name: str | None, fallback_name: str) -> list[Json]:
     top.imported.dialect = "Codabench"
     title = top.text("title")
     name = competition_name(given_name, title, fallback_name)
@@ -85,7 +85,7 @@ def convert(top: Section, files: Files, given_name: str | None, fallback_name: s
     return [competition, *phases, *{found["metadata"]["name"]: found for found in solutions}.values()]
 
 
-def _tasks(top: Section, files: Files) -> dict[int, _Task]:
+def _tasks(top: ConfigReader, files: Files) -> dict[int, _Task]:
     tasks: dict[int, _Task] = {}
     for position, section in enumerate(top.sections("tasks", required=True)):
         if (index := section.integer("index", position, required=True)) in tasks:
@@ -111,14 +111,14 @@ def _tasks(top: Section, files: Files) -> dict[int, _Task]:
     return tasks
 
 
-def _task_indexes(section: Section, tasks: dict[int, _Task]) -> list[int]:
+def _task_indexes(section: ConfigReader, tasks: dict[int, _Task]) -> list[int]:
     indexes = [whole_number(word) for word in section.words("tasks", required=True)]
     if section.get("tasks") == [] or any(index not in tasks for index in indexes):
         section.error("tasks", f"List one or more indexes of tasks, from: {', '.join(map(str, tasks)) or 'none'}.")
     return list(dict.fromkeys(index for index in indexes if index in tasks))
 
 
-def _admission(section: Section) -> Json:
+def _admission(section: ConfigReader) -> Json:
     def limit(key: str, default: int) -> int | None:  # 0 and an explicit null both mean no limit
         return section.integer(key, 0 if key in section.values else default) or None
 
@@ -128,7 +128,7 @@ def _admission(section: Section) -> Json:
 
 
 def _solution(
-    section: Section, files: Files, tasks: dict[int, _Task], runners: list[tuple[str, set[int]]]
+    section: ConfigReader, files: Files, tasks: dict[int, _Task], runners: list[tuple[str, set[int]]]
 ) -> list[Json]:
     """Test Submissions that run it once on each of its tasks."""
     section.skip("index", "key", "tasks", "path")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from podium.bundles.codalab_board import ORDERS
-from podium.bundles.model import Json
-from podium.bundles.section import Section, whole_number
+from podium.bundles.section import ConfigReader, whole_number
+from podium.contract.objects import Json
 
 _ENTRIES = {
     "Add": "Chosen",
@@ -26,7 +26,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Board:
+class CodabenchBoard:
     entry: str
     columns: list[Json]  # the primary one is not always first
     primary: str | None
@@ -66,17 +66,17 @@ class Board:
         return {"entry": self.entry, "sortBy": order[0], "thenBy": order[1:] or None, "columns": overall + per_task}
 
 
-def read(top: Section) -> Board:
+def read(top: ConfigReader) -> CodabenchBoard:
     boards = top.sections("leaderboards")
     if not boards:
         top.warn("leaderboards", "There is none, so Submissions are scored but not ranked.")
-        return Board("Chosen", [], None)
+        return CodabenchBoard("Chosen", [], None)
     for other in boards[1:]:
         other.warn("", "Only the first leaderboard is used, as on Codabench. Move these columns into it.")
         other.skip(*other.values)
     board = boards[0]
     board.skip("index", "key", "title")
-    sections: dict[int, Section] = {}
+    sections: dict[int, ConfigReader] = {}
     for position, section in enumerate(board.sections("columns", required=True)):
         if (index := section.integer("index", position)) in sections:
             section.error("index", f"{sections[index].path} has the index {index} too. Give each its own.")
@@ -89,10 +89,10 @@ def read(top: Section) -> Board:
         message = f"No `sorting` is given for {', '.join(defaulted)}, so the direction defaults to higher is better."
         board.warn("columns", f"{message} Where lower is better, add `sorting: asc`.")
     columns = [_column(sections[index], key, keys) for index, key in keys.items()]
-    return Board(board.choice("submission_rule", _ENTRIES, "Chosen"), columns, keys.get(primary))
+    return CodabenchBoard(board.choice("submission_rule", _ENTRIES, "Chosen"), columns, keys.get(primary))
 
 
-def _column(section: Section, key: str, keys: dict[int, str]) -> Json:
+def _column(section: ConfigReader, key: str, keys: dict[int, str]) -> Json:
     column: Json = {
         "name": key,
         "label": section.text("title"),
@@ -111,3 +111,6 @@ def _column(section: Section, key: str, keys: dict[int, str]) -> Json:
 
 def _listed(keys: dict[int, str]) -> str:
     return ", ".join(f"{index} ({key})" for index, key in keys.items())
+
+
+Board = CodabenchBoard  # its released name

@@ -3,11 +3,11 @@
 from datetime import datetime, timedelta
 
 from podium.bundles import codalab_board, dates, site
-from podium.bundles.files import Files, Program
-from podium.bundles.model import Json
+from podium.bundles.files import BundleProgram, Files
 from podium.bundles.objects import AS_UPSTREAM, Names, competition_name, manifest, share_leaderboard
 from podium.bundles.score_keys import keys_given
-from podium.bundles.section import Section
+from podium.bundles.section import ConfigReader
+from podium.contract.objects import Json
 
 DEFAULT_IMAGE = "codalab/codalab-legacy:latest"
 _CONCURRENT = "ingestion_program_only_during_scoring"
@@ -15,7 +15,7 @@ _FORK_KEYS = ("is_parallel_parent", "parent_phasenumber", _CONCURRENT)
 _NO_TIME_LIMIT = 30 * 86400  # the most that a Phase takes
 
 
-def convert(top: Section, files: Files, given_name: str | None, fallback_name: str) -> list[Json]:
+def convert(top: ConfigReader, files: Files, given_name: str | None, fallback_name: str) -> list[Json]:
     title = top.text("title")
     name = competition_name(given_name, title, fallback_name)
     image = top.text("competition_docker_image") or DEFAULT_IMAGE
@@ -66,7 +66,7 @@ def convert(top: Section, files: Files, given_name: str | None, fallback_name: s
     return [competition, *phases]
 
 
-def _numbered(top: Section) -> tuple[list[int], dict[int, Section]]:
+def _numbered(top: ConfigReader) -> tuple[list[int], dict[int, ConfigReader]]:
     """The phases' numbers in order, and the phases by their place in that order."""
     listed = enumerate(top.sections("phases", required=True), 1)
     pairs = [(section.integer("phasenumber", position, required=True), section) for position, section in listed]
@@ -74,7 +74,7 @@ def _numbered(top: Section) -> tuple[list[int], dict[int, Section]]:
     return [number for number, _ in pairs], {place: section for place, (_, section) in enumerate(pairs)}
 
 
-def _parents(numbers: list[int], sections: dict[int, Section]) -> dict[int, int]:
+def _parents(numbers: list[int], sections: dict[int, ConfigReader]) -> dict[int, int]:
     """The parent's place, by the child's."""
     declared = [place for place, section in sections.items() if section.flag("is_parallel_parent")]
     parents: dict[int, int] = {}
@@ -97,14 +97,14 @@ def _parents(numbers: list[int], sections: dict[int, Section]) -> dict[int, int]
     return parents
 
 
-def _migration_source(section: Section, sources: list[str], name: str) -> str:
+def _migration_source(section: ConfigReader, sources: list[str], name: str) -> str:
     if len(sources) > 1:
         message = f"The phases before it share a number ({', '.join(sources)}), so entries come from the first."
         section.warn("auto_migration", f"{message} For another, pass --set {name}/migrateFrom.phase=NAME.")
     return sources[0]
 
 
-def _schedule(section: Section, start: datetime | None, next_start: datetime | None, end: datetime | None) -> Json:
+def _schedule(section: ConfigReader, start: datetime | None, next_start: datetime | None, end: datetime | None) -> Json:
     if section.flag("phase_never_ends"):
         return {}
     if next_start and end:  # a phase with a successor stays open for all of the competition's last day
@@ -112,7 +112,7 @@ def _schedule(section: Section, start: datetime | None, next_start: datetime | N
     return dates.window(start, next_start or end)
 
 
-def _limits(section: Section, ceiling: int, compute_seconds: int) -> Json:
+def _limits(section: ConfigReader, ceiling: int, compute_seconds: int) -> Json:
     sizes = [size for size in (section.integer("max_submission_size", 300), ceiling) if size]
     quota = {
         "total": section.integer("max_submissions", 100),
@@ -122,14 +122,14 @@ def _limits(section: Section, ceiling: int, compute_seconds: int) -> Json:
     return {"quota": quota, "maxSubmissionSize": f"{min(sizes)}M" if sizes else None}
 
 
-def _entry(section: Section, always_last: bool) -> str:
+def _entry(section: ConfigReader, always_last: bool) -> str:
     hides = str(section.values.get("leaderboard_management_mode")).strip().lower() == "hide_results"
     if section.flag("force_best_submission_to_leaderboard"):
         return "Best"
     return "Last" if always_last or hides else "Chosen"
 
 
-def _evaluation(section: Section, files: Files, scorer: Program | None, fork: bool, is_parent: bool) -> Json:
+def _evaluation(section: ConfigReader, files: Files, scorer: BundleProgram | None, fork: bool, is_parent: bool) -> Json:
     limit = {"timeLimitSeconds": min(section.integer("execution_time_limit", 300) or _NO_TIME_LIMIT, _NO_TIME_LIMIT)}
     scoring_only, concurrent = section.flag("is_scoring_only", not fork), section.flag(_CONCURRENT)
     if not is_parent and section.get("reference_data") is None:

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from podium.bundles.model import Json
-from podium.bundles.section import Section
+from podium.bundles.section import ConfigReader
+from podium.contract.objects import Json
 
 ORDERS = {"asc": "Ascending", "desc": "Descending", "ascending": "Ascending", "descending": "Descending"}
 
 
 @dataclass(frozen=True)
-class Board:
+class CodaLabBoard:
     columns: list[Json]
     sort_by: str | None
 
@@ -41,7 +41,7 @@ class Board:
         return needed
 
 
-def read(top: Section) -> Board:
+def read(top: ConfigReader) -> CodaLabBoard:
     board = top.section("leaderboard")
     tables, groups = (_ranks(board.sections(key)) for key in ("leaderboards", "column_groups"))
     sections = board.sections("columns", required=bool(board.values))
@@ -73,19 +73,21 @@ def read(top: Section) -> Board:
             f"No `sort` is given for {', '.join(defaulted)}, so the direction defaults to higher is better. Where "
             f"lower is better, add `sort: asc`, or pass --set '{top.file}/leaderboard.columns.{example}.sort=asc'.",
         )
-    return Board([column for _, _, column in placed], sort_by)
+    return CodaLabBoard([column for _, _, column in placed], sort_by)
 
 
-def _ranks(sections: list[Section]) -> dict[str | None, int]:
+def _ranks(sections: list[ConfigReader]) -> dict[str | None, int]:
     return {each.text("label") or each.name: each.integer("rank", place) for place, each in enumerate(sections, 1)}
 
 
-def _label(column: Section, key: str) -> str | None:
+def _label(column: ConfigReader, key: str) -> str | None:
     value = column.get(key)
-    return Section(column.imported, column.file, value).text("label") if isinstance(value, dict) else column.text(key)
+    return (
+        ConfigReader(column.imported, column.file, value).text("label") if isinstance(value, dict) else column.text(key)
+    )
 
 
-def _computed(section: Section, names: list[str]) -> Json:
+def _computed(section: ConfigReader, names: list[str]) -> Json:
     section.get("operation", required=True)
     function = section.choice("operation", {"Avg": "MeanRank", "MRR": "MeanReciprocalRank"}, "MeanRank")
     fields = section.words("fields", required=True)
@@ -100,3 +102,6 @@ def _computed(section: Section, names: list[str]) -> Json:
     elif words:
         section.warn("weights", "Only Avg takes weights, so these have no effect.")
     return computed
+
+
+Board = CodaLabBoard  # its released name

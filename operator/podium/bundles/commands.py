@@ -8,9 +8,10 @@ from pathlib import PurePosixPath
 from podium.api.phase import Phase
 from podium.api.programs import Program
 from podium.bundles import files
-from podium.bundles.model import Imported, Json
+from podium.bundles.model import Imported
 from podium.bundles.objects import model_of
 from podium.contract.layouts import LAYOUTS
+from podium.contract.objects import Json
 from podium.contract.views import PROGRAM_FOLDERS, Layout, Role, Slot
 from podium.referee.script import expand
 from podium.store import metadata

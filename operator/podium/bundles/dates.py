@@ -7,7 +7,8 @@ from typing import Any
 from dateutil import parser
 
 from podium.api.common import stamp
-from podium.bundles.model import Imported, Json
+from podium.bundles.model import Imported
+from podium.contract.objects import Json
 
 ADVICE = "Write it as 2027-03-01, or 2027-03-01 18:00:00+01:00."
 _CLOCK_SKEW = timedelta(minutes=1)

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from podium.bundles.model import Imported, Json, Upload
-from podium.bundles.section import Section
+from podium.bundles.model import Imported, Upload
+from podium.bundles.section import ConfigReader
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure
 from podium.contract.volume import FOLDER_ENDING, Area
 from podium.store import metadata
@@ -27,7 +28,7 @@ _MAX_SCRIPT_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
-class Program:
+class BundleProgram:
     source: Json
     commands: list[list[str]]
     folder: Path
@@ -59,9 +60,9 @@ class Files:
         self._uploaded: dict[Path, Json] = {}
         self._unpacked: dict[Path, Path] = {}
         self.without_command: list[tuple[Json, str, str]] = []
-        self.programs: list[Program] = []
+        self.programs: list[BundleProgram] = []
 
-    def program(self, section: Section, key: str, codalab: bool, required: bool = False) -> Program | None:
+    def program(self, section: ConfigReader, key: str, codalab: bool, required: bool = False) -> BundleProgram | None:
         if not (path := self.find(section, key, required)):
             return None
         try:
@@ -79,10 +80,10 @@ class Files:
             return None
         if not commands:
             self.without_command.append((source, section.key(key), path.name))
-        self.programs.append(Program(source, commands, folder))
+        self.programs.append(BundleProgram(source, commands, folder))
         return self.programs[-1]
 
-    def data(self, section: Section, key: str, codalab: bool) -> Json | None:
+    def data(self, section: ConfigReader, key: str, codalab: bool) -> Json | None:
         if not (path := self.find(section, key)):
             return None
         try:
@@ -120,7 +121,7 @@ class Files:
             return self._uploaded[path] | {"filename": plain_name(f"{path.resolve().name}{FOLDER_ENDING}")}
         return dict(self._uploaded[path])
 
-    def find(self, section: Section, key: str, required: bool = False) -> Path | None:
+    def find(self, section: ConfigReader, key: str, required: bool = False) -> Path | None:
         if (value := section.text(key, required)) is None:
             return None
         if value in self.supplied:
@@ -229,3 +230,6 @@ def _wrapper(names: list[str]) -> str:
 def _sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+Program = BundleProgram  # its released name

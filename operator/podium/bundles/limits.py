@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from podium.bundles.model import Json
+from podium.contract.objects import Json
 
 _OBJECT_BYTES = 1_500_000  # etcd's 1.5 MiB, less the status. A server's dry run does not check it.
 _DATA_BYTES = 1 << 20

@@ -20,10 +20,11 @@ from podium.bundles import (
     unmapped,
 )
 from podium.bundles.files import Files
-from podium.bundles.model import Imported, Json, Options, Problem, Upload
+from podium.bundles.model import Imported, Options, Problem, Upload
 from podium.bundles.recognise import Bundle, NotABundleError, recognise
-from podium.bundles.section import Section
+from podium.bundles.section import ConfigReader
 from podium.bundles.settings import Setting
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure
 from podium.store import documents
 from podium.store.archive import archive_stem
@@ -118,7 +119,7 @@ def _convert(files: Files, bundle: Bundle, file: str, options: Options, changes:
         imported.error(file, "", "It must be a map of `key: value` lines.")
         return
     settings.change_document(imported, document, changes)
-    top = Section(imported, file, document)
+    top = ConfigReader(imported, file, document)
     fallback = archive_stem((bundle.archive or bundle.root).name)
     if bundle.format == "aicrowd":
         imported.objects = aicrowd.convert(top, files, options, fallback)

@@ -4,8 +4,9 @@ import subprocess
 from pathlib import Path
 
 from podium.api.common import API_VERSION, digest
-from podium.bundles.model import Imported, Json
+from podium.bundles.model import Imported
 from podium.bundles.objects import without_nulls
+from podium.contract.objects import Json
 from podium.store import documents
 
 KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "kustomization")

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
+from podium.contract.objects import Json
 from podium.contract.volume import Area
-
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import unicodedata
 from typing import Any, TypeVar
 
 from podium.api.common import API_VERSION, Object
-from podium.bundles.model import Json
+from podium.contract.objects import Json
 
 T = TypeVar("T", bound=Object)
 

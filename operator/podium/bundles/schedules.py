@@ -5,8 +5,9 @@ from datetime import datetime, time, timedelta
 
 from podium.api.common import stamp
 from podium.api.phase import Phase
-from podium.bundles.model import Imported, Json
+from podium.bundles.model import Imported
 from podium.bundles.objects import model_of
+from podium.contract.objects import Json
 from podium.rules import migration
 from podium.rules.board import parents_of
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from podium.bundles.files import Program
+from podium.bundles.files import BundleProgram
 
 
-def keys_given(scorers: Mapping[int, Program | None], keys: list[str]) -> dict[int, list[str]]:
+def keys_given(scorers: Mapping[int, BundleProgram | None], keys: list[str]) -> dict[int, list[str]]:
     """A program is taken to lack a key only if it spells out others, and another program spells out this one."""
     mentioned = {number: scorer.mentions(keys) if scorer else set() for number, scorer in scorers.items()}
     anywhere = set().union(*mentioned.values())

@@ -22,10 +22,10 @@ def blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and value.strip().lower() in ("", "none", "null"))
 
 
-class Section:
+class ConfigReader:
     def __init__(self, imported: Imported, file: str, values: object, path: str = "", name: str = "") -> None:
         self.imported, self.file, self.path, self.name = imported, file, path, name
-        self.inner: list[Section] = []
+        self.inner: list[ConfigReader] = []
         self.asked: set[str] = set()
         if values is not None and not isinstance(values, dict):
             imported.error(file, path, "This must be a map of `key: value` lines. Check its indentation.")
@@ -94,18 +94,18 @@ class Section:
         parts = value if isinstance(value, list) else [] if value is None else str(value).split(",")
         return [word for part in parts if (word := str(part).strip())]
 
-    def section(self, key: str) -> "Section":
-        self.inner.append(Section(self.imported, self.file, self.get(key), self.key(key)))
+    def section(self, key: str) -> "ConfigReader":
+        self.inner.append(ConfigReader(self.imported, self.file, self.get(key), self.key(key)))
         return self.inner[-1]
 
-    def sections(self, key: str, required: bool = False) -> list["Section"]:
+    def sections(self, key: str, required: bool = False) -> list["ConfigReader"]:
         """The entries of a list or of a map."""
         value = self.get(key, required)
         if value is not None and (not isinstance(value, dict | list) or (required and not value)):
             self.error(key, "This must hold one or more entries. Check its indentation.")
         pairs = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
         found = [
-            Section(self.imported, self.file, inner, self.key(f"{key}.{name}"), str(name).strip())
+            ConfigReader(self.imported, self.file, inner, self.key(f"{key}.{name}"), str(name).strip())
             for name, inner in pairs
         ]
         self.inner += found
@@ -118,3 +118,6 @@ class Section:
 def whole_number(value: object) -> int | None:
     found = re.fullmatch(r"\+?([0-9]{1,15})(\.0{1,2})?", str(value).strip())
     return int(found[1]) if found else None
+
+
+Section = ConfigReader  # its released name

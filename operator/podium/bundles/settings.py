@@ -9,8 +9,9 @@ from typing import Any
 
 from podium.bundles.checks import fields_of
 from podium.bundles.files import UUID
-from podium.bundles.model import Imported, Json, maps_in
+from podium.bundles.model import Imported, maps_in
 from podium.bundles.section import normal
+from podium.contract.objects import Json
 from podium.store import documents
 
 FORMS = (

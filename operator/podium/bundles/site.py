@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from podium.bundles.files import Files
-from podium.bundles.model import Json
 from podium.bundles.objects import slug
-from podium.bundles.section import Section
+from podium.bundles.section import ConfigReader
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure
 
 _INLINE_BYTES = 20_000  # larger pages would make the manifests hard to read, and can outgrow an object
@@ -14,7 +14,7 @@ _DOWNLOADS = {"starting_kit": "Starting kit", "public_data": "Public data"}
 _COLOURS = {"white": "lightgray", "yellow": "gold"}  # as a stripe on a white card
 
 
-def codalab_competition(top: Section, files: Files) -> Json:
+def codalab_competition(top: ConfigReader, files: Files) -> Json:
     html = top.section("html")
     pages = [_page(html, key, key.replace("_", " ").capitalize(), files) for key in html.values]
     return _common(top, files, pages) | {
@@ -23,7 +23,7 @@ def codalab_competition(top: Section, files: Files) -> Json:
     }
 
 
-def codabench_competition(top: Section, files: Files) -> Json:
+def codabench_competition(top: ConfigReader, files: Files) -> Json:
     pages = [_page(section, "file", section.text("title") or "Page", files) for section in top.sections("pages")]
     if terms := _page(top, "terms", "Terms", files):
         pages = [*(page for page in pages if page and page["name"] != "terms"), terms]
@@ -34,7 +34,7 @@ def codabench_competition(top: Section, files: Files) -> Json:
     }
 
 
-def codalab_phase(top: Section, section: Section, files: Files) -> Json:
+def codalab_phase(top: ConfigReader, section: ConfigReader, files: Files) -> Json:
     colour = (section.text("color") or "").lower()
     links = []
     for dataset in section.sections("datasets"):
@@ -49,7 +49,7 @@ def codalab_phase(top: Section, section: Section, files: Files) -> Json:
     }
 
 
-def codabench_phase(top: Section, section: Section, files: Files, input_data: list[tuple[str, Json]]) -> Json:
+def codabench_phase(top: ConfigReader, section: ConfigReader, files: Files, input_data: list[tuple[str, Json]]) -> Json:
     hides_all, *hides_one = map(section.flag, ("hide_output", "hide_prediction_output", "hide_score_output"))
     withheld = ["logs", "outputs", "detailedResults"] if hides_all else ["outputs"] if any(hides_one) else []
     boards = [one for one in top.inner if re.fullmatch(r"leaderboards\.[^.]+", one.path)]
@@ -61,7 +61,7 @@ def codabench_phase(top: Section, section: Section, files: Files, input_data: li
     return _phase(top, section, "name", downloads, dict.fromkeys(withheld, "Never"))
 
 
-def _common(top: Section, files: Files, pages: list[Json | None]) -> Json:
+def _common(top: ConfigReader, files: Files, pages: list[Json | None]) -> Json:
     named: dict[str, Json] = {}
     for number, page in enumerate(filter(None, pages), 1):
         name = f"{page['name']}-{number}" if page["name"] in named else page["name"]
@@ -77,13 +77,13 @@ def _common(top: Section, files: Files, pages: list[Json | None]) -> Json:
     }
 
 
-def _site(top: Section, files: Files) -> Json | None:
+def _site(top: ConfigReader, files: Files) -> Json | None:
     if not files.with_site:
         return None
     return {"anonymous": True} if top.flag("anonymous_leaderboard") else {}
 
 
-def _phase(top: Section, section: Section, title_key: str, downloads: list[Json], feedback: Json) -> Json:
+def _phase(top: ConfigReader, section: ConfigReader, title_key: str, downloads: list[Json], feedback: Json) -> Json:
     if not top.flag("enable_detailed_results"):
         feedback["detailedResults"] = "Never"
     return {
@@ -94,12 +94,12 @@ def _phase(top: Section, section: Section, title_key: str, downloads: list[Json]
     }
 
 
-def _downloads(section: Section, files: Files) -> list[Json]:
+def _downloads(section: ConfigReader, files: Files) -> list[Json]:
     sources = {title: _source(section, key, files) for key, title in _DOWNLOADS.items()}
     return [{"title": title, "source": source} for title, source in sources.items() if source]
 
 
-def _find(section: Section, key: str, files: Files) -> Path | None:
+def _find(section: ConfigReader, key: str, files: Files) -> Path | None:
     """A competition can be scored without its site, so what is missing here is only a warning."""
     value = section.text(key)
     if value and not (path := files.lookup(value)):
@@ -107,7 +107,7 @@ def _find(section: Section, key: str, files: Files) -> Path | None:
     return path if value else None
 
 
-def _source(section: Section, key: str, files: Files) -> Json | None:
+def _source(section: ConfigReader, key: str, files: Files) -> Json | None:
     try:
         return files.source(path) if (path := _find(section, key, files)) else None
     except Failure as failure:
@@ -115,7 +115,7 @@ def _source(section: Section, key: str, files: Files) -> Json | None:
         return None
 
 
-def _page(section: Section, key: str, title: str, files: Files) -> Json | None:
+def _page(section: ConfigReader, key: str, title: str, files: Files) -> Json | None:
     if not (path := _find(section, key, files)) or not path.is_file():
         return None
     is_html = path.suffix.lower() in (".html", ".htm")

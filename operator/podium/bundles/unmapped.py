@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
-from podium.bundles.section import Section, blank
+from podium.bundles.section import ConfigReader, blank
 
 _SITE = """
     description image html pages terms label name color title datasets starting_kit public_data
@@ -28,7 +28,7 @@ _NOT_HERE = """
 NO_EFFECT = frozenset((_SITE + _PLATFORM + _NOT_HERE).split())
 
 
-def report(top: Section) -> None:
+def report(top: ConfigReader) -> None:
     idle: dict[tuple[str, str], list[str]] = {}
     used = {(section.path.partition(".")[0], key) for section in _all(top) for key in section.asked}
     for section in _all(top):
@@ -51,7 +51,7 @@ def report(top: Section) -> None:
         top.warn("", f"These keys have no effect: {', '.join(listed)}.")
 
 
-def _all(section: Section) -> Iterator[Section]:
+def _all(section: ConfigReader) -> Iterator[ConfigReader]:
     yield section
     for inner in section.inner:
         yield from _all(inner)

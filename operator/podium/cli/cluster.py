@@ -5,19 +5,19 @@ The API client is imported late, here and in the commands, so that --help is qui
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from podium.cli.terminal import tell
 from podium.contract import labels
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure
 from podium.kube.resources import PHASES, SUBMISSIONS, Resource
 
 if TYPE_CHECKING:
     from podium.kube.api import Api, ApiError
 
-Object = dict[str, Any]
 
 NamespaceOption = Annotated[
     str | None, typer.Option("--namespace", "-n", help="The namespace. Default: the context's.", show_default=False)
@@ -75,7 +75,7 @@ def explain(error: "ApiError") -> str:
     return error.message
 
 
-async def require(api: "Api", resource: Resource, ns: str, name: str) -> Object:
+async def require(api: "Api", resource: Resource, ns: str, name: str) -> Json:
     if name and (found := await api.get(resource, ns, name)):
         return found
     # Listing also tells a missing object from a missing CRD.
@@ -86,7 +86,7 @@ async def require(api: "Api", resource: Resource, ns: str, name: str) -> Object:
     raise CommandError(f"There is no {resource.kind} {name} in namespace {ns}. {advice}")
 
 
-async def until_final(api: "Api", ns: str, name: str) -> AsyncGenerator[Object, None]:
+async def until_final(api: "Api", ns: str, name: str) -> AsyncGenerator[Json, None]:
     """Each state of a Submission, up to and including a final one."""
     async with aclosing(api.watch(SUBMISSIONS, ns, name)) as states:
         async for submission in states:
@@ -97,37 +97,37 @@ async def until_final(api: "Api", ns: str, name: str) -> AsyncGenerator[Object, 
                 return
 
 
-async def competition_of(api: "Api", ns: str, submission: Object) -> str:
+async def competition_of(api: "Api", ns: str, submission: Json) -> str:
     if name := status_of(submission).get("competition"):
         return str(name)
     return str((await require(api, PHASES, ns, submission["spec"]["phase"]))["spec"]["competition"])
 
 
-def status_of(submission: Object) -> Object:
+def status_of(submission: Json) -> Json:
     return submission.get("status") or {}
 
 
-def standing_state(submission: Object) -> str:
+def standing_state(submission: Json) -> str:
     """During a rescore, the state that it had before."""
     status = status_of(submission)
     return str(status.get("previous", status).get("state", "Pending"))
 
 
-def is_held(found: Object) -> bool:
+def is_held(found: Json) -> bool:
     return labels.RESTORING in found["metadata"].get("labels", {})
 
 
-def started_runs(submission: Object) -> list[Object]:
+def started_runs(submission: Json) -> list[Json]:
     return [each for each in status_of(submission).get("runs", []) if each.get("results")]
 
 
-def summary(status: Object) -> str:
+def summary(status: Json) -> str:
     """Of a Submission's status, or of one run."""
     state, reason = str(status.get("state", "Pending")), status.get("reason")
     advice = status.get("message", "").partition("\n")[0]
     return state + (f" ({reason})" if reason and reason != state else "") + (f": {advice}" if advice else "")
 
 
-def nothing_yet(submission: Object) -> CommandError:
+def nothing_yet(submission: Json) -> CommandError:
     name = submission["metadata"]["name"]
     return CommandError(f"No such run of {name} has started. The Submission is {summary(status_of(submission))}")

@@ -4,22 +4,22 @@ from typing import Annotated
 
 import typer
 
-from podium.cli import participant
-from podium.cli.apply import apply
+from podium.cli.backups.export import export
+from podium.cli.backups.gc import gc
+from podium.cli.backups.restore import restore
+from podium.cli.boards.leaderboard import leaderboard
 from podium.cli.cluster import ContextOption, NamespaceOption
-from podium.cli.download import download
-from podium.cli.export import export
-from podium.cli.gc import gc
-from podium.cli.importing import import_bundle
-from podium.cli.leaderboard import leaderboard
-from podium.cli.logs import logs
-from podium.cli.queue import queue
-from podium.cli.rescore import rescore
-from podium.cli.restore import restore
-from podium.cli.run import run
-from podium.cli.steering import cancel, choose, exclude, migrate
-from podium.cli.submit import submit
-from podium.cli.validate import validate
+from podium.cli.competitions.apply import apply
+from podium.cli.competitions.importing import import_bundle
+from podium.cli.competitions.run import run
+from podium.cli.competitions.validate import validate
+from podium.cli.participants import participant
+from podium.cli.submissions.download import download
+from podium.cli.submissions.logs import logs
+from podium.cli.submissions.queue import queue
+from podium.cli.submissions.rescore import rescore
+from podium.cli.submissions.steering import cancel, choose, exclude, migrate
+from podium.cli.submissions.submit import submit
 
 app = typer.Typer(
     name="podium",

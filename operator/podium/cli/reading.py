@@ -6,10 +6,11 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from podium.api.common import Json, Model
+from podium.api.common import Model
 from podium.api.problems import summary
 from podium.api.submission import Submission
 from podium.cli.cluster import CommandError
+from podium.contract.objects import Json
 
 T = TypeVar("T", bound=Model)
 

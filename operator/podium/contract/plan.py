@@ -26,13 +26,13 @@ SourceKind = Literal["staged", "claim", "projected", "upload"]
 
 
 @dataclass(frozen=True)
-class Program:
+class PlannedProgram:
     command: list[str] | None  # None: the command of its metadata file
     time_limit: int
 
 
 @dataclass(frozen=True)
-class Entrant:
+class SubmissionInfo:
     """The Submission, as scoring programs are told of it."""
 
     name: str
@@ -67,9 +67,9 @@ class Plan:
     layout_name: LayoutName
     mode: Mode
     accepts: Accepts
-    programs: dict[Role, Program]
+    programs: dict[Role, PlannedProgram]
     sources: dict[Slot, SourceKind]
-    entrant: Entrant
+    entrant: SubmissionInfo
     scratch_bytes: int
     start_timeout: int
     phase_number: int = 1
@@ -121,10 +121,10 @@ class Plan:
     @classmethod
     def loads(cls, text: str) -> Self:
         found = json.loads(text)
-        found["programs"] = {Role(role): Program(**program) for role, program in found["programs"].items()}
+        found["programs"] = {Role(role): PlannedProgram(**program) for role, program in found["programs"].items()}
         found["sources"] = {Slot(slot): kind for slot, kind in found["sources"].items()}
         found["reuse_digests"] = {Slot(slot): digest for slot, digest in found.get("reuse_digests", {}).items()}
-        found["entrant"] = Entrant(**found["entrant"])
+        found["entrant"] = SubmissionInfo(**found["entrant"])
         found["installation"] = found["installation"] and Installation(**found["installation"])
         found["canary"] = found["canary"] and Canary(**found["canary"])
         return cls(**found)
@@ -132,3 +132,7 @@ class Plan:
 
 def _variable(number: int) -> str:
     return f"{VARIABLE}_{number}" if number else VARIABLE
+
+
+Entrant = SubmissionInfo  # its released name
+Program = PlannedProgram  # its released name

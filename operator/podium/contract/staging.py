@@ -11,7 +11,7 @@ LENDER = "/lender"  # not under the volume, where the runtime would make the fol
 
 
 @dataclass(frozen=True)
-class Order:
+class StagingRequest:
     kind: Literal["program", "data", "submission"]
     key: str = ""  # the folder under data/; a submission is stored by its digest instead
     url: str | None = None
@@ -32,7 +32,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Receipt:
+class StagingResult:
     """With a reason, staging failed."""
 
     reason: str | None = None
@@ -49,3 +49,7 @@ class Receipt:
     def loads(cls, text: str) -> Self:
         found = json.loads(text)
         return cls(**{known.name: found[known.name] for known in fields(cls) if known.name in found})
+
+
+Order = StagingRequest  # its released name
+Receipt = StagingResult  # its released name

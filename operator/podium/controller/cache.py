@@ -8,12 +8,13 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from podium.api.common import Json, Object
+from podium.api.common import Object
 from podium.api.competition import Competition
 from podium.api.phase import Phase
 from podium.api.problems import summary
 from podium.api.submission import Submission
 from podium.contract import labels
+from podium.contract.objects import Json
 from podium.kube.resources import COMPETITIONS, JOBS, PHASES, PODS, SUBMISSIONS, Resource
 from podium.kube.store import Key, Store
 from podium.rules.entries import Entry

@@ -5,8 +5,9 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from datetime import UTC, datetime
 
-from podium.api.common import Json, Model, digest, stamp
+from podium.api.common import Model, digest, stamp
 from podium.contract import labels
+from podium.contract.objects import Json
 from podium.controller import metrics
 from podium.controller.cache import Cache
 from podium.controller.lease import Lease

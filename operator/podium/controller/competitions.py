@@ -2,9 +2,10 @@
 
 from datetime import datetime
 
-from podium.api.common import Json, amount, with_condition
+from podium.api.common import amount, with_condition
 from podium.api.competition import Competition, CompetitionStatus, Volume
 from podium.api.settings import Settings
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
 from podium.controller import metrics
 from podium.controller.cluster import Cluster, now

@@ -6,14 +6,14 @@ from collections.abc import Callable
 
 from podium.controller.cache import Cache
 from podium.kube.store import Key
-from podium.rules.queue import Claimant, CompetitionKey, ParticipantKey, serve
+from podium.rules.queue import CompetitionKey, ParticipantKey, SlotRequest, serve
 
 
 class Dispatcher:
     def __init__(self, cache: Cache, cluster_limit: int, wake: Callable[[Key], None]) -> None:
         self._cache, self._cluster_limit, self._wake = cache, cluster_limit, wake
-        self.claimants: dict[Key, Claimant] = {}
-        self._waiting: dict[CompetitionKey, dict[Key, Claimant]] = {}
+        self.claimants: dict[Key, SlotRequest] = {}
+        self._waiting: dict[CompetitionKey, dict[Key, SlotRequest]] = {}
         self._active: Counter[CompetitionKey] = Counter()
         self._promised: dict[Key, int] = {}
         self._turns: dict[CompetitionKey | ParticipantKey, int] = {}
@@ -26,9 +26,9 @@ class Dispatcher:
                 continue
             self._note_turn((key[0], entry.competition, entry.participant), entry.turn)
             if entry.busy and (submission := stored.open().model):
-                self._set(key, Claimant.of(submission))
+                self._set(key, SlotRequest.of(submission))
 
-    def claim(self, key: Key, claimant: Claimant | None) -> int:
+    def claim(self, key: Key, claimant: SlotRequest | None) -> int:
         """Updates what a Submission holds and wants, and returns how many slots it may now take."""
         self._set(key, claimant)
         if claimant and (promised := self._promised.pop(key, 0)) and (taken := min(promised, claimant.waiting)):
@@ -70,7 +70,7 @@ class Dispatcher:
         for key in (participant[:2], participant):
             self._turns[key] = max(self._turns.get(key, 0), turn)
 
-    def _set(self, key: Key, claimant: Claimant | None) -> None:
+    def _set(self, key: Key, claimant: SlotRequest | None) -> None:
         if old := self.claimants.pop(key, None):
             self._active[old.competition] -= old.active
             if old.waiting:

@@ -4,16 +4,16 @@ import asyncio
 import time
 from collections import OrderedDict
 
-from podium.api.common import Json
 from podium.api.revision import Revision
 from podium.api.settings import Settings
 from podium.contract import labels
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
 from podium.controller.cluster import Cluster
 from podium.kube.api import ApiError
 from podium.kube.resources import REVISIONS
 from podium.kube.store import Key
-from podium.rules.admission import Gate
+from podium.rules.admission import PhaseReadiness
 from podium.rules.readiness import ready_revision
 
 _REMEMBERED_REVISIONS = 500
@@ -24,7 +24,7 @@ GRACE_SECONDS = 45
 class Gates:
     def __init__(self, cluster: Cluster, settings: Settings) -> None:
         self._cluster, self._settings = cluster, settings
-        self._gates: dict[str, dict[str, Gate]] = {}
+        self._gates: dict[str, dict[str, PhaseReadiness]] = {}
         self._revisions: OrderedDict[Key, Revision] = OrderedDict()
         self._pinned_at: dict[Key, float] = {}
         self._deleting = asyncio.Lock()
@@ -32,17 +32,17 @@ class Gates:
     def forget(self, namespace: str) -> None:
         self._gates.pop(namespace, None)
 
-    def gate(self, key: Key) -> Gate:
+    def gate(self, key: Key) -> PhaseReadiness:
         gates = self._gates.setdefault(key[0], {})
         if key[1] not in gates:
             try:
                 readiness: Revision | Failure = self._ready_revision(key)
             except Failure as obstacle:
                 readiness = obstacle.with_traceback(None)
-            gates[key[1]] = Gate(self._cluster.cache.phase(key), readiness)
+            gates[key[1]] = PhaseReadiness(self._cluster.cache.phase(key), readiness)
         return gates[key[1]]
 
-    async def pinned_gate(self, key: Key) -> Gate:
+    async def pinned_gate(self, key: Key) -> PhaseReadiness:
         """The gate, with its revision stored."""
         gate = self.gate(key)
         try:
@@ -51,7 +51,9 @@ class Gates:
         except ApiError as error:
             if error.transient:
                 raise
-            return Gate(gate.phase, Failure(Reason.INVALID_SPEC, f"Its specs cannot be stored: {error.message}"))
+            return PhaseReadiness(
+                gate.phase, Failure(Reason.INVALID_SPEC, f"Its specs cannot be stored: {error.message}")
+            )
         return gate
 
     async def _pin(self, namespace: str, revision: Revision) -> None:

@@ -7,8 +7,8 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from weakref import WeakValueDictionary
 
-from podium.api.common import Json
 from podium.api.settings import Settings
+from podium.contract.objects import Json
 from podium.controller import metrics
 from podium.controller.cluster import Cluster
 from podium.controller.queue import Item, WorkQueue

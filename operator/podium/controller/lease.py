@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from podium.api.common import Json
+from podium.contract.objects import Json
 from podium.kube.api import Api, ApiError
 from podium.kube.resources import LEASES
 

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from podium.api.common import Json
 from podium.api.phase import Phase
 from podium.api.settings import Settings
+from podium.contract.objects import Json
 from podium.controller import metrics, pruning
 from podium.controller.cache import Parsed, Stored, owner_of
 from podium.controller.canary import CanaryAddress

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from podium.api.common import Json
 from podium.api.submission import Run, State, Submission
+from podium.contract.objects import Json
 from podium.contract.reasons import PARTICIPANTS_OWN, Reason
 from podium.controller import metrics
 from podium.controller.cluster import Cluster

@@ -3,10 +3,11 @@
 from datetime import UTC, datetime
 from itertools import accumulate
 
-from podium.api.common import Condition, Json, find_condition, with_condition
+from podium.api.common import Condition, find_condition, with_condition
 from podium.api.competition import Competition
 from podium.api.leaderboard import Row
 from podium.api.phase import Phase, PhaseStatus
+from podium.contract.objects import Json
 from podium.controller import metrics
 from podium.controller.cluster import Cluster, now
 from podium.controller.gates import Gates

@@ -1,6 +1,7 @@
 """The Ready condition of Competitions and Phases."""
 
-from podium.api.common import Condition, Json, find_condition, with_condition
+from podium.api.common import Condition, find_condition, with_condition
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
 from podium.controller.cluster import Cluster, now
 

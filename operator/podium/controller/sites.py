@@ -3,12 +3,12 @@
 import secrets
 
 from podium.api import participant
-from podium.api.common import Json
 from podium.api.competition import Competition, CompetitionStatus, Volume
 from podium.api.participant import ParticipantSpec
 from podium.api.public import public_sources
 from podium.api.settings import Settings
 from podium.api.site import SiteStatus
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
 from podium.controller.cluster import Cluster
 from podium.kube import resources

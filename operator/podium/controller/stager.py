@@ -42,13 +42,13 @@ class Stager:
         wanted = {}
         phases = self._cluster.cache.phases_of((competition.namespace, competition.name))
         public = public_sources(competition, phases).values()
-        sources = [(source, source.staging_order("data")) for source in public if source.needs_staging]
+        sources = [(source, source.staging_request("data")) for source in public if source.needs_staging]
         for phase in phases:
             spec = phase.spec.with_images(competition.spec.image or self._settings.runtime_image)
-            sources += [(spec.sources()[slot], order) for slot, order in spec.staging_orders().items()]
+            sources += [(spec.sources()[slot], order) for slot, order in spec.staging_requests().items()]
             for key, program in spec.installations().values():
                 pip = installer(program, competition, self._settings.staging_timeout_seconds)
-                inputs = pip.staging_orders()
+                inputs = pip.staging_requests()
                 sources += [(pip.sources()[slot], order) for slot, order in inputs.items()]
                 if ready.issuperset(order.key for order in inputs.values()):
                     objects = partial(install_objects, *common, program, key)

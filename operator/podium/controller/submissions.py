@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
-from podium.api.common import Json
 from podium.api.revision import Revision
 from podium.api.settings import Settings
 from podium.api.submission import Run, State, Submission
+from podium.contract.objects import Json
 from podium.contract.reasons import Reason
 from podium.controller import news
 from podium.controller.canary import CanaryAddress
@@ -23,8 +23,8 @@ from podium.kube.resources import SUBMISSIONS
 from podium.kube.store import Key
 from podium.rules import lifecycle, rescoring
 from podium.rules.isolation import note_isolation
-from podium.rules.observe import Sight, Stage
-from podium.rules.queue import Claimant
+from podium.rules.observe import Observation, Stage
+from podium.rules.queue import SlotRequest
 from podium.workloads.runs import run_objects
 from podium.workloads.staging import download_job
 
@@ -55,7 +55,7 @@ class Submissions:
                 # It may fail like this for long, and must not sit on slots that it cannot use.
                 stored = self._cluster.cache.submissions.get(key)
                 submission = stored.open().model if stored else None
-                claimant = Claimant.of(submission) if submission else None
+                claimant = SlotRequest.of(submission) if submission else None
                 self._dispatcher.claim(key, claimant and replace(claimant, waiting=0))
             raise
 
@@ -105,15 +105,17 @@ class Submissions:
                 message = "Its Competition, or the revision that it was pinned to, was deleted. Submit again."
                 submission = lifecycle.end(submission, State.FAILED, Reason.COMPETITION_NOT_FOUND, message, time)
         submission = rescoring.finish(lifecycle.cancel(submission, time), time)
-        slots = self._dispatcher.claim(key, Claimant.of(submission))
+        slots = self._dispatcher.claim(key, SlotRequest.of(submission))
         if revision and slots:
             competition = self._cluster.cache.competition((item.namespace, revision.competition))
             staged = competition.status.sources if competition else []
             submission = lifecycle.start(submission, revision, slots, self._dispatcher.turn, time, staged)
         return submission, revision
 
-    async def _look(self, item: Item, submission: Submission, revision: Revision, time: datetime) -> dict[str, Sight]:
-        async def look() -> dict[str, Sight]:
+    async def _look(
+        self, item: Item, submission: Submission, revision: Revision, time: datetime
+    ) -> dict[str, Observation]:
+        async def look() -> dict[str, Observation]:
             workloads = {
                 run.job: await self._jobs.workload(item, run.job, _starting_since(run), time)
                 for run in submission.status.work

@@ -9,10 +9,9 @@ from typing import Any
 
 import aiohttp
 
+from podium.contract.objects import Json
 from podium.kube.login import Login, LoginError, log_in
 from podium.kube.resources import Resource
-
-Object = dict[str, Any]
 
 TIMEOUT = 30.0
 PAGE_SIZE = 500
@@ -42,7 +41,7 @@ class Api:
         self.default_namespace = login.namespace
         self.on_error: Callable[[ApiError], None] = lambda error: None
 
-    async def get(self, resource: Resource, ns: str, name: str, *, timeout: float = TIMEOUT) -> Object | None:
+    async def get(self, resource: Resource, ns: str, name: str, *, timeout: float = TIMEOUT) -> Json | None:
         return await self._call("GET", resource.path(ns, name), timeout, missing_ok=True) or None
 
     async def list_pages(
@@ -53,7 +52,7 @@ class Api:
         fields: str | None = None,
         *,
         timeout: float = TIMEOUT,
-    ) -> AsyncIterator[Object]:
+    ) -> AsyncIterator[Json]:
         query = {"limit": str(PAGE_SIZE), "labelSelector": labels or "", "fieldSelector": fields or ""}
         while True:
             page = await self._call("GET", resource.path(ns), timeout, query=query)
@@ -73,17 +72,17 @@ class Api:
         fields: str | None = None,
         *,
         timeout: float = TIMEOUT,
-    ) -> AsyncIterator[Object]:
+    ) -> AsyncIterator[Json]:
         async for page in self.list_pages(resource, ns, labels, fields, timeout=timeout):
             for item in page["items"]:
                 yield item
 
-    async def create(self, resource: Resource, ns: str, body: Object, *, timeout: float = TIMEOUT) -> Object:
+    async def create(self, resource: Resource, ns: str, body: Json, *, timeout: float = TIMEOUT) -> Json:
         return await self._call("POST", resource.path(ns), timeout, _typed(resource, body))
 
     async def replace(
-        self, resource: Resource, ns: str, body: Object, subresource: str | None = None, *, timeout: float = TIMEOUT
-    ) -> Object:
+        self, resource: Resource, ns: str, body: Json, subresource: str | None = None, *, timeout: float = TIMEOUT
+    ) -> Json:
         path = resource.path(ns, body["metadata"]["name"], subresource)
         return await self._call("PUT", path, timeout, _typed(resource, body))
 
@@ -92,11 +91,11 @@ class Api:
         resource: Resource,
         ns: str,
         name: str,
-        patch: Object,
+        patch: Json,
         subresource: str | None = None,
         *,
         timeout: float = TIMEOUT,
-    ) -> Object:
+    ) -> Json:
         path = resource.path(ns, name, subresource)
         return await self._call("PATCH", path, timeout, patch, media="application/merge-patch+json")
 
@@ -104,12 +103,12 @@ class Api:
         self,
         resource: Resource,
         ns: str,
-        body: Object,
+        body: Json,
         manager: str = "podium",
         *,
         dry_run: bool = False,
         timeout: float = TIMEOUT,
-    ) -> Object:
+    ) -> Json:
         return await self._call(
             "PATCH",
             resource.path(ns, body["metadata"]["name"]),
@@ -130,7 +129,7 @@ class Api:
         timeout: float = TIMEOUT,
     ) -> None:
         """With a `uid`, a newer object of the same name is left alone, and the error is 409."""
-        options: Object = {"propagationPolicy": "Background"}
+        options: Json = {"propagationPolicy": "Background"}
         if uid:
             options["preconditions"] = {"uid": uid}
         if grace_seconds is not None:
@@ -139,7 +138,7 @@ class Api:
 
     async def watch(
         self, resource: Resource, ns: str, name: str, *, timeout: float = TIMEOUT
-    ) -> AsyncGenerator[Object | None, None]:
+    ) -> AsyncGenerator[Json | None, None]:
         """The object as it is now, then each new state; None while it does not exist."""
         seen: str | None = ""
         answered = time.monotonic()
@@ -175,7 +174,7 @@ class Api:
 
     async def events(
         self, resource: Resource, ns: str, version: int | str, fields: str = "", *, timeout: float = TIMEOUT
-    ) -> AsyncIterator[Object]:
+    ) -> AsyncIterator[Json]:
         """What happens after `version`, for about a minute."""
         query = {
             "watch": "true",
@@ -198,7 +197,7 @@ class Api:
                     raise _refusal(event["object"].get("code", 500), json.dumps(event["object"]).encode())
                 yield event
 
-    async def _watch_once(self, resource: Resource, ns: str, name: str, timeout: float) -> AsyncIterator[Object | None]:
+    async def _watch_once(self, resource: Resource, ns: str, name: str, timeout: float) -> AsyncIterator[Json | None]:
         fields = f"metadata.name={name}"
         page = await self._call("GET", resource.path(ns), timeout, query={"fieldSelector": fields})
         yield next((_typed(resource, item) for item in page.get("items") or []), None)
@@ -211,12 +210,12 @@ class Api:
         method: str,
         path: str,
         timeout: float,
-        body: Object | None = None,
+        body: Json | None = None,
         *,
         query: dict[str, str] | None = None,
         media: str = "application/json",
         missing_ok: bool = False,
-    ) -> Object:
+    ) -> Json:
         # Not escaped: the YAML parser behind server-side apply refuses JSON's surrogate pairs.
         data = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace")
         async with self._reporting(), asyncio.timeout(timeout):
@@ -228,7 +227,7 @@ class Api:
                 return {}
             if not response.ok:
                 raise _refusal(response.status, answer)
-            found: Object = json.loads(answer)
+            found: Json = json.loads(answer)
             return found
 
     async def _options(self) -> dict[str, Any]:
@@ -271,7 +270,7 @@ async def connect(context: str | None = None) -> AsyncIterator[Api]:
         yield Api(session, login)
 
 
-def _typed(resource: Resource, body: Object) -> Object:
+def _typed(resource: Resource, body: Json) -> Json:
     return {"apiVersion": resource.api_version, "kind": resource.kind, **body}
 
 

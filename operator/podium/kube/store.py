@@ -3,9 +3,10 @@
 import gc
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-Object = dict[str, Any]
+from podium.contract.objects import Json
+
 Key = tuple[str, str]  # namespace, name
 T = TypeVar("T")
 
@@ -17,11 +18,11 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(20_000)
 
 
-def key_of(found: Object) -> Key:
+def key_of(found: Json) -> Key:
     return found["metadata"]["namespace"], found["metadata"]["name"]
 
 
-def version_of(found: Object) -> int:
+def version_of(found: Json) -> int:
     return int(found["metadata"]["resourceVersion"])
 
 
@@ -34,7 +35,7 @@ class _Held(NamedTuple, Generic[T]):
 class Store(Generic[T]):
     """It never goes back to an older version, and never takes back an object that it saw deleted."""
 
-    def __init__(self, read: Callable[[Object], T], groups: Callable[[Key, T], Iterable[Hashable]]) -> None:
+    def __init__(self, read: Callable[[Json], T], groups: Callable[[Key, T], Iterable[Hashable]]) -> None:
         self._read, self._groups = read, groups
         self._held: dict[Key, _Held[T]] = {}
         self._grouped: dict[Hashable, dict[Key, T]] = {}
@@ -51,7 +52,7 @@ class Store(Generic[T]):
     def group(self, name: Hashable) -> dict[Key, T]:
         return self._grouped.get(name, {})
 
-    def put(self, found: Object) -> None:
+    def put(self, found: Json) -> None:
         key, uid, version = key_of(found), found["metadata"]["uid"], version_of(found)
         held = self._held.get(key)
         if uid in self._deleted or (held and held.version >= version):

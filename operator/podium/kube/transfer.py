@@ -9,10 +9,11 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
 from pathlib import Path
 
+from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
-from podium.contract.staging import Receipt
+from podium.contract.staging import StagingResult
 from podium.contract.volume import Area
-from podium.kube.api import Api, ApiError, Object
+from podium.kube.api import Api, ApiError
 from podium.kube.execute import execute
 from podium.kube.resources import COMPETITIONS, POD_TEMPLATES, PODS
 from podium.store.folders import extract_tar
@@ -27,7 +28,7 @@ MESSAGE_BYTES = 2**18
 HOPELESS = {"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
 
 
-class Volume:
+class VolumeClient:
     def __init__(self, api: Api, ns: str, pod: str) -> None:
         self._api = api
         self._ns = ns
@@ -35,7 +36,7 @@ class Volume:
 
     async def upload(
         self, area: Area, path: Path, filename: str, on_progress: Callable[[int], object] = lambda sent: None
-    ) -> Receipt:
+    ) -> StagingResult:
         """`on_progress` gets the number of bytes sent so far. Bytes that are there already are not sent."""
         size = path.stat().st_size
         check_size(size, size_limit(area))
@@ -46,7 +47,7 @@ class Volume:
         if not answer:
             await self.run("receive", {**arguments, "size": size}, answer.extend, _content(path, size, on_progress))
         on_progress(size)
-        return Receipt.loads(answer.decode())
+        return StagingResult.loads(answer.decode())
 
     async def download(self, path: str, dest: Path, on_progress: Callable[[int], object] = lambda got: None) -> int:
         """Copies a folder's files, or one file, into `dest`. Returns how many there were."""
@@ -121,7 +122,7 @@ class Volume:
     async def run(
         self,
         verb: str,
-        arguments: Object,
+        arguments: Json,
         on_stdout: Callable[[bytes], object],
         stdin: AsyncIterator[bytes] | None = None,
     ) -> None:
@@ -132,7 +133,7 @@ class Volume:
             return
         last_line = end.stderr.strip().rpartition("\n")[2]
         try:
-            receipt = Receipt.loads(last_line)
+            receipt = StagingResult.loads(last_line)
             failure = Failure(Reason(receipt.reason or ""), receipt.message)
         except (ValueError, TypeError):
             failure = Failure(Reason.INTERNAL_ERROR, f"The transfer pod failed: {end.message}. {last_line}".strip())
@@ -146,10 +147,10 @@ class Volume:
 
 
 @asynccontextmanager
-async def open_volume(api: Api, ns: str, competition: str) -> AsyncIterator[Volume]:
+async def open_volume(api: Api, ns: str, competition: str) -> AsyncIterator[VolumeClient]:
     pod = await api.create(PODS, ns, pod_from(await _template(api, ns, competition)))
     name = pod["metadata"]["name"]
-    volume = Volume(api, ns, name)
+    volume = VolumeClient(api, ns, name)
     keeper = asyncio.create_task(volume.keep_alive())
     try:
         await _started(api, ns, name)
@@ -160,7 +161,7 @@ async def open_volume(api: Api, ns: str, competition: str) -> AsyncIterator[Volu
             await api.delete(PODS, ns, name, grace_seconds=1, timeout=10)
 
 
-def pod_from(template: Object) -> Object:
+def pod_from(template: Json) -> Json:
     # Setting blockOwnerDeletion can need rights on the owner that a user lacks.
     owners = [{**owner, "blockOwnerDeletion": False} for owner in template["metadata"].get("ownerReferences", [])]
     metadata = {key: template["template"].get("metadata", {}).get(key, {}) for key in ("labels", "annotations")}
@@ -168,7 +169,7 @@ def pod_from(template: Object) -> Object:
     return {"metadata": metadata, "spec": template["template"]["spec"]}
 
 
-async def _template(api: Api, ns: str, competition: str) -> Object:
+async def _template(api: Api, ns: str, competition: str) -> Json:
     """Waits a little, since a Competition that was only just applied has none yet."""
     for _ in range(2 * TEMPLATE_SECONDS):
         if template := await api.get(POD_TEMPLATES, ns, f"{competition}-transfer"):
@@ -201,7 +202,7 @@ async def _started(api: Api, ns: str, name: str) -> None:
     raise Failure(Reason.START_FAILED, f"{message} {cause}")
 
 
-def _unmet(found: Object) -> str:
+def _unmet(found: Json) -> str:
     conditions = found.get("status", {}).get("conditions", [])
     return next((each.get("message", "") for each in conditions if each["status"] != "True"), "")
 

@@ -13,7 +13,7 @@ from podium.referee import processes
 _KILLED = 128 + signal.SIGKILL
 
 
-class ContainerSeat:
+class ContainerRunner:
     tmp = "/tmp"
     has_own_home = True
 

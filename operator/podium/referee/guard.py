@@ -11,7 +11,7 @@ from podium.contract.reasons import Failure, Reason
 from podium.contract.views import Role
 from podium.referee import processes
 from podium.referee.canary import NetworkCheck
-from podium.referee.containers import ContainerSeat
+from podium.referee.containers import ContainerRunner
 from podium.referee.watchdog import Watchdog
 
 MAX_PROCESSES = 1024
@@ -20,7 +20,7 @@ _WATCHDOG_GRACE = 15
 
 
 class PodGuard:
-    def __init__(self, plan: Plan, seats: Mapping[Role, ContainerSeat]) -> None:
+    def __init__(self, plan: Plan, seats: Mapping[Role, ContainerRunner]) -> None:
         self._plan, self._seats = plan, seats
         self._watchdog: Watchdog | None = None
         self._network = NetworkCheck(plan.canary) if plan.canary else None

@@ -11,10 +11,10 @@ from podium.contract.layouts import HOME
 from podium.contract.mounts import view_mounts, working_folders
 from podium.contract.plan import Plan
 from podium.contract.views import Role, Slot
-from podium.referee.venue import Venue
+from podium.referee.environment import RunEnvironment
 
 
-class LocalSeat:
+class LocalRunner:
     has_own_home = False
 
     def __init__(self, root: str, tmp: str, launcher: list[str], env: Mapping[str, str]) -> None:
@@ -57,14 +57,14 @@ def has_fixed_paths(plan: Plan) -> bool:
     return not plan.layout.root.startswith(HOME)
 
 
-def local_venue(
+def local_environment(
     plan: Plan,
     work: Path,
     sources: Mapping[Slot, Path],
     run_folder: Path,
     env: Mapping[Role, Mapping[str, str]],
     bubblewrap: str | None,
-) -> Venue:
+) -> RunEnvironment:
     """What a pod gets by mounts is here a link or, where programs hard-code their paths, a bubblewrap bind."""
     for folder in working_folders(plan):
         (work / folder).mkdir(parents=True, exist_ok=True)
@@ -84,8 +84,8 @@ def local_venue(
                     link.rmdir()
                 link.symlink_to(target)
         seen_root = plan.layout.root if launcher else str(root)
-        seats[role] = LocalSeat(seen_root, str(work / role / "tmp"), launcher, env.get(role, {}))
-    return Venue(work, sources, run_folder.parent, run_folder.name, seats)
+        seats[role] = LocalRunner(seen_root, str(work / role / "tmp"), launcher, env.get(role, {}))
+    return RunEnvironment(work, sources, run_folder.parent, run_folder.name, seats)
 
 
 def _bubblewrap(program: str, root: str, places: Mapping[str, Path]) -> list[str]:

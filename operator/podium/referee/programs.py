@@ -9,8 +9,8 @@ from pathlib import Path
 from podium.contract import volume
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import Role
+from podium.referee.environment import ProgramRunner
 from podium.referee.logs import Log
-from podium.referee.venue import Seat
 
 _KILLED = (128 + signal.SIGTERM, 128 + signal.SIGKILL)
 _NOT_RUN = (126, 127)  # the shell's codes for a command that is missing, or not executable
@@ -23,7 +23,9 @@ _ADVICE = {
 
 
 class Running:
-    def __init__(self, role: Role, seat: Seat, script: str, time_limit: int, run_folder: Path, echo: bool) -> None:
+    def __init__(
+        self, role: Role, seat: ProgramRunner, script: str, time_limit: int, run_folder: Path, echo: bool
+    ) -> None:
         self.role, self.time_limit = role, time_limit
         self.exit_code: int | None = None
         self.ended = False

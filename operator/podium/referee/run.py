@@ -17,25 +17,25 @@ from podium.contract.report import Report, size_limit
 from podium.contract.views import Folder, Role, Slot
 from podium.referee import notes, scores
 from podium.referee.disclosure import Disclosure
-from podium.referee.furnish import Commands, Furnisher
+from podium.referee.environment import RunEnvironment
+from podium.referee.folders import Commands, RunFolders
 from podium.referee.mirror import Mirror, synchronise
 from podium.referee.programs import Running
 from podium.referee.results import LivePage, media_in
 from podium.referee.script import script
 from podium.referee.trees import Parts, Tree
-from podium.referee.venue import Venue
 
 _TICK = 0.05
 
 
-def termination_message(plan: Plan, venue: Venue) -> str:
+def termination_message(plan: Plan, environment: RunEnvironment) -> str:
     """Referees the run, and returns as much of its report as the kubelet would pass on."""
-    return referee(plan, venue).packed(size_limit(len(plan.programs) + 1), plan.columns).dumps()
+    return referee(plan, environment).packed(size_limit(len(plan.programs) + 1), plan.columns).dumps()
 
 
-def referee(plan: Plan, venue: Venue) -> Report:
+def referee(plan: Plan, environment: RunEnvironment) -> Report:
     with ExitStack() as cleanup:
-        run = _Run(plan, venue, cleanup)
+        run = _Run(plan, environment, cleanup)
         report = _reporting(run.play)
         ending = _reporting(lambda: run.finish(report))
         return run.with_facts(ending if report.succeeded else report)
@@ -67,9 +67,9 @@ class _Chore:
 
 
 class _Run:
-    def __init__(self, plan: Plan, venue: Venue, cleanup: ExitStack) -> None:
-        self._plan, self._venue, self._cleanup = plan, venue, cleanup
-        self._furnisher = Furnisher(plan, venue)
+    def __init__(self, plan: Plan, environment: RunEnvironment, cleanup: ExitStack) -> None:
+        self._plan, self._venue, self._cleanup = plan, environment, cleanup
+        self._furnisher = RunFolders(plan, environment)
         self._concurrent = plan.mode == "Concurrent"
         self._commands: dict[Role, Commands] = {}
         self._running: dict[Role, Running] = {}
@@ -151,20 +151,20 @@ class _Run:
         return report
 
     def _prepare(self) -> None:
-        venue = self._venue
-        (venue.run_folder / volume.LOGS).mkdir(parents=True, exist_ok=True)
-        if venue.guard:
-            venue.guard.admit()
-        self._commands = self._furnisher.furnish()
+        environment = self._venue
+        (environment.run_folder / volume.LOGS).mkdir(parents=True, exist_ok=True)
+        if environment.guard:
+            environment.guard.admit()
+        self._commands = self._furnisher.prepare_folders()
         if self._furnisher.copier.linked:
-            venue.warn(self._links_warning())
-        for role in venue.seats.keys() - self._commands.keys():
-            venue.seats[role].stop()
-        self._work = self._tree(venue.work)
+            environment.warn(self._links_warning())
+        for role in environment.seats.keys() - self._commands.keys():
+            environment.seats[role].stop()
+        self._work = self._tree(environment.work)
         self._output = self._folder(Folder.OUTPUT)
         self._predictions = self._folder(Folder.PREDICTIONS) if len(self._commands) > 1 else None
         self._disclosure = Disclosure(self._output, has_predictions=self._predictions is None)
-        self._page = LivePage(self._output, venue.run_folder)
+        self._page = LivePage(self._output, environment.run_folder)
         self._chores = [_Chore(0.25, self._check_disk), _Chore(0.1, self._page.save)]
 
     def _predict(self) -> Failure | None:
@@ -256,8 +256,8 @@ class _Run:
         return mirrors
 
     def _start(self, role: Role) -> Running:
-        seat, venue = self._venue.seats[role], self._venue
-        layout, packages = self._plan.layout, venue.sources.get(Slot.packages(role))
+        seat, environment = self._venue.seats[role], self._venue
+        layout, packages = self._plan.layout, environment.sources.get(Slot.packages(role))
         text = script(
             self._commands[role],
             layout.views[role],
@@ -268,7 +268,7 @@ class _Run:
             seat.has_own_home,
         )
         limit = self._plan.programs[role].time_limit
-        self._running[role] = Running(role, seat, text, limit, venue.run_folder, venue.echo_logs)
+        self._running[role] = Running(role, seat, text, limit, environment.run_folder, environment.echo_logs)
         return self._running[role]
 
     def _wait(self, done: Callable[[], bool], extra: Iterable[_Chore] = ()) -> None:

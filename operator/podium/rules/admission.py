@@ -18,14 +18,16 @@ _HELD = "It waits for your earlier Submissions to end, since they could use up t
 
 
 @dataclass(frozen=True)
-class Gate:
+class PhaseReadiness:
     """The Phase that was submitted to, as it stands."""
 
     phase: Phase | None
     readiness: Revision | Failure
 
 
-def admit(submission: Submission, gate: Gate, patience: int, now: datetime, own: Sequence[Entry] = ()) -> Submission:
+def admit(
+    submission: Submission, gate: PhaseReadiness, patience: int, now: datetime, own: Sequence[Entry] = ()
+) -> Submission:
     """The Submission admitted, refused, or waiting with the reason why. `own` holds the participant's others."""
     spec = submission.spec
     own = belonging(own, gate.phase.spec.competition) if gate.phase else own
@@ -71,7 +73,7 @@ def _must_wait(submission: Submission, phase: Phase, revision: Revision, own: Se
     return quota.could_be_used_up(left, own, at, revision.longest_seconds)
 
 
-def needs_its_turn(submission: Submission, gate: Gate) -> bool:
+def needs_its_turn(submission: Submission, gate: PhaseReadiness) -> bool:
     """Whether its admission depends on the participant's earlier Submissions."""
     status, spec = submission.status, submission.spec
     if status.final or status.revision or spec.test or spec.migrated_from or spec.cancel:
@@ -96,3 +98,6 @@ def gives_up_at(submission: Submission, patience: int, now: datetime) -> datetim
     """Counted from when the operator first saw it, so that downtime fails nobody."""
     seen = find_condition(submission.status.conditions, "Finished")
     return (seen.last_transition_time if seen else now) + timedelta(seconds=patience)
+
+
+Gate = PhaseReadiness  # its released name

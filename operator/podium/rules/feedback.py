@@ -90,7 +90,7 @@ class Rights:
         return key.casefold() in self.hidden_keys or (key.startswith(PRIVATE_SCORES) and not self.ended)
 
 
-class Secrecy:
+class FeedbackPolicy:
     """One Competition's rules at one moment, for admins or for everyone else."""
 
     def __init__(self, competition: Competition, phases: Iterable[Phase], now: datetime, admin: bool) -> None:
@@ -176,3 +176,6 @@ class Secrecy:
             columns += [column for column in plain if (column.phase or owner.name) == run.name]
         shown = {column.key.casefold() for column in columns if not column.hidden}
         return {column.key.casefold() for column in columns if column.hidden} - shown
+
+
+Secrecy = FeedbackPolicy  # its released name

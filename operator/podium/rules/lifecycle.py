@@ -11,7 +11,7 @@ from podium.api.submission import Received, Run, State, Submission
 from podium.contract import pod, staging, volume
 from podium.contract.reasons import Reason
 from podium.rules import runs, top_folder
-from podium.rules.observe import POD_RUNNING, POD_STARTING, Sight, Stage, Workload, observe
+from podium.rules.observe import POD_RUNNING, POD_STARTING, Observation, Stage, Workload, observe
 from podium.rules.verdict import staging_verdict
 
 # No Phase can have this name.
@@ -76,7 +76,7 @@ def begin(submission: Submission, revision: Revision, number: int = 1) -> Submis
 
 def look(
     submission: Submission, revision: Revision, workloads: Mapping[str, Workload], now: datetime
-) -> dict[str, Sight]:
+) -> dict[str, Observation]:
     """What has become of each Job that holds a slot."""
     sights = {}
     for run in submission.status.work:
@@ -90,7 +90,7 @@ def look(
 
 
 def advance(
-    submission: Submission, revision: Revision, sights: Mapping[str, Sight], max_attempts: int, now: datetime
+    submission: Submission, revision: Revision, sights: Mapping[str, Observation], max_attempts: int, now: datetime
 ) -> Submission:
     status = submission.status
     if status.download and status.download.job and status.download.job in sights:
@@ -202,7 +202,9 @@ def _in_progress(submission: Submission, revision: Revision, now: datetime) -> S
     return with_state(submission, State.QUEUED if waits else State.RUNNING, reason, message, now)
 
 
-def _follow_download(submission: Submission, run: Run, sight: Sight, max_attempts: int, now: datetime) -> Submission:
+def _follow_download(
+    submission: Submission, run: Run, sight: Observation, max_attempts: int, now: datetime
+) -> Submission:
     run = runs.follow(run, sight, max_attempts, now)
     if sight.stage is not Stage.ENDED:
         return changed(submission, download=run)

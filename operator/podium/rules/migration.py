@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from podium.api.common import Json, digest, stamp
+from podium.api.common import digest, stamp
 from podium.api.competition import Competition
 from podium.api.leaderboard import Column, Leaderboard
 from podium.api.phase import Phase
 from podium.api.submission import Submission
+from podium.contract.objects import Json
 from podium.rules import schedule
 from podium.rules.board import leaderboard_of, standing_entries, undecidable
 from podium.rules.eligibility import eligible

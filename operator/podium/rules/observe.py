@@ -4,11 +4,9 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import Enum, auto
-from typing import Any
 
+from podium.contract.objects import Json
 from podium.contract.reasons import Reason
-
-Json = dict[str, Any]
 
 POD_STARTING = "Its pod is starting."
 POD_RUNNING = "Running."
@@ -39,7 +37,7 @@ class Stage(Enum):
 
 
 @dataclass(frozen=True)
-class Sight:
+class Observation:
     stage: Stage
     reason: Reason = Reason.RUNNING
     message: str = POD_RUNNING
@@ -50,16 +48,20 @@ class Sight:
 
 def observe(
     workload: Workload, main: str, known_pod: str | None, since: datetime, start_timeout: int, now: datetime
-) -> Sight:
+) -> Observation:
     sight = _look(workload, main, known_pod, now, start_timeout)
     absent = _ABSENT.search(sight.message) if sight.stage is Stage.STARTING else None
     if absent and now >= since + min(PULL_PATIENCE, timedelta(seconds=start_timeout)):
-        return Sight(Stage.BROKEN, Reason.DATA_MISSING, f"The Phase needs a {absent[0]}. The organiser should add it.")
+        return Observation(
+            Stage.BROKEN, Reason.DATA_MISSING, f"The Phase needs a {absent[0]}. The organiser should add it."
+        )
     if sight.stage is Stage.STARTING and now >= since + timedelta(seconds=start_timeout):
         reason = Reason.START_FAILED if sight.reason is Reason.STARTING else sight.reason
         first, newline, rest = sight.message.partition("\n")
         advice = "The organiser should mend that, or raise pod.startTimeoutSeconds."
-        return Sight(Stage.BROKEN, reason, f"It did not start in {start_timeout} s. {first} {advice}{newline}{rest}")
+        return Observation(
+            Stage.BROKEN, reason, f"It did not start in {start_timeout} s. {first} {advice}{newline}{rest}"
+        )
     return sight
 
 
@@ -70,17 +72,19 @@ def is_over(pod: Json) -> bool:
     return ended or status.get("phase") in ("Succeeded", "Failed")
 
 
-def _look(workload: Workload, main: str, known_pod: str | None, now: datetime, start_timeout: int) -> Sight:
+def _look(workload: Workload, main: str, known_pod: str | None, now: datetime, start_timeout: int) -> Observation:
     job = workload.job
     if workload.invalid:
         message = f"Kubernetes refused its Job. The organiser should correct the Phase: {workload.invalid}"
-        return Sight(Stage.BROKEN, Reason.INVALID_SPEC, message)
+        return Observation(Stage.BROKEN, Reason.INVALID_SPEC, message)
     if job is None and workload.unborn:
         return _starting(Reason.POD_REFUSED, workload.warning)
     if job is None or job["metadata"].get("deletionTimestamp"):
         return _lost("its Job was deleted")
     if job["spec"].get("suspend"):
-        return Sight(Stage.SUSPENDED, Reason.SUSPENDED, "Its Job is suspended, and waits for the cluster's own queue.")
+        return Observation(
+            Stage.SUSPENDED, Reason.SUSPENDED, "Its Job is suspended, and waits for the cluster's own queue."
+        )
     pods = sorted(workload.pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
     staying = [pod for pod in pods if not pod["metadata"].get("deletionTimestamp")]
     if pod := next((pod for pod in staying if known_pod in (None, pod["metadata"]["name"])), None):
@@ -92,7 +96,7 @@ def _look(workload: Workload, main: str, known_pod: str | None, now: datetime, s
     return _starting(Reason.POD_REFUSED, workload.warning)
 
 
-def _look_at_pod(pod: Json, main: str, warning: str | None, now: datetime, start_timeout: int) -> Sight:
+def _look_at_pod(pod: Json, main: str, warning: str | None, now: datetime, start_timeout: int) -> Observation:
     name, status = pod["metadata"]["name"], pod.get("status", {})
     states = {container["name"]: container["state"] for container in status.get("containerStatuses", [])}
     exits = {container: state["terminated"] for container, state in states.items() if "terminated" in state}
@@ -102,10 +106,10 @@ def _look_at_pod(pod: Json, main: str, warning: str | None, now: datetime, start
         return _lost(f"its pod was stopped ({disruption.get('reason')})")
     if cause == "Evicted" and re.search("exceed.*limit", detail):
         message = f"The run wrote too much. Write less, or ask the organiser to raise pod.scratchSize.\n{detail}"
-        return Sight(Stage.BROKEN, Reason.OUT_OF_DISK, message, name)
+        return Observation(Stage.BROKEN, Reason.OUT_OF_DISK, message, name)
     if cause == "DeadlineExceeded":
         message = "The pod outlived all its time limits. Make the run shorter, or ask the organiser to raise them."
-        return Sight(Stage.BROKEN, Reason.TIME_LIMIT_EXCEEDED, message, name)
+        return Observation(Stage.BROKEN, Reason.TIME_LIMIT_EXCEEDED, message, name)
     if cause or "Unknown" in exits.get(main, {}).get("reason", ""):
         return _lost(f"its node dropped the pod ({cause or 'restart'})")
     if trouble := _container_trouble(status, now, start_timeout):
@@ -115,11 +119,11 @@ def _look_at_pod(pod: Json, main: str, warning: str | None, now: datetime, start
         ended = datetime.fromisoformat(exits[main].get("finishedAt") or now.isoformat())
         settled = len(exits) == len(states) or exits[main]["exitCode"] != 0 or now >= ended + _STRAGGLER_PATIENCE
         images = {one["name"]: one["imageID"] for one in status["containerStatuses"] if one.get("imageID")}
-        return Sight(Stage.ENDED if settled else Stage.RUNNING, pod=name, exits=exits, images=images)
+        return Observation(Stage.ENDED if settled else Stage.RUNNING, pod=name, exits=exits, images=images)
     if status.get("phase") == "Failed":
         return _lost("its pod failed before it ran")
     if states and not any("waiting" in state for state in states.values()):
-        return Sight(Stage.RUNNING, pod=name, exits=exits)
+        return Observation(Stage.RUNNING, pod=name, exits=exits)
     if (scheduled := _condition(pod, "PodScheduled")) and scheduled["status"] == "False":
         # A new claim is unbound for a moment, which is not worth a status.
         why = scheduled.get("message", "")
@@ -127,14 +131,14 @@ def _look_at_pod(pod: Json, main: str, warning: str | None, now: datetime, start
     return _starting(Reason.STARTING, warning)
 
 
-def _container_trouble(status: Json, now: datetime, start_timeout: int) -> Sight | None:
+def _container_trouble(status: Json, now: datetime, start_timeout: int) -> Observation | None:
     for container in status.get("containerStatuses", []):
         waiting, ended = container["state"].get("waiting", {}), container["state"].get("terminated", {})
         name, cause, detail = container["name"], waiting.get("reason", ""), waiting.get("message", "")
         if cause in _PULL_ERRORS:
             started = datetime.fromisoformat(status.get("startTime") or now.isoformat())
             patient = now < started + min(PULL_PATIENCE, timedelta(seconds=start_timeout))
-            return Sight(
+            return Observation(
                 Stage.STARTING if patient and not _HOPELESS_PULL.search(cause + detail) else Stage.BROKEN,
                 Reason.IMAGE_UNAVAILABLE,
                 f"The image {container['image']} cannot be pulled. "
@@ -142,17 +146,17 @@ def _container_trouble(status: Json, now: datetime, start_timeout: int) -> Sight
             )
         if 'subPath directory for volumeMount "claim-' in detail:
             message = "The path of a claim source does not exist on its claim. The organiser should check it."
-            return Sight(Stage.BROKEN, Reason.DATA_MISSING, message)
+            return Observation(Stage.BROKEN, Reason.DATA_MISSING, message)
         if 'subPath directory for volumeMount "lender"' in detail:
             message = "The Competition that fromCompetition names does not have that upload. Check its digest."
-            return Sight(Stage.BROKEN, Reason.UPLOAD_NOT_FOUND, message)
+            return Observation(Stage.BROKEN, Reason.UPLOAD_NOT_FOUND, message)
         if 'subPath directory for volumeMount "store"' in detail:
             # The kubelet says the same when two pods make one folder at once, so only repeats mean a full volume.
-            return Sight(Stage.LOST, Reason.VOLUME_FULL, "no folder could be made on the Competition's volume")
+            return Observation(Stage.LOST, Reason.VOLUME_FULL, "no folder could be made on the Competition's volume")
         if cause in ("CreateContainerConfigError", "CreateContainerError", "RunContainerError"):
             return _starting(Reason.STARTING, f"container {name}: {detail}")
         if ended.get("reason") in ("StartError", "ContainerCannotRun"):
-            return Sight(
+            return Observation(
                 Stage.BROKEN,
                 Reason.START_FAILED,
                 f"The {name} container cannot start. The organiser should check that its image has sh, "
@@ -161,15 +165,18 @@ def _container_trouble(status: Json, now: datetime, start_timeout: int) -> Sight
     return None
 
 
-def _starting(reason: Reason, obstacle: str | None) -> Sight:
+def _starting(reason: Reason, obstacle: str | None) -> Observation:
     if not obstacle:
-        return Sight(Stage.STARTING, Reason.STARTING, POD_STARTING)
-    return Sight(Stage.STARTING, reason, f"Its pod is held up: {' '.join(obstacle.split())[:600].rstrip('.')}.")
+        return Observation(Stage.STARTING, Reason.STARTING, POD_STARTING)
+    return Observation(Stage.STARTING, reason, f"Its pod is held up: {' '.join(obstacle.split())[:600].rstrip('.')}.")
 
 
-def _lost(how: str) -> Sight:
-    return Sight(Stage.LOST, Reason.DISRUPTED, how)
+def _lost(how: str) -> Observation:
+    return Observation(Stage.LOST, Reason.DISRUPTED, how)
 
 
 def _condition(found: Json, kind: str) -> Json | None:
     return next((one for one in found.get("status", {}).get("conditions", []) if one["type"] == kind), None)
+
+
+Sight = Observation  # its released name

@@ -16,7 +16,7 @@ Turns = Mapping[CompetitionKey | ParticipantKey, int]  # when each last got a sl
 
 
 @dataclass(frozen=True, slots=True)
-class Claimant:
+class SlotRequest:
     """An admitted Submission that has not ended."""
 
     competition: CompetitionKey
@@ -56,16 +56,16 @@ class _Line:
     """One competition's waiting runs."""
 
     def __init__(self) -> None:
-        self.started: deque[Claimant] = deque()
-        self.fresh: dict[ParticipantKey, deque[Claimant]] = {}
+        self.started: deque[SlotRequest] = deque()
+        self.fresh: dict[ParticipantKey, deque[SlotRequest]] = {}
 
-    def add(self, claimant: Claimant) -> None:
+    def add(self, claimant: SlotRequest) -> None:
         if claimant.started:
             self.started.extend([claimant] * claimant.waiting)
         else:
             self.fresh.setdefault(claimant.participant_key, deque()).append(claimant)
 
-    def take(self, turns: Turns) -> Claimant:
+    def take(self, turns: Turns) -> SlotRequest:
         if not self.started:
             # Participants are in the order of their earliest Submission, and min keeps the first of equals.
             participant = min(self.fresh, key=lambda key: turns.get(key, 0))
@@ -77,8 +77,8 @@ class _Line:
 
 
 def serve(
-    claimants: Iterable[Claimant], turns: Turns, free_in: Callable[[CompetitionKey], float]
-) -> Iterator[Claimant]:
+    claimants: Iterable[SlotRequest], turns: Turns, free_in: Callable[[CompetitionKey], float]
+) -> Iterator[SlotRequest]:
     """Yields a claimant for each slot, in the order that slots are given out, until no competition has room."""
     lines: dict[CompetitionKey, _Line] = {}
     for claimant in sorted((one for one in claimants if one.waiting), key=lambda one: (one.submitted, one.name)):
@@ -95,3 +95,6 @@ def serve(
         last[competition] = last[claimant.participant_key] = turn
         given[competition] += 1
         yield claimant
+
+
+Claimant = SlotRequest  # its released name

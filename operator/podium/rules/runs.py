@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from podium.api.common import Json, digest
+from podium.api.common import digest
 from podium.api.revision import RunSpec
 from podium.api.submission import Predictions, Run, State, Submission
+from podium.contract.objects import Json
 from podium.contract.reasons import Reason
 from podium.contract.report import DIGEST_LENGTH, Report
 from podium.rules import top_folder
-from podium.rules.observe import POD_STARTING, Sight, Stage
+from podium.rules.observe import POD_STARTING, Observation, Stage
 from podium.rules.verdict import run_verdict
 
 # The failures that files in the wrong folder can cause.
@@ -40,7 +41,7 @@ def started(run: Run, job: str, now: datetime) -> Run:
 
 def with_staged_digests(run: Run, spec: RunSpec, fetched: Mapping[str, str | None]) -> Run:
     """Notes which file each staged source came from. `fetched` has their digests, by key."""
-    orders = spec.staging_orders()
+    orders = spec.staging_requests()
     known = {slot: order.upload or order.sha256 or fetched.get(order.key) for slot, order in orders.items()}
     reused = spec.prediction_slots if run.predictions else ()
     digests = {str(slot): found[:DIGEST_LENGTH] for slot, found in known.items() if found and slot not in reused}
@@ -113,7 +114,7 @@ def reported(run: Run, report: Report, now: datetime) -> Run:
     )
 
 
-def follow(run: Run, sight: Sight, max_attempts: int, now: datetime) -> Run:
+def follow(run: Run, sight: Observation, max_attempts: int, now: datetime) -> Run:
     """All but the verdict on a pod that ended, which depends on what it was for."""
     if sight.stage is Stage.LOST:
         if run.attempt >= max_attempts + bool(run.first_failure):
@@ -133,7 +134,9 @@ def follow(run: Run, sight: Sight, max_attempts: int, now: datetime) -> Run:
     return run.model_copy(update=changes | {"start_time": now if resumed else run.start_time})
 
 
-def follow_evaluation(run: Run, sight: Sight, spec: RunSpec, folder: str, max_attempts: int, now: datetime) -> Run:
+def follow_evaluation(
+    run: Run, sight: Observation, spec: RunSpec, folder: str, max_attempts: int, now: datetime
+) -> Run:
     run = follow(run, sight, max_attempts, now)
     run = run.model_copy(update={"results": f"{folder}/{run.pod}" if run.pod else None})
     report = run_verdict(sight, spec) if run.state is State.RUNNING else None

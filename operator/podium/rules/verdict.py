@@ -7,12 +7,12 @@ from podium.api.revision import RunSpec
 from podium.contract import pod, staging
 from podium.contract.reasons import Reason
 from podium.contract.report import Report
-from podium.contract.staging import Receipt
+from podium.contract.staging import StagingResult
 from podium.contract.views import Role
-from podium.rules.observe import Sight, Stage
+from podium.rules.observe import Observation, Stage
 
 
-def run_verdict(sight: Sight, spec: RunSpec) -> Report | None:
+def run_verdict(sight: Observation, spec: RunSpec) -> Report | None:
     """None while the run goes on."""
     referee, scoring = sight.exits.get(pod.REFEREE, {}), sight.exits.get(Role.SCORING)
     report = Report.loads(referee.get("message", "")) if referee.get("exitCode") == 0 else None
@@ -49,12 +49,12 @@ def run_verdict(sight: Sight, spec: RunSpec) -> Report | None:
     return Report(Reason.INTERNAL_ERROR, _no_answer("referee", referee["exitCode"]))
 
 
-def staging_verdict(sight: Sight, main: str = staging.CONTAINER) -> Receipt:
+def staging_verdict(sight: Observation, main: str = staging.CONTAINER) -> StagingResult:
     ended = sight.exits[main]
     with suppress(ValueError, TypeError):
         if ended["exitCode"] == 0:
-            return Receipt.loads(ended.get("message", ""))
-    return Receipt(Reason.INTERNAL_ERROR, _no_answer("staging", ended["exitCode"]))
+            return StagingResult.loads(ended.get("message", ""))
+    return StagingResult(Reason.INTERNAL_ERROR, _no_answer("staging", ended["exitCode"]))
 
 
 def _no_answer(container: str, code: int) -> str:

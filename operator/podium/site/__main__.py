@@ -13,13 +13,13 @@ from podium.contract import volume
 from podium.kube.api import connect
 from podium.kube.store import collect_garbage_rarely
 from podium.site.app import create_app
-from podium.site.catalogue import Catalogue
-from podium.site.visit import Site
+from podium.site.cache import SiteCache
+from podium.site.context import Site
 
 
 async def serve() -> None:
     async with connect() as api:
-        catalogue = Catalogue(api, api.default_namespace, os.environ["PODIUM_COMPETITION"])
+        catalogue = SiteCache(api, api.default_namespace, os.environ["PODIUM_COMPETITION"])
         app = create_app(Site(catalogue, Path(volume.MOUNT), Path(public.MOUNT)))
         # No access log: addresses can hold a draft's key, or a ticket.
         config = uvicorn.Config(app, "", PORT, access_log=False, proxy_headers=False, timeout_graceful_shutdown=50)

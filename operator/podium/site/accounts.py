@@ -2,28 +2,28 @@
 
 from podium.api import participant
 from podium.api.common import stamp
-from podium.api.participant import Member, ParticipantSpec, likeness
+from podium.api.participant import Member, ParticipantSpec, normalised_name
 from podium.kube.resources import PARTICIPANTS
+from podium.site.context import RequestContext
 from podium.site.refusals import Refused
 from podium.site.shapes import Account, Registered, Registration
-from podium.site.visit import Visit
 
 
-async def register(visit: Visit, form: Registration) -> Registered:
+async def register(visit: RequestContext, form: Registration) -> Registered:
     spec, catalogue = visit.competition.spec, visit.catalogue
     if spec.registration == "Closed":
         raise Refused(403, "RegistrationClosed", "Registration is closed. Ask the organiser for a token.")
     visit.site.registrations.spend(visit.address)
     name, contact = " ".join(form.name.split()), " ".join(form.contact.split())
-    if not likeness(name) or not (name + contact).isprintable():
+    if not normalised_name(name) or not (name + contact).isprintable():
         raise Refused(422, "InvalidName", "Give a name and a contact in ordinary, visible characters.")
     if visit.has_terms and not form.accept_terms:
         raise Refused(422, "TermsNotAccepted", "Accept the terms to register.")
     # Taking a name with Submissions, or an admin's, would hand over what is theirs.
     taken = (
-        catalogue.participant("likeness", likeness(name))
+        catalogue.participant("likeness", normalised_name(name))
         or catalogue.submissions_like(name)
-        or likeness(name) in map(likeness, spec.admins)
+        or normalised_name(name) in map(normalised_name, spec.admins)
     )
     token = participant.new_token()
     wanted = ParticipantSpec(
@@ -39,7 +39,7 @@ async def register(visit: Visit, form: Registration) -> Registered:
     return Registered(name=name, approved=wanted.approved, token=token)
 
 
-def account(visit: Visit) -> Account:
+def account(visit: RequestContext) -> Account:
     found = visit.signed_in()
     return Account(
         name=found.shown_name,
@@ -49,7 +49,7 @@ def account(visit: Visit) -> Account:
     )
 
 
-async def accept_terms(visit: Visit) -> Account:
+async def accept_terms(visit: RequestContext) -> Account:
     if (found := account(visit)).must_accept_terms:
         await visit.catalogue.change(PARTICIPANTS, visit.signed_in(), {"acceptedTerms": stamp(visit.now)})
     return found.model_copy(update={"must_accept_terms": False})

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Header, Query, Response
 from fastapi.security import HTTPBearer
 
 from podium.site import accounts, boards, content, intake, phases, results, shapes, submissions
-from podium.site.visit import Visiting
+from podium.site.context import Visiting
 
 
 async def _check_csrf(visit: Visiting) -> None:

@@ -14,9 +14,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from podium.kube.api import ApiError
 from podium.site import api_routes, file_routes, page_routes
+from podium.site.context import Site
 from podium.site.refusals import Refused
 from podium.site.rendering import page
-from podium.site.visit import Site
 
 _FORM_BYTES = 16 << 10
 _HEADERS = {

@@ -5,37 +5,37 @@ from podium.api.public import sign
 from podium.rules.board import Board, rank
 from podium.rules.board_csv import to_csv
 from podium.rules.entries import Entry
-from podium.site.catalogue import Held
+from podium.site.cache import Held
+from podium.site.context import RequestContext
 from podium.site.refusals import Refused
 from podium.site.results import media_links
 from podium.site.shapes import BoardView, ColumnView, Record, RowView
-from podium.site.visit import Visit
 
 
-def _memo_key(visit: Visit, phase: str) -> tuple[object, ...]:
+def _memo_key(visit: RequestContext, phase: str) -> tuple[object, ...]:
     """All that a board depends on, but for the objects themselves."""
     ended = tuple(bool(one.spec.end_time and one.spec.end_time <= visit.now) for one in visit.catalogue.phases())
     return phase, visit.is_admin, ended, visit.name if _is_anonymous(visit) else None
 
 
-def _is_anonymous(visit: Visit) -> bool:
+def _is_anonymous(visit: RequestContext) -> bool:
     site = visit.competition.spec.site
     return bool(site and site.anonymous) and not visit.is_admin
 
 
-def board_view(visit: Visit, phase: str) -> BoardView:
+def board_view(visit: RequestContext, phase: str) -> BoardView:
     visit.catalogue.phase(phase)
     return visit.catalogue.remember(("board", _memo_key(visit, phase)), lambda: _board_view(visit, phase))
 
 
-def board_json(visit: Visit, phase: str) -> str:
+def board_json(visit: RequestContext, phase: str) -> str:
     view = board_view(visit, phase)
     key = "json", _memo_key(visit, phase)
     return visit.catalogue.remember(key, lambda: view.model_dump_json(by_alias=True))
 
 
-def board_csv(visit: Visit, phase: str) -> str:
-    view, shown = board_view(visit, phase), visit.secrecy.leaderboard(phase)
+def board_csv(visit: RequestContext, phase: str) -> str:
+    view, shown = board_view(visit, phase), visit.feedback_policy.leaderboard(phase)
     if view.withheld:
         raise Refused(409, "ScoresDropped", view.warning or "")
     columns = [column for column in shown[0].columns if not column.hidden] if shown else []
@@ -43,10 +43,10 @@ def board_csv(visit: Visit, phase: str) -> str:
     return visit.catalogue.remember(("csv", _memo_key(visit, phase)), lambda: to_csv(Board(columns, list(rows))))
 
 
-def _board_view(visit: Visit, phase: str) -> BoardView:
-    shown = visit.secrecy.leaderboard(phase)
+def _board_view(visit: RequestContext, phase: str) -> BoardView:
+    shown = visit.feedback_policy.leaderboard(phase)
     held = {one.entry.name: one for door in (shown[1] if shown else ()) for one in visit.catalogue.submissions_to(door)}
-    board = visit.secrecy.board(phase, [one.entry for one in held.values()])
+    board = visit.feedback_policy.board(phase, [one.entry for one in held.values()])
     if not shown or not board:
         raise Refused(404, "NoLeaderboard", "This phase has no leaderboard, or does not show it now.")
     leaderboard, names = shown[0], [column.name for column in board.columns]
@@ -81,7 +81,7 @@ def _warning(board: Board) -> str | None:
     return f"{effect}, {cause}" if board.incomplete else None
 
 
-def _row(visit: Visit, phase: str, row: Row, held: Held) -> RowView:
+def _row(visit: RequestContext, phase: str, row: Row, held: Held) -> RowView:
     status, masked = held.submission.status, _is_anonymous(visit) and row.participant != visit.name
     run = next((one for one in (status.previous or status).runs if one.phase == phase), None)
     alias = f"Participant {sign(visit.catalogue.key, 'alias', row.participant)[:6]}" if masked else row.participant

@@ -11,9 +11,9 @@ from markdown_it import MarkdownIt
 from podium.api.public import public_key
 from podium.api.site import Page
 from podium.api.sources import Source
+from podium.site.context import RequestContext
 from podium.site.refusals import Refused, not_found
 from podium.site.shapes import CompetitionView, PageLink, PageView
-from podium.site.visit import Visit
 
 MAX_PAGE_BYTES = 16 << 20
 
@@ -56,7 +56,7 @@ def render(text: str, markdown: bool = True) -> str:
     )
 
 
-def folder_of(visit: Visit, source: Source | None) -> Path:
+def folder_of(visit: RequestContext, source: Source | None) -> Path:
     if source is None:
         raise not_found("file")
     if not (folder := visit.site.public / public_key(source)).is_dir():
@@ -70,7 +70,7 @@ def only_file(folder: Path) -> Path | None:
     return paths[0] if is_inside else None
 
 
-def pages(visit: Visit) -> list[Page]:
+def pages(visit: RequestContext) -> list[Page]:
     spec = visit.competition.spec
     has_page = any(page.name == "terms" for page in spec.pages)
     return [*spec.pages, *([Page(name="terms", content=spec.terms)] if spec.terms and not has_page else [])]
@@ -80,7 +80,7 @@ def _title(page: Page) -> str:
     return page.title or page.name.replace("-", " ").capitalize()
 
 
-def page_view(visit: Visit, name: str) -> PageView:
+def page_view(visit: RequestContext, name: str) -> PageView:
     if not (page := next((one for one in pages(visit) if one.name == name), None)):
         raise not_found("page")
     text = page.content or ""
@@ -92,7 +92,7 @@ def page_view(visit: Visit, name: str) -> PageView:
     return PageView(name=name, title=_title(page), html=render(text, page.format == "Markdown"))
 
 
-def competition_view(visit: Visit) -> CompetitionView:
+def competition_view(visit: RequestContext) -> CompetitionView:
     spec = visit.competition.spec
     return CompetitionView(
         name=visit.competition.name,

@@ -12,9 +12,9 @@ from fastapi.responses import FileResponse, HTMLResponse, StreamingResponse
 
 from podium.contract import volume
 from podium.site import content, results
+from podium.site.context import RequestContext, Visiting
 from podium.site.phases import state_of
 from podium.site.refusals import not_found
-from podium.site.visit import Visit, Visiting
 
 router = APIRouter(include_in_schema=False)
 
@@ -60,7 +60,7 @@ async def download(visit: Visiting, phase_name: str, number: int) -> Response:
 @router.get("/results/{ticket}/{name}/{phase}/{path:path}")
 async def result(request: Request, ticket: str, name: str, phase: str, path: str) -> Response:
     """The ticket is the right to read it, also on a draft."""
-    file = results.resolve(Visit(request), ticket, name, phase, path)
+    file = results.resolve(RequestContext(request), ticket, name, phase, path)
     if path == volume.DETAILED_RESULTS and file.stat().st_size < _REWRITE_BYTES:
         # Our page reloads it when it changes. Its own timer would only make it flicker.
         return HTMLResponse(_REFRESH.sub(b"", file.read_bytes()), headers=_SANDBOX)

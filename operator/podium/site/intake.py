@@ -11,14 +11,14 @@ from starlette.requests import ClientDisconnect
 from podium.api.phase import Phase
 from podium.api.public import sign
 from podium.contract.reasons import Failure, Reason
-from podium.contract.staging import Receipt
+from podium.contract.staging import StagingResult
 from podium.contract.volume import Area
 from podium.kube.resources import SUBMISSIONS
 from podium.site import submissions
+from podium.site.context import RequestContext
 from podium.site.phases import check_may_submit, max_bytes
 from podium.site.refusals import Refused
 from podium.site.shapes import SubmissionView
-from podium.site.visit import Visit
 from podium.store import uploads
 from podium.store.disk import reporting_full_volume
 
@@ -27,7 +27,9 @@ _STALL_SECONDS = 120
 _STATUSES = {Reason.TOO_LARGE: 413, Reason.VOLUME_FULL: 507}
 
 
-async def submit(visit: Visit, phase_name: str, filename: str, retry_key: str | None) -> tuple[SubmissionView, bool]:
+async def submit(
+    visit: RequestContext, phase_name: str, filename: str, retry_key: str | None
+) -> tuple[SubmissionView, bool]:
     """The Submission, and whether it is new. All that can be refused is, before a byte is read."""
     participant, phase = visit.signed_in().shown_name, visit.catalogue.phase(phase_name)
     name = (
@@ -55,7 +57,7 @@ async def submit(visit: Visit, phase_name: str, filename: str, retry_key: str | 
     return submissions.view(visit, submissions.readable(visit, name)), is_new
 
 
-async def _store(visit: Visit, phase: Phase, filename: str) -> Receipt:
+async def _store(visit: RequestContext, phase: Phase, filename: str) -> StagingResult:
     stream: AsyncIterator[bytes] = visit.request.stream()
 
     async def read() -> bytes:
@@ -68,7 +70,7 @@ async def _store(visit: Visit, phase: Phase, filename: str) -> Receipt:
         yield first
         yield from iter(lambda: anyio.from_thread.run(read), b"")
 
-    def receive() -> Receipt:
+    def receive() -> StagingResult:
         with reporting_full_volume():
             return uploads.receive(visit.site.volume, Area.SUBMISSIONS, chunks(), filename, max_bytes=max_bytes(phase))
 

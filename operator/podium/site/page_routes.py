@@ -8,11 +8,11 @@ from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
 
 from podium.site import accounts, boards, content, phases, results, submissions
+from podium.site.context import RequestContext, Visiting
 from podium.site.plot import plot
 from podium.site.refusals import Refused
 from podium.site.rendering import page
 from podium.site.shapes import PhaseView, Registration
-from podium.site.visit import Visit, Visiting
 
 router = APIRouter(include_in_schema=False)
 
@@ -29,13 +29,13 @@ async def _form(visit: Visiting) -> dict[str, str]:
 Form = Annotated[dict[str, str], Depends(_form)]
 
 
-def _go(visit: Visit, path: str) -> Response:
+def _go(visit: RequestContext, path: str) -> Response:
     response = RedirectResponse(path, 303)
     visit.write_cookies(response)
     return response
 
 
-def _ask_again(visit: Visit, template: str, refused: Refused, **context: object) -> Response:
+def _ask_again(visit: RequestContext, template: str, refused: Refused, **context: object) -> Response:
     response = page(visit, template, refused.status, error=refused.message, **context)
     response.headers.update(refused.headers)
     return response

@@ -10,9 +10,9 @@ from podium.contract.volume import Area
 from podium.rules import admission, quota, schedule
 from podium.rules.board import parents_of
 from podium.rules.entries import Entry
+from podium.site.context import RequestContext
 from podium.site.refusals import Refused
 from podium.site.shapes import DownloadView, PhaseView, Problem, QuotaView
-from podium.site.visit import Visit
 from podium.store.limits import readable_size
 from podium.store.uploads import size_limit
 
@@ -26,19 +26,19 @@ def max_bytes(phase: Phase) -> int:
     return size_limit(Area.SUBMISSIONS, None if size is None else int(amount(size)))
 
 
-def state_of(visit: Visit, phase: Phase) -> str:
+def state_of(visit: RequestContext, phase: Phase) -> str:
     keepers = schedule.keepers(phase, parents_of(phase, visit.catalogue.phases()))
     window = schedule.window(keepers, visit.now)
     return "Settled" if window == "Closed" and phase.status.state == "Settled" else window
 
 
-def _own_entries(visit: Visit, phase: Phase) -> list[Entry]:
+def _own_entries(visit: RequestContext, phase: Phase) -> list[Entry]:
     """Those that the operator has yet to decide are counted, since they are ahead in line."""
     entries = (held.entry for held in visit.catalogue.submissions_by(visit.name or "", phase.name))
     return [replace(entry, admitted=True, state=State.QUEUED) if entry.undecided else entry for entry in entries]
 
 
-def check_may_submit(visit: Visit, phase: Phase, size: int = 0) -> None:
+def check_may_submit(visit: RequestContext, phase: Phase, size: int = 0) -> None:
     name = visit.in_good_standing().shown_name
     if refusal := admission.refusal(phase, name, visit.now, 0, _own_entries(visit, phase)):
         wait = (refusal.next_time - visit.now).total_seconds() if refusal.next_time else None
@@ -47,7 +47,7 @@ def check_may_submit(visit: Visit, phase: Phase, size: int = 0) -> None:
         raise Refused(413, Reason.TOO_LARGE, f"This phase takes at most {readable_size(max_bytes(phase))}.")
 
 
-def phase_view(visit: Visit, phase: Phase) -> PhaseView:
+def phase_view(visit: RequestContext, phase: Phase) -> PhaseView:
     spec, left, refusal = phase.spec, None, None
     if visit.name and spec.accepts_submissions:
         found = quota.allowance(spec.quota, visit.name, _own_entries(visit, phase), visit.now, spec.is_blind)
@@ -74,7 +74,7 @@ def phase_view(visit: Visit, phase: Phase) -> PhaseView:
         accepts_submissions=spec.accepts_submissions,
         children=[child.phase for child in spec.children],
         max_submission_bytes=max_bytes(phase),
-        has_leaderboard=visit.secrecy.leaderboard(phase.name) is not None,
+        has_leaderboard=visit.feedback_policy.leaderboard(phase.name) is not None,
         downloads=[
             DownloadView(
                 title=one.title, description=one.description, url=one.url or f"/downloads/{phase.name}/{number}"
@@ -87,5 +87,5 @@ def phase_view(visit: Visit, phase: Phase) -> PhaseView:
     )
 
 
-def phase_views(visit: Visit) -> list[PhaseView]:
+def phase_views(visit: RequestContext) -> list[PhaseView]:
     return [phase_view(visit, phase) for phase in visit.catalogue.phases()]

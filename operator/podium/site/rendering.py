@@ -12,8 +12,8 @@ from markupsafe import Markup
 
 from podium.api.common import stamp
 from podium.site import content
+from podium.site.context import RequestContext
 from podium.site.shapes import ColumnView
-from podium.site.visit import Visit
 from podium.store.limits import readable_size
 
 
@@ -49,7 +49,7 @@ _TEMPLATES.filters.update(
 )
 
 
-def page(visit: Visit | None, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+def page(visit: RequestContext | None, template: str, status: int = 200, **context: Any) -> HTMLResponse:
     """Without a visit, nothing of the competition is shown."""
     competition = content.competition_view(visit) if visit else None
     text = _TEMPLATES.get_template(f"{template}.html").render(visit=visit, competition=competition, **context)

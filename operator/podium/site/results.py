@@ -10,48 +10,52 @@ import os
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-from podium.api.participant import likeness
+from podium.api.participant import normalised_name
 from podium.api.public import sign
 from podium.api.submission import Run
 from podium.contract import volume
 from podium.contract.views import Role
-from podium.rules.feedback import Rights, Secrecy, is_page_part
-from podium.site.catalogue import Held
+from podium.rules.feedback import FeedbackPolicy, Rights, is_page_part
+from podium.site.cache import Held
+from podium.site.context import RequestContext
 from podium.site.refusals import not_found
 from podium.site.shapes import FileView, LogView
-from podium.site.visit import Visit
 
 _LOG_BYTES = 64 << 10
 _MAX_LISTED = 500
 _ANYONE = "anyone"
 
 
-def rights_of(secrecy: Secrecy, held: Held, run: Run) -> Rights:
-    return secrecy.rights(held.entry.phase, run.phase, run.scores)
+def rights_of(feedback_policy: FeedbackPolicy, held: Held, run: Run) -> Rights:
+    return feedback_policy.rights(held.entry.phase, run.phase, run.scores)
 
 
-def _holder(visit: Visit, only_media: bool) -> str:
+def _holder(visit: RequestContext, only_media: bool) -> str:
     """Names the visitor's own token, so that a ban or its replacement ends the links too."""
     return _ANYONE if only_media or not visit.participant else visit.token_hash
 
 
-def link(visit: Visit, held: Held, run: Run, path: str, only_media: bool = False) -> str:
+def link(visit: RequestContext, held: Held, run: Run, path: str, only_media: bool = False) -> str:
     holder, folder = _holder(visit, only_media), run.results or ""
     name = held.entry.name if holder != _ANYONE else held.submission.metadata.uid
     ticket = f"{holder}.{sign(visit.catalogue.key, holder, folder, path)}"
     return f"/results/{ticket}/{name}/{run.phase}/{quote(os.fsencode(path))}"
 
 
-def media_links(visit: Visit, held: Held, run: Run, only_media: bool = False) -> dict[str, str]:
-    secrecy = Secrecy(visit.competition, visit.catalogue.phases(), visit.now, False) if only_media else visit.secrecy
-    if not run.media or not rights_of(secrecy, held, run).detailed_results:
+def media_links(visit: RequestContext, held: Held, run: Run, only_media: bool = False) -> dict[str, str]:
+    feedback_policy = (
+        FeedbackPolicy(visit.competition, visit.catalogue.phases(), visit.now, False)
+        if only_media
+        else visit.feedback_policy
+    )
+    if not run.media or not rights_of(feedback_policy, held, run).detailed_results:
         return {}
     paths = {kind: path.removeprefix(f"{run.results}/") for kind, path in run.media.items()}
     return {kind: link(visit, held, run, path, only_media) for kind, path in paths.items()}
 
 
-def page_link(visit: Visit, held: Held, run: Run) -> str | None:
-    if not run.results or not rights_of(visit.secrecy, held, run).detailed_results:
+def page_link(visit: RequestContext, held: Held, run: Run) -> str | None:
+    if not run.results or not rights_of(visit.feedback_policy, held, run).detailed_results:
         return None
     try:
         version = (visit.site.volume / run.results / volume.DETAILED_RESULTS).stat().st_mtime_ns
@@ -60,7 +64,7 @@ def page_link(visit: Visit, held: Held, run: Run) -> str | None:
     return f"{link(visit, held, run, volume.DETAILED_RESULTS)}?v={version}"
 
 
-def resolve(visit: Visit, ticket: str, name: str, phase: str, wanted: str) -> Path:
+def resolve(visit: RequestContext, ticket: str, name: str, phase: str, wanted: str) -> Path:
     holder, _, signature = ticket.partition(".")
     catalogue, path = visit.catalogue, PurePosixPath(wanted)
     held = catalogue.submission_by_uid(name) if holder == _ANYONE else catalogue.submission(name)
@@ -84,8 +88,10 @@ def resolve(visit: Visit, ticket: str, name: str, phase: str, wanted: str) -> Pa
             break
     else:
         raise not_found("file")
-    admin = reader is not None and likeness(reader.shown_name) in map(likeness, visit.competition.spec.admins)
-    rights = rights_of(Secrecy(visit.competition, catalogue.phases(), visit.now, admin), held, run)
+    admin = reader is not None and normalised_name(reader.shown_name) in map(
+        normalised_name, visit.competition.spec.admins
+    )
+    rights = rights_of(FeedbackPolicy(visit.competition, catalogue.phases(), visit.now, admin), held, run)
     if reader is None:
         allowed = rights.leaderboard and held.entry.competes and f"{run.results}/{path}" in (run.media or {}).values()
     else:
@@ -95,10 +101,10 @@ def resolve(visit: Visit, ticket: str, name: str, phase: str, wanted: str) -> Pa
     raise not_found("file")
 
 
-def logs(visit: Visit, held: Held) -> list[LogView]:
+def logs(visit: RequestContext, held: Held) -> list[LogView]:
     found = []
     for run in held.submission.status.runs:
-        rights = rights_of(visit.secrecy, held, run)
+        rights = rights_of(visit.feedback_policy, held, run)
         for role, stream in ((role, stream) for role in Role for stream in ("stdout", "stderr") if run.results):
             path = volume.log(role, stream)
             file = visit.site.volume / (run.results or "") / path
@@ -112,10 +118,10 @@ def logs(visit: Visit, held: Held) -> list[LogView]:
     return found
 
 
-def files(visit: Visit, held: Held) -> list[FileView]:
+def files(visit: RequestContext, held: Held) -> list[FileView]:
     found: list[FileView] = []
     for run in held.submission.status.runs:
-        rights, folder = rights_of(visit.secrecy, held, run), visit.site.volume / (run.results or "")
+        rights, folder = rights_of(visit.feedback_policy, held, run), visit.site.volume / (run.results or "")
         for top in (volume.OUTPUT, volume.PREDICTIONS) if run.results and run.state.final and rights.outputs else ():
             for file in (folder / top).rglob("*"):
                 path = str(file.relative_to(folder))

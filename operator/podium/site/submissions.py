@@ -7,24 +7,24 @@ from podium.kube.resources import SUBMISSIONS
 from podium.rules.board import stated_leaderboard
 from podium.rules.eligibility import eligible
 from podium.rules.entries import Entry
-from podium.rules.queue import Claimant, CompetitionKey, ParticipantKey, serve
+from podium.rules.queue import CompetitionKey, ParticipantKey, SlotRequest, serve
 from podium.rules.top_folder import with_note
 from podium.site import results
-from podium.site.catalogue import Catalogue, Held
+from podium.site.cache import Held, SiteCache
+from podium.site.context import RequestContext
 from podium.site.phases import state_of, title_of
 from podium.site.refusals import Refused, not_found
 from podium.site.shapes import RunView, SubmissionView
-from podium.site.visit import Visit
 
 
-def readable(visit: Visit, name: str) -> Held:
+def readable(visit: RequestContext, name: str) -> Held:
     reader, held = visit.signed_in().shown_name, visit.catalogue.submission(name)
     if not held or not (visit.is_admin or (held.entry.participant == reader and not held.entry.test)):
         raise not_found("submission")
     return held
 
 
-def listing(visit: Visit) -> list[Held]:
+def listing(visit: RequestContext) -> list[Held]:
     """Newest first."""
     catalogue, name = visit.catalogue, visit.signed_in().shown_name
     if visit.is_admin:
@@ -34,10 +34,10 @@ def listing(visit: Visit) -> list[Held]:
     return sorted(found, key=lambda held: held.entry.order, reverse=True)
 
 
-def view(visit: Visit, held: Held) -> SubmissionView:
+def view(visit: RequestContext, held: Held) -> SubmissionView:
     submission, entry = held.submission, held.entry
     status, is_own = submission.status, entry.participant == visit.name
-    rights = visit.secrecy.rights(entry.phase, entry.phase, status.scores)
+    rights = visit.feedback_policy.rights(entry.phase, entry.phase, status.scores)
     message = rights.message(status.reason or "", status.message or "")
     return SubmissionView(
         name=entry.name,
@@ -60,7 +60,7 @@ def view(visit: Visit, held: Held) -> SubmissionView:
     )
 
 
-async def cancel(visit: Visit, name: str) -> SubmissionView:
+async def cancel(visit: RequestContext, name: str) -> SubmissionView:
     held = _changeable(visit, name)
     if held.entry.state.final and not held.submission.spec.cancel:
         raise Refused(409, "Finished", "It has ended already.")
@@ -68,7 +68,7 @@ async def cancel(visit: Visit, name: str) -> SubmissionView:
     return view(visit, readable(visit, name))
 
 
-async def choose(visit: Visit, name: str) -> SubmissionView:
+async def choose(visit: RequestContext, name: str) -> SubmissionView:
     held = _changeable(visit, name)
     if why := _why_not_choose(visit, held):
         raise Refused(409, "CannotChoose", why)
@@ -79,7 +79,7 @@ async def choose(visit: Visit, name: str) -> SubmissionView:
     return view(visit, readable(visit, name))
 
 
-def _changeable(visit: Visit, name: str) -> Held:
+def _changeable(visit: RequestContext, name: str) -> Held:
     held = readable(visit, name)
     if held.entry.participant != visit.name:
         raise Refused(403, "NotYours", "Only its own participant can change a submission here.")
@@ -87,7 +87,7 @@ def _changeable(visit: Visit, name: str) -> Held:
     return held
 
 
-def _is_over_quota(visit: Visit, entry: Entry) -> bool:
+def _is_over_quota(visit: RequestContext, entry: Entry) -> bool:
     if not entry.failed_first:
         return False
     catalogue = visit.catalogue
@@ -95,7 +95,7 @@ def _is_over_quota(visit: Visit, entry: Entry) -> bool:
     return any(one.over_quota and one.name == entry.name for one in eligible(own, catalogue.phases(), catalogue.name))
 
 
-def _why_not_choose(visit: Visit, held: Held) -> str | None:
+def _why_not_choose(visit: RequestContext, held: Held) -> str | None:
     phase = visit.catalogue.phase(held.entry.phase)
     board = stated_leaderboard(phase, visit.competition)
     if not board or board.entry != "Chosen":
@@ -107,8 +107,8 @@ def _why_not_choose(visit: Visit, held: Held) -> str | None:
     return None if held.entry.competes else "Only a submission that was scored can be chosen."
 
 
-def _run_view(visit: Visit, held: Held, run: Run) -> RunView:
-    rights = results.rights_of(visit.secrecy, held, run)
+def _run_view(visit: RequestContext, held: Held, run: Run) -> RunView:
+    rights = results.rights_of(visit.feedback_policy, held, run)
     phase = next((one for one in visit.catalogue.phases() if one.name == run.phase), None)
     return RunView(
         phase=run.phase,
@@ -122,7 +122,7 @@ def _run_view(visit: Visit, held: Held, run: Run) -> RunView:
     )
 
 
-def _positions(catalogue: Catalogue) -> dict[str, int]:
+def _positions(catalogue: SiteCache) -> dict[str, int]:
     """Within this Competition."""
 
     def compute() -> dict[str, int]:
@@ -130,7 +130,7 @@ def _positions(catalogue: Catalogue) -> dict[str, int]:
         for held in (held for phase in catalogue.phases() for held in catalogue.submissions_to(phase.name)):
             key = catalogue.namespace, catalogue.name, held.entry.participant
             turns[key] = max(turns.get(key, 0), held.entry.turn)
-        claimants = filter(None, (Claimant.of(held.submission) for held in catalogue.unfinished()))
+        claimants = filter(None, (SlotRequest.of(held.submission) for held in catalogue.unfinished()))
         order = dict.fromkeys(claimant.name for claimant in serve(claimants, turns, lambda _: math.inf))
         return {name: position for position, name in enumerate(order, 1)}
 

@@ -17,7 +17,7 @@ from typing import Any
 
 from podium.contract import volume
 from podium.contract.reasons import Failure, Reason
-from podium.contract.staging import Receipt
+from podium.contract.staging import StagingResult
 from podium.contract.volume import Area
 from podium.store import uploads
 from podium.store.disk import CHUNK
@@ -121,7 +121,7 @@ def main(arguments: list[str], root: Path = Path(volume.MOUNT)) -> int:
             VERBS[verb](root, **json.loads(keywords))
             sys.stdout.flush()
         except Failure as failure:
-            print(Receipt(reason=failure.reason.value, message=failure.message).dumps(), file=sys.stderr)
+            print(StagingResult(reason=failure.reason.value, message=failure.message).dumps(), file=sys.stderr)
             return 1
     return 0
 

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from podium.contract.reasons import Failure, Reason
 from podium.store.disk import chunks_of, make_readable, reporting_full_volume
-from podium.store.entries import Entry, looks_like_archive, quoted, read_entries, too_many_bytes, too_many_files
+from podium.store.entries import ArchiveEntry, looks_like_archive, quoted, read_entries, too_many_bytes, too_many_files
 from podium.store.limits import ORGANISER_LIMITS, SUBMISSION_LIMITS, Limits, readable_size
 
 __all__ = [
@@ -84,7 +84,7 @@ class _Tree:
         self._bytes = 0
         self._links: dict[Path, tuple[str, Path]] = {}
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: ArchiveEntry) -> None:
         self._entries += 1
         if self._entries > self.limits.files:
             raise too_many_files(self.limits)
@@ -134,7 +134,7 @@ class _Tree:
             path.unlink()
             self.files -= 1
 
-    def _parts(self, entry: Entry) -> list[str]:
+    def _parts(self, entry: ArchiveEntry) -> list[str]:
         name = entry.name.replace("\\", "/")
         parts = [part for part in name.split("/") if part not in ("", ".")]
         if not parts and entry.kind == "folder":

@@ -34,7 +34,7 @@ UNSUPPORTED_METHOD = "unsupported compression method"
 
 
 @dataclass(frozen=True)
-class Entry:
+class ArchiveEntry:
     name: str
     kind: Kind
     size: int
@@ -63,7 +63,7 @@ def looks_like_archive(path: Path) -> bool:
     return False
 
 
-def read_entries(path: Path, limits: Limits) -> Generator[Entry, None, None]:
+def read_entries(path: Path, limits: Limits) -> Generator[ArchiveEntry, None, None]:
     with _reporting_damage():
         yield from (_zip_entries if _magic(path).startswith(ZIP_MAGIC) else _tar_entries)(path, limits)
 
@@ -102,7 +102,7 @@ class _MeteredZip(_Metered):
         return data
 
 
-def _zip_entries(path: Path, limits: Limits) -> Iterator[Entry]:
+def _zip_entries(path: Path, limits: Limits) -> Iterator[ArchiveEntry]:
     with path.open("rb") as file:
         metered: Any = _MeteredZip(file, limits)
         archive = zipfile.ZipFile(metered)
@@ -113,7 +113,7 @@ def _zip_entries(path: Path, limits: Limits) -> Iterator[Entry]:
             yield _zip_entry(archive, info, limits)
 
 
-def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limits: Limits) -> Entry:
+def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limits: Limits) -> ArchiveEntry:
     name = info.filename
     if not info.flag_bits & ZIP_UTF8:  # macOS and Info-ZIP write UTF-8 without saying so
         with suppress(UnicodeError):
@@ -135,10 +135,10 @@ def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limits: Limits) 
         target = next(chunks(), b"")[:4096].decode(errors="replace")
     elif stat.S_ISFIFO(mode) or stat.S_ISCHR(mode) or stat.S_ISBLK(mode) or stat.S_ISSOCK(mode):
         kind = "FIFO or device"
-    return Entry(name, kind, info.file_size, bool(mode & stat.S_IXUSR), chunks, target)
+    return ArchiveEntry(name, kind, info.file_size, bool(mode & stat.S_IXUSR), chunks, target)
 
 
-def _tar_entries(path: Path, limits: Limits) -> Iterator[Entry]:
+def _tar_entries(path: Path, limits: Limits) -> Iterator[ArchiveEntry]:
     with _decompressed(path) as stream:
         metered: Any = _Metered(stream)
         metered.allowance = TAR_HEADER_BYTES
@@ -154,7 +154,9 @@ def _tar_entries(path: Path, limits: Limits) -> Iterator[Entry]:
             if info.size < 0:
                 raise tarfile.ReadError("negative size")
             chunks = partial(_chunks, partial(archive.extractfile, info))
-            yield Entry(info.name, _tar_kind(info), info.size, bool(info.mode & stat.S_IXUSR), chunks, info.linkname)
+            yield ArchiveEntry(
+                info.name, _tar_kind(info), info.size, bool(info.mode & stat.S_IXUSR), chunks, info.linkname
+            )
             metered.allowance = TAR_HEADER_BYTES
         if metered.last_read != bytes(tarfile.BLOCKSIZE):  # tarfile takes a broken header for the end
             raise tarfile.ReadError("no end-of-archive mark")

@@ -4,14 +4,14 @@ import tempfile
 from pathlib import Path
 
 from podium.contract.reasons import Failure, Reason
-from podium.contract.staging import Order
+from podium.contract.staging import StagingRequest
 from podium.store.archive import ORGANISER_LIMITS, archive_stem, is_archive, top_folder, unpack
 from podium.store.entries import quoted
 
 NAMES_SHOWN = 20
 
 
-def select(tree: Path, order: Order, filename: str, scratch: Path) -> Path:
+def select(tree: Path, order: StagingRequest, filename: str, scratch: Path) -> Path:
     """A folder or a file, in `tree` or, if it comes from an inner archive, in `scratch`."""
     if order.path:
         return _follow(tree, order.path, scratch)

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from podium.contract import staging, volume
 from podium.contract.reasons import Failure, Reason
-from podium.contract.staging import Order, Receipt
+from podium.contract.staging import StagingRequest, StagingResult
 from podium.contract.volume import CONTENT, ORIGINAL, Area
 from podium.store import uploads, web
 from podium.store.archive import ORGANISER_LIMITS, is_archive, unpack, unpack_inner_zips
@@ -27,8 +27,8 @@ TERMINATION_BYTES = 4000
 
 
 def stage(
-    order: Order, volume_root: Path, credentials: Mapping[str, str] | None = None, lender: Path | None = None
-) -> Receipt:
+    order: StagingRequest, volume_root: Path, credentials: Mapping[str, str] | None = None, lender: Path | None = None
+) -> StagingResult:
     """A Failure comes back as a Receipt with a reason. `credentials` holds the Secret's keys.
 
     `lender` is another Competition's volume, to take the upload from.
@@ -39,14 +39,14 @@ def stage(
                 return _stage_submission(order, volume_root)
             return _stage_source(order, volume_root, credentials or {}, lender)
     except Failure as failure:
-        return Receipt(reason=failure.reason.value, message=failure.message)
+        return StagingResult(reason=failure.reason.value, message=failure.message)
 
 
 def read_credentials(folder: Path) -> dict[str, str]:
     return {file.name: file.read_text("utf-8-sig", "replace").strip() for file in folder.glob("*") if file.is_file()}
 
 
-def termination_message(receipt: Receipt) -> bytes:
+def termination_message(receipt: StagingResult) -> bytes:
     while len(text := receipt.dumps().encode(errors="replace")) > TERMINATION_BYTES and receipt.message:
         receipt = replace(receipt, message=receipt.message[: len(receipt.message) * 3 // 4])
     return text
@@ -54,17 +54,17 @@ def termination_message(receipt: Receipt) -> bytes:
 
 def main() -> None:
     try:
-        order = Order.loads(os.environ[staging.VARIABLE])
+        order = StagingRequest.loads(os.environ[staging.VARIABLE])
         credentials, lender = read_credentials(Path(staging.CREDENTIALS)), Path(staging.LENDER)
         receipt = stage(order, Path(volume.MOUNT), credentials, lender if lender.is_dir() else None)
     except Exception as error:
         traceback.print_exc()
         message = f"Staging failed with {type(error).__name__}. The staging pod's log has the details."
-        receipt = Receipt(reason=Reason.INTERNAL_ERROR.value, message=message)
+        receipt = StagingResult(reason=Reason.INTERNAL_ERROR.value, message=message)
     TERMINATION_LOG.write_bytes(termination_message(receipt))
 
 
-def _stage_submission(order: Order, root: Path) -> Receipt:
+def _stage_submission(order: StagingRequest, root: Path) -> StagingResult:
     # Even a known digest is fetched: knowing it must not be enough to hand in another participant's file.
     limit = uploads.size_limit(Area.SUBMISSIONS, order.max_bytes)
     return web.download(
@@ -75,7 +75,9 @@ def _stage_submission(order: Order, root: Path) -> Receipt:
     )
 
 
-def _stage_source(order: Order, root: Path, credentials: Mapping[str, str], lender: Path | None) -> Receipt:
+def _stage_source(
+    order: StagingRequest, root: Path, credentials: Mapping[str, str], lender: Path | None
+) -> StagingResult:
     target = root / volume.staged(order.key)
     if known := uploads.read_receipt(target):
         return known
@@ -99,12 +101,12 @@ def _stage_source(order: Order, root: Path, credentials: Mapping[str, str], lend
         return receipt
 
 
-def _fill(tree: Path, order: Order, root: Path, credentials: Mapping[str, str]) -> Receipt:
+def _fill(tree: Path, order: StagingRequest, root: Path, credentials: Mapping[str, str]) -> StagingResult:
     bucket = Bucket(order.url, credentials) if order.url and order.url.partition(":")[0].lower() in PROVIDERS else None
     if bucket and bucket.is_folder:
         sha256, size = bucket.copy_folder(tree)
         uploads.check_digest(sha256, order.sha256)
-        return Receipt(sha256=sha256, size=size)
+        return StagingResult(sha256=sha256, size=size)
 
     limit = uploads.size_limit(Area.ORGANISER, order.max_bytes)
 
@@ -129,7 +131,7 @@ def _fill(tree: Path, order: Order, root: Path, credentials: Mapping[str, str]) 
     else:
         original = tree.parent / ORIGINAL
         sha256, size = fetch(lambda chunks: uploads.save(chunks, original, limit))
-        receipt = Receipt(sha256=sha256, filename=name, size=size)
+        receipt = StagingResult(sha256=sha256, filename=name, size=size)
 
     if is_archive(original, receipt.filename):
         unpack(original, tree, ORGANISER_LIMITS)
@@ -141,7 +143,7 @@ def _fill(tree: Path, order: Order, root: Path, credentials: Mapping[str, str]) 
     return receipt
 
 
-def _uploaded(root: Path, sha256: str, filename: str | None) -> tuple[Path, Receipt]:
+def _uploaded(root: Path, sha256: str, filename: str | None) -> tuple[Path, StagingResult]:
     folder = root / volume.upload(Area.ORGANISER, sha256)
     receipt = uploads.read_receipt(folder, filename)
     if not receipt:
@@ -150,7 +152,7 @@ def _uploaded(root: Path, sha256: str, filename: str | None) -> tuple[Path, Rece
     return folder / ORIGINAL, receipt
 
 
-def _filename(order: Order) -> str:
+def _filename(order: StagingRequest) -> str:
     path = (order.url or "").partition("#")[0].partition("?")[0].partition("://")[2].partition("/")[2]
     return uploads.plain_name(order.filename or unquote(path.rstrip("/")))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from podium.contract import volume
 from podium.contract.reasons import Failure, Reason
-from podium.contract.staging import Receipt
+from podium.contract.staging import StagingResult
 from podium.contract.volume import CONTENT, MANIFEST, ORIGINAL, Area
 from podium.store.archive import is_archive, unpack
 from podium.store.disk import draft_in, make_readable, publish
@@ -25,20 +25,20 @@ def receive(
     filename: str,
     expected_sha256: str | None = None,
     max_bytes: int | None = None,
-) -> Receipt:
+) -> StagingResult:
     """A bad archive is stored, with the reason in its Receipt. After a Failure nothing is stored."""
     with draft_in(volume_root / area) as draft:
         sha256, size = save(chunks, draft / ORIGINAL, size_limit(area, max_bytes), expected_sha256)
         if known := find(volume_root, area, sha256, filename):
             return known
-        receipt = Receipt(sha256=sha256, filename=plain_name(filename), size=size, files=1)
+        receipt = StagingResult(sha256=sha256, filename=plain_name(filename), size=size, files=1)
         if area == Area.SUBMISSIONS and is_archive(draft / ORIGINAL, receipt.filename):
             receipt = _unpacked(draft / ORIGINAL, draft, receipt)
         publish(draft, volume_root / volume.upload(area, sha256), receipt.dumps())
         return receipt
 
 
-def find(volume_root: Path, area: Area, sha256: str, filename: str) -> Receipt | None:
+def find(volume_root: Path, area: Area, sha256: str, filename: str) -> StagingResult | None:
     """What `receive` would answer, if the bytes are there already."""
     folder = volume_root / volume.upload(area, sha256)
     with suppress(OSError):  # `podium gc` spares what was wanted lately
@@ -58,13 +58,13 @@ def find(volume_root: Path, area: Area, sha256: str, filename: str) -> Receipt |
     return receipt
 
 
-def read_receipt(upload_folder: Path, filename: str | None = None) -> Receipt | None:
+def read_receipt(upload_folder: Path, filename: str | None = None) -> StagingResult | None:
     """The same bytes can be an archive under one name and a plain file under another.
 
     This answers for `filename`, by default the name that they first came under.
     """
     try:
-        receipt = Receipt.loads((upload_folder / MANIFEST).read_text(encoding="utf-8"))
+        receipt = StagingResult.loads((upload_folder / MANIFEST).read_text(encoding="utf-8"))
     except FileNotFoundError:
         return None
     receipt = replace(receipt, filename=plain_name(filename or receipt.filename))
@@ -115,7 +115,7 @@ def plain_name(filename: str) -> str:
     return name if name.strip(".") else "file"
 
 
-def _unpacked(original: Path, draft: Path, receipt: Receipt) -> Receipt:
+def _unpacked(original: Path, draft: Path, receipt: StagingResult) -> StagingResult:
     try:
         return replace(receipt, files=unpack(original, draft / CONTENT, SUBMISSION_LIMITS))
     except Failure as failure:

@@ -1,9 +1,9 @@
 """What a Competition keeps standing: its claim, its NetworkPolicy and the template of the CLI's pod."""
 
-from podium.api.common import Json
 from podium.api.competition import Competition, Volume
 from podium.api.settings import Settings
 from podium.contract import labels, volume
+from podium.contract.objects import Json
 from podium.workloads import pods
 
 

@@ -5,7 +5,7 @@ from podium.api.programs import Container, Program, Scoring
 from podium.api.revision import RunSpec
 from podium.api.settings import Settings
 from podium.contract import labels, volume
-from podium.contract.plan import Entrant, Installation, Plan
+from podium.contract.plan import Installation, Plan, SubmissionInfo
 from podium.workloads import pods
 from podium.workloads.plans import plan_of
 from podium.workloads.runs import RunObjects, refereed_pod
@@ -24,7 +24,7 @@ def install_plan(spec: RunSpec, program: Container, index_url: str | None) -> Pl
     wanted = program.requirements
     assert wanted
     installation = Installation(wanted.file, wanted.packages or [], wanted.ignore_pins, wanted.index_url or index_url)
-    return plan_of(spec, Entrant("", "", ""), children={}, installation=installation)
+    return plan_of(spec, SubmissionInfo("", "", ""), children={}, installation=installation)
 
 
 def install_objects(

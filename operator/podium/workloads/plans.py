@@ -9,13 +9,13 @@ from podium.api.revision import Revision, RunSpec
 from podium.api.sources import Source
 from podium.api.submission import Predictions, State, Submission
 from podium.contract import plan
-from podium.contract.plan import Entrant, Installation, Plan, SourceKind
+from podium.contract.plan import Installation, Plan, SourceKind, SubmissionInfo
 from podium.contract.views import Slot
 
 
 def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
     spec, status = spec_for(submission, revision, phase), submission.status
-    entrant = Entrant(
+    entrant = SubmissionInfo(
         name=submission.name,
         participant=submission.spec.participant,
         submitted_at=stamp(submission.submitted),
@@ -64,7 +64,10 @@ def _reused(submission: Submission, phase: str) -> Predictions | None:
 
 
 def plan_of(
-    spec: RunSpec, entrant: Entrant, children: dict[str, str] | None = None, installation: Installation | None = None
+    spec: RunSpec,
+    entrant: SubmissionInfo,
+    children: dict[str, str] | None = None,
+    installation: Installation | None = None,
 ) -> Plan:
     packages: dict[Slot, SourceKind] = dict.fromkeys(spec.installations(), "staged")
     evaluator = spec.scoring.evaluator if spec.scoring else None
@@ -75,7 +78,7 @@ def plan_of(
         mode=spec.mode,
         accepts=spec.accepted,
         programs={
-            role: plan.Program(found.command if isinstance(found, Program) else None, found.time_limit_seconds)
+            role: plan.PlannedProgram(found.command if isinstance(found, Program) else None, found.time_limit_seconds)
             for role, found in spec.containers().items()
         },
         sources={slot: _kind(source) for slot, source in spec.sources().items()} | packages,

@@ -1,10 +1,11 @@
 """What all of Podium's pods and Jobs have in common."""
 
-from podium.api.common import Json, amount, digest
+from podium.api.common import amount, digest
 from podium.api.competition import Volume
 from podium.api.programs import PodOptions, Resources
 from podium.api.settings import Settings
 from podium.contract import labels as label
+from podium.contract.objects import Json
 
 STORE = "store"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from podium.api.common import Json, amount
+from podium.api.common import amount
 from podium.api.programs import Container, Resources
 from podium.api.revision import Revision, RunSpec
 from podium.api.settings import PORT, Settings
@@ -10,6 +10,7 @@ from podium.api.submission import Submission
 from podium.contract import labels, pod
 from podium.contract import plan as plans
 from podium.contract.mounts import Mount, container_mounts, working_folders
+from podium.contract.objects import Json
 from podium.contract.plan import Canary, Plan
 from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
 from podium.workloads import pods

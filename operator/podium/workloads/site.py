@@ -1,11 +1,12 @@
 """The objects that run a Competition's site."""
 
-from podium.api.common import GROUP, Json, digest
+from podium.api.common import GROUP, digest
 from podium.api.competition import Competition, Volume
 from podium.api.public import MOUNT
 from podium.api.settings import PORT, Settings
 from podium.api.sources import Source
 from podium.contract import labels, volume
+from podium.contract.objects import Json
 from podium.workloads import pods
 from podium.workloads.competition import metadata
 from podium.workloads.volumes import Volumes

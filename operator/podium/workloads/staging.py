@@ -1,13 +1,13 @@
 """The Jobs that fetch and unpack a source."""
 
-from podium.api.common import Json
 from podium.api.competition import Competition, Volume
 from podium.api.revision import Revision
 from podium.api.settings import Settings
 from podium.api.sources import Source
 from podium.api.submission import Submission
 from podium.contract import labels, staging, volume
-from podium.contract.staging import Order
+from podium.contract.objects import Json
+from podium.contract.staging import StagingRequest
 from podium.workloads import pods
 from podium.workloads.plans import size_limit
 from podium.workloads.runs import RunObjects
@@ -18,7 +18,7 @@ def source_objects(
     competition: Competition,
     store: Volume,
     source: Source,
-    order: Order,
+    order: StagingRequest,
     lender: Volume | None,
     name: str,
 ) -> RunObjects:
@@ -40,7 +40,7 @@ def source_objects(
 
 def download_job(settings: Settings, submission: Submission, revision: Revision, name: str) -> Json:
     source, area = submission.spec.source, str(volume.Area.SUBMISSIONS)
-    order = Order(
+    order = StagingRequest(
         kind="submission",
         url=source.url,
         filename=source.filename,
@@ -60,7 +60,7 @@ def download_job(settings: Settings, submission: Submission, revision: Revision,
     return pods.job(name, submission.reference(), template)
 
 
-def _spec(settings: Settings, order: Order, mounts: list[Json], volumes: list[Json]) -> Json:
+def _spec(settings: Settings, order: StagingRequest, mounts: list[Json], volumes: list[Json]) -> Json:
     env = [{"name": staging.VARIABLE, "value": pods.literal(order.dumps())}]
     return {
         "activeDeadlineSeconds": settings.staging_timeout_seconds,

@@ -1,11 +1,12 @@
 """A pod's volumes, from its sources."""
 
-from podium.api.common import Json, digest
+from podium.api.common import digest
 from podium.api.competition import Volume
 from podium.api.phase import Evaluation
 from podium.api.sources import Source
 from podium.api.submission import Submission
 from podium.contract import labels, volume
+from podium.contract.objects import Json
 from podium.contract.views import Slot
 from podium.workloads import pods
 

@@ -1,0 +1,1 @@
+"""The commands that export, restore and clean a competition."""

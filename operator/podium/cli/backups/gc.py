@@ -1,0 +1,63 @@
+"""podium gc"""
+
+import re
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from podium.cli import cluster
+from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, status_of
+from podium.cli.terminal import show, tell
+from podium.contract import labels
+from podium.contract.objects import Json
+from podium.kube.resources import COMPETITIONS, PHASES, REVISIONS, SUBMISSIONS
+from podium.store.limits import readable_size
+
+if TYPE_CHECKING:
+    from podium.kube.api import Api
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def gc(
+    ctx: typer.Context,
+    competition: Annotated[str, typer.Argument(help="The Competition's name.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would be removed.")] = False,
+    older_than: Annotated[str, typer.Option(help="Keep what is newer, such as uploads in flight.")] = "1h",
+    namespace: NamespaceOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Remove the files on a Competition's volume that no object refers to."""
+    age = seconds(older_than)
+
+    async def work(api: "Api", ns: str) -> None:
+        from podium.cli.backups.garbage import unreferenced
+        from podium.kube.transfer import open_volume
+
+        found = await cluster.require(api, COMPETITIONS, ns, competition)
+        async with open_volume(api, ns, competition) as volume:
+            folders = await volume.collectable()  # first, so that the objects are at least as new as the files
+            objects = [each for kind in (COMPETITIONS, PHASES, SUBMISSIONS) async for each in api.list(kind, ns)]
+            objects += [each async for each in api.list(REVISIONS, ns, labels.COMPETITION)]
+            for other in objects:
+                if other["kind"] == "Competition" and cluster.is_held(other) and _claim(other) == _claim(found):
+                    name = other["metadata"]["name"]
+                    raise CommandError(f"Competition {name} is being restored on this volume. Finish that first.")
+            removed = await volume.sweep(unreferenced(folders, objects), age, dry_run)
+        for folder, size in removed:
+            show(f"{folder}  {readable_size(size)}")
+        total = readable_size(sum(size for _, size in removed))
+        tell(f"{'Would remove' if dry_run else 'Removed'} {len(removed)} of {len(folders)} folders, {total}.")
+
+    cluster.run(ctx, namespace, context, work)
+
+
+def seconds(duration: str) -> float:
+    text, part = "".join(duration.lower().split()), r"(\d+(?:\.\d+)?)([smhd])"
+    if not re.fullmatch(f"0|(?:{part})+", text):
+        raise typer.BadParameter(f"{duration!r} is not a duration such as 0, 90s, 1h30m or 7d.")
+    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(part, text))
+
+
+def _claim(competition: Json) -> object:
+    return status_of(competition).get("volume", {}).get("claimName")

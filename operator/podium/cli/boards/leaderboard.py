@@ -1,0 +1,123 @@
+"""podium leaderboard"""
+
+import sys
+from collections.abc import Container
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from podium.cli import cluster
+from podium.cli.cluster import ContextOption, NamespaceOption
+from podium.cli.terminal import plain, show, show_json, tell
+from podium.kube.resources import COMPETITIONS, PHASES, SUBMISSIONS
+
+if TYPE_CHECKING:
+    from podium.kube.api import Api
+    from podium.rules.board import Board
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+def leaderboard(
+    ctx: typer.Context,
+    phase: Annotated[str, typer.Argument(help="The Phase's name.")],
+    output: Annotated[Format, typer.Option("--output", "-o", case_sensitive=False, help="The format.")] = Format.TABLE,
+    hidden: Annotated[bool, typer.Option("--hidden", help="Show hidden columns in the table too.")] = False,
+    site: cluster.SiteUrlOption = None,
+    namespace: NamespaceOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Print a Phase's whole leaderboard."""
+
+    async def work(api: "Api", ns: str) -> None:
+        board = await _board(api, ns, phase)
+        _print(board, board.warning, phase, output, hidden)
+
+    if site:
+        from podium.cli.participants.site_client import with_site
+
+        _print(*with_site(site, lambda client: client.board(phase)), phase, output, hidden)
+    else:
+        cluster.run(ctx, namespace, context, work)
+
+
+def _print(board: "Board", warning: str | None, phase: str, output: Format, hidden: bool) -> None:
+    from podium.rules.board_csv import to_csv
+
+    if warning:
+        tell(f"Warning: {warning}")
+    elif not board.columns:
+        tell(f"{phase} has no leaderboard. Set spec.leaderboard in the Phase or in its Competition.")
+    elif not board.rows:
+        tell(f"Nothing is ranked in {phase} yet.")
+    if board.over_quota:
+        tell(
+            f"Not ranked, since a rescore scored them and their quota has no place left: {', '.join(board.over_quota)}"
+        )
+    if output == Format.JSON:
+        show_json([row.model_dump(by_alias=True) for row in board.rows])
+    elif output == Format.TABLE:
+        for line in table(board, hidden):
+            show(line)
+    elif sys.stdout.isatty():
+        for line in to_csv(board).splitlines():
+            show(line)
+    else:
+        sys.stdout.buffer.write(to_csv(board).encode())
+    if board.withheld:
+        raise typer.Exit(1)
+
+
+def table(board: "Board", hidden: bool = False) -> list[str]:
+    columns = [column for column in board.columns if hidden or not column.hidden]
+    labels = [" ".join(filter(None, [column.group, column.label or column.name])) for column in columns]
+    rows = [["#", "Participant", *labels, "Submission"]]
+    for row in board.rows:
+        scores = [_number(row.scores.get(column.name), column.precision) for column in columns]
+        rows.append([str(row.rank), row.participant, *scores, row.submission])
+    return aligned(rows, left={1, len(columns) + 2})
+
+
+def aligned(rows: list[list[str]], left: Container[int]) -> list[str]:
+    """As kubectl's tables are, and never cut to the terminal's width."""
+    from rich.cells import cell_len
+
+    rows = [[plain(cell).replace("\t", " ") for cell in row] for row in rows]
+    widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
+
+    def padded(index: int, cell: str) -> str:
+        gap = " " * (widths[index] - cell_len(cell))
+        return cell + gap if index in left else gap + cell
+
+    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+
+
+def _number(score: float | None, precision: int | None) -> str:
+    if score is None:
+        return "-"
+    return f"{score:g}" if precision is None else f"{score:z.{precision}f}"
+
+
+async def _board(api: "Api", ns: str, name: str) -> "Board":
+    from podium.api.competition import Competition
+    from podium.api.phase import Phase
+    from podium.cli.reading import parsed, valid_submissions
+    from podium.rules.board import board_of, parents_of
+    from podium.rules.entries import Entry
+
+    phase = parsed(Phase, await cluster.require(api, PHASES, ns, name))
+    owner = phase.spec.competition
+    competition = parsed(Competition, await cluster.require(api, COMPETITIONS, ns, owner))
+    phases = [parsed(Phase, each) async for each in api.list(PHASES, ns) if each["spec"]["competition"] == owner]
+    feeding = {name, *(parent.name for parent in parents_of(phase, phases))}
+    entries = [
+        Entry.of(submission)
+        async for page in api.list_pages(SUBMISSIONS, ns)
+        for submission in valid_submissions(each for each in page["items"] if each["spec"]["phase"] in feeding)
+    ]
+    return board_of(phase, competition, phases, entries)

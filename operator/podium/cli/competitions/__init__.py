@@ -1,0 +1,1 @@
+"""The commands that check, try and apply a competition."""

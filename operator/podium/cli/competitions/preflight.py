@@ -1,0 +1,109 @@
+"""What `podium apply` checks with the server before it changes anything."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from podium.api.common import stamp
+from podium.bundles.model import Imported
+from podium.cli.backups.backup import named
+from podium.cli.cluster import CommandError, explain, status_of
+from podium.contract.objects import Json
+from podium.kube.api import Api, ApiError
+from podium.kube.resources import (
+    ACCESS_REVIEWS,
+    COMPETITIONS,
+    CONFIG_MAPS,
+    PARTICIPANTS,
+    PHASES,
+    SECRETS,
+    SUBMISSIONS,
+    Resource,
+)
+
+_FOR_UPLOADS = (("get", "podtemplates", ""), ("create", "pods", ""), ("watch", "pods", ""), ("get", "pods", "exec"))
+
+
+async def check(api: Api, ns: str, imported: Imported) -> list[str]:
+    """Raises a CommandError with all that would be refused. Returns a warning for each Phase that would reopen."""
+    competitions, phases = [
+        {one["metadata"]["name"]: one async for one in api.list(resource, ns)} for resource in (COMPETITIONS, PHASES)
+    ]
+    readers = _other_readers(imported, competitions, phases)
+    refusals = []
+    reopened: list[str] = []
+    for resource in (COMPETITIONS, CONFIG_MAPS, SECRETS, PHASES, PARTICIPANTS, SUBMISSIONS):
+        for wanted in imported.of_kind(resource.kind):
+            name = wanted["metadata"]["name"]
+            try:
+                if resource in (PHASES, PARTICIPANTS):
+                    old = phases.get(name) if resource is PHASES else await api.get(resource, ns, name)
+                    _check_owner(old, wanted, competitions)
+                new = await api.apply(resource, ns, wanted, dry_run=True)
+                if reader := readers.get((resource.kind, name)):
+                    await _check_unchanged(api, resource, new, reader)
+                if resource is PHASES and name in phases:
+                    reopened += _reopening(phases[name], new)
+            except CommandError as error:
+                refusals.append(f"{resource.kind} {name} {error}")
+            except ApiError as error:
+                if error.status in (0, 401, 404):  # it would be the same for every object
+                    raise
+                refusals.append(f"{resource.kind} {name} is refused: {explain(error).rstrip('.')}.")
+    if imported.named_uploads():
+        refusals += await _missing_rights(api, ns)
+    if refusals:
+        raise CommandError(" ".join([*refusals, "Nothing was changed."]))
+    return reopened
+
+
+def _check_owner(old: Json | None, wanted: Json, competitions: dict[str, Json]) -> None:
+    owner = old["spec"]["competition"] if old else None
+    if owner in competitions and owner != wanted["spec"]["competition"]:
+        raise CommandError(f"belongs to Competition {owner}. Rename yours, or pass --name to rename them all.")
+
+
+def _other_readers(
+    imported: Imported, competitions: dict[str, Json], phases: dict[str, Json]
+) -> dict[tuple[str, str], str]:
+    """The ConfigMaps and Secrets that Competitions outside the bundle read, each with one of them."""
+    ours = {one["metadata"]["name"] for one in imported.of_kind("Competition")}
+    ours |= {one["spec"]["competition"] for one in imported.of_kind("Phase")}
+    owned = [*competitions.items(), *((phase["spec"]["competition"], phase) for phase in phases.values())]
+    return {
+        (kind, name): owner
+        for owner, found in owned
+        if owner in competitions and owner not in ours
+        for kind in ("ConfigMap", "Secret")
+        for name in named(kind, [found])
+    }
+
+
+async def _check_unchanged(api: Api, resource: Resource, new: Json, reader: str) -> None:
+    old = await api.get(resource, new["metadata"]["namespace"], new["metadata"]["name"])
+    if old and any(old.get(field) != new.get(field) for field in ("data", "binaryData")):
+        raise CommandError(
+            f"is read by Competition {reader}, and yours differs. Rename yours or pass --name; "
+            "to change it for both, use kubectl."
+        )
+
+
+def _reopening(old: Json, new: Json) -> Iterator[str]:
+    """A Phase shows what it withheld as soon as it closes, even before it settles."""
+    now, name = datetime.now(UTC), new["metadata"]["name"]
+    ended, ends = (one["spec"].get("endTime") and datetime.fromisoformat(one["spec"]["endTime"]) for one in (old, new))
+    if ended and ended <= now and not (ends and ends <= now) and new["spec"].get("acceptsSubmissions", True):
+        state = "has settled" if status_of(old).get("state") == "Settled" else "has closed"
+        yield (
+            f"Phase {name} {state}, and this reopens it {f'until {stamp(ends)}' if ends else 'with no end'}. "
+            f"Any private scores have been on show since {stamp(ended)}."
+        )
+
+
+async def _missing_rights(api: Api, ns: str) -> list[str]:
+    missing = []
+    for verb, resource, subresource in _FOR_UPLOADS:
+        attributes = {"namespace": ns, "verb": verb, "resource": resource, "subresource": subresource}
+        review = await api.create(ACCESS_REVIEWS, "", {"spec": {"resourceAttributes": attributes}})
+        if not review["status"]["allowed"]:
+            missing.append(f"{verb} {resource}/{subresource}".rstrip("/"))
+    return [f"To upload files, you need the permission to {', '.join(missing)}."] if missing else []

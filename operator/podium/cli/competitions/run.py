@@ -1,0 +1,56 @@
+"""podium run"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from podium.bundles.model import Options
+from podium.cli.competitions import bundle_options as shared
+from podium.cli.submissions.submit import Format
+from podium.cli.terminal import show, show_json, tell
+from podium.contract.reasons import Failure
+
+
+@shared.with_options
+def run(
+    bundle: shared.BundleArgument,
+    options: Options,
+    submission: Annotated[Path, typer.Argument(help="A file, a folder, or a zip or tar archive.")],
+    phase: Annotated[
+        str, typer.Option(help="A Phase's name, or its position from 1 among those that take submissions.")
+    ] = "1",
+    output: Annotated[
+        Format, typer.Option("--output", "-o", case_sensitive=False, help="json prints the Submission's status.")
+    ] = Format.TEXT,
+    directory: Annotated[
+        Path | None,
+        typer.Option("--directory", "-d", help="Where to keep logs and outputs. Default: a new one in /tmp."),
+    ] = None,
+) -> None:
+    """Score a submission on this machine, with no cluster and no sandbox. It ignores the schedule and the images."""
+    from podium.cli.competitions.rehearsal import rehearse
+
+    try:
+        with shared.loaded(bundle, replace(options, shift_dates=True)) as imported:
+            status = rehearse(imported, submission, phase, directory)
+    except (Failure, OSError) as error:
+        tell(f"Error: {error}")
+        raise typer.Exit(1) from error
+
+    for line in f"{status.state} ({status.reason}): {status.message}".splitlines():
+        tell(line)
+    tell(f"Logs and outputs: {status.results_folder}")
+    if any(one.scores_truncated for one in status.runs):
+        tell(
+            "Warning: scoring gave more scores than a status holds, here as on a cluster. Its scores file has them all."
+        )
+    if output == Format.JSON:
+        show_json(status.json_dict())
+    else:
+        for one in status.runs:
+            for key, score in (one.scores or {}).items():
+                show(f"{one.phase} {key}: {score}" if len(status.runs) > 1 else f"{key}: {score}")
+    if status.state != "Succeeded":
+        raise typer.Exit(1)

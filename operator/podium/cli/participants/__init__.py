@@ -1,0 +1,1 @@
+"""The commands that manage participants, and the client of their site."""

@@ -1,0 +1,98 @@
+"""podium rescore"""
+
+from contextlib import aclosing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from podium.cli import cluster
+from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, standing_state, status_of
+from podium.cli.terminal import show, tell
+from podium.contract.objects import Json
+from podium.kube.resources import PHASES, SUBMISSIONS
+
+if TYPE_CHECKING:
+    from podium.kube.api import Api
+
+SCORED_STATES = ("Succeeded", "Failed")
+
+
+def rescore(
+    ctx: typer.Context,
+    names: Annotated[list[str] | None, typer.Argument(help="Submissions, or Phases as NAME or phase/NAME.")] = None,
+    phase: Annotated[str | None, typer.Option(help="All of this Phase's Succeeded and Failed Submissions.")] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait; exit with 1 if any got no new scores.")] = False,
+    namespace: NamespaceOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Score Submissions again with the current specs. The old scores stand until there are new ones."""
+    targets = [*(names or []), *([f"phase/{phase}"] if phase else [])]
+    if not targets:
+        raise typer.BadParameter("Name Submissions, or give --phase.")
+
+    async def work(api: "Api", ns: str) -> None:
+        wanted = {
+            each["metadata"]["name"]: max(each["spec"].get("rescore", 0), status_of(each).get("rescore", 0)) + 1
+            for target in targets
+            for each in await _submissions(api, ns, target)
+        }
+        for name, count in wanted.items():
+            await api.patch(SUBMISSIONS, ns, name, {"spec": {"rescore": count}})
+            if not wait:
+                show(f"{name} will be rescored")
+        if wait and not all([await _report(api, ns, name, count) for name, count in wanted.items()]):
+            raise typer.Exit(1)
+
+    cluster.run(ctx, namespace, context, work)
+
+
+async def _submissions(api: "Api", ns: str, target: str) -> list[Json]:
+    kind, _, name = target.rpartition("/")
+    kind = kind.lower().partition(".")[0].removesuffix("s")  # as `kubectl get -o name` prints it
+    if kind not in ("", "phase", "submission") or not name:
+        raise CommandError(f"{target} is not NAME, submission/NAME or phase/NAME.")
+    if not kind and await api.get(PHASES, ns, name):
+        if await api.get(SUBMISSIONS, ns, name):
+            raise CommandError(f"{name} is both a Phase and a Submission. Write phase/{name} or submission/{name}.")
+        kind = "phase"
+    if kind != "phase":
+        found = await cluster.require(api, SUBMISSIONS, ns, name)
+        if (state := standing_state(found)) not in SCORED_STATES:
+            raise CommandError(f"{name} is {state}. Only a Succeeded or Failed Submission can be rescored.")
+        return [found]
+    spec = (await cluster.require(api, PHASES, ns, name))["spec"]
+    own = [
+        each
+        async for each in api.list(SUBMISSIONS, ns)
+        if each["spec"]["phase"] == name
+        and standing_state(each) in SCORED_STATES
+        and status_of(each).get("competition") in (None, spec["competition"])
+    ]
+    if not own and not spec.get("acceptsSubmissions", True):
+        raise CommandError(f"Phase {name} takes no Submissions of its own. Rescore its parent.")
+    if not own:
+        tell(f"Phase {name} has no Succeeded or Failed Submissions.")
+    return own
+
+
+async def _report(api: "Api", ns: str, name: str, count: int) -> bool:
+    """Waits for one rescore, and tells whether it gave new scores."""
+    told = ""
+    status: Json = {}
+    verdict: Json = {}
+    async with aclosing(api.watch(SUBMISSIONS, ns, name)) as states:
+        async for submission in states:
+            if not submission:
+                tell(f"{name} was deleted.")
+                return False
+            status = status_of(submission)
+            verdict = next((each for each in status.get("conditions", []) if each["type"] == "Rescored"), {})
+            if status.get("rescore", 0) >= count and status.get("state") in cluster.FINAL_STATES:
+                break
+            if verdict.get("reason") == "PhaseNotReady" and verdict["message"] != told:
+                tell(f"{name}: {(told := verdict['message'])}")
+    if verdict.get("status") == "False" or status["state"] != "Succeeded":
+        tell(f"{name}: {cluster.summary((verdict or status) | {'state': 'Not rescored'})}")
+        return False
+    show(f"{name} rescored")
+    return True

@@ -1,0 +1,134 @@
+"""podium submit"""
+
+import re
+import tempfile
+import unicodedata
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from podium.cli import cluster
+from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, status_of, summary
+from podium.cli.terminal import progress_bar, show, show_json, tell
+from podium.contract.objects import Json
+from podium.contract.volume import Area
+from podium.kube.resources import PHASES, SUBMISSIONS
+
+if TYPE_CHECKING:
+    from podium.kube.api import Api
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def submit(
+    ctx: typer.Context,
+    phase: Annotated[str, typer.Argument(help="The Phase to submit to.")],
+    path: Annotated[Path, typer.Argument(help="A file, a folder, or a zip or tar archive.")],
+    participant: Annotated[str, typer.Option(help="Who submits. A team is one participant. Not with --site.")] = "",
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the scores; exit with 1 if there are none.")] = False,
+    test: Annotated[bool, typer.Option("--test", help="Outside the schedule, the quota and the leaderboard.")] = False,
+    name: Annotated[str | None, typer.Option(help="The Submission's name. Default: from the participant's.")] = None,
+    output: Annotated[
+        Format, typer.Option("--output", "-o", case_sensitive=False, help="What to print.")
+    ] = Format.TEXT,
+    site: cluster.SiteUrlOption = None,
+    namespace: NamespaceOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Upload a file, folder or archive, and submit it to a Phase."""
+
+    async def work(api: "Api", ns: str) -> None:
+        if not path.is_file() and not path.is_dir():
+            raise CommandError(f"There is no file or folder {path}.")
+        if not participant.strip():
+            raise CommandError("Give --participant, with the name that the leaderboard is to show.")
+        rules = (await cluster.require(api, PHASES, ns, phase))["spec"]
+        if name and await api.get(SUBMISSIONS, ns, name):
+            raise CommandError(f"Submission {name} exists already. Choose another --name, or leave it out.")
+        source = await _upload(api, ns, rules["competition"], path, None if test else rules.get("maxSubmissionSize"))
+        spec = {"phase": phase, "participant": participant.strip(), "source": source, "test": test}
+        metadata = {"name": name} if name else {"generateName": name_prefix(participant)}
+        submission = await api.create(SUBMISSIONS, ns, {"metadata": metadata, "spec": spec})
+        if output == Format.TEXT:
+            show(submission["metadata"]["name"])
+        if wait:
+            submission = await _follow(api, ns, submission)
+        _conclude(submission, status_of(submission), wait, output)
+
+    if site and (participant or test or name):
+        raise typer.BadParameter("With --site, the token says who submits: leave out --participant, --test and --name.")
+    if site:
+        _through_site(site, phase, path, wait, output)
+    else:
+        cluster.run(ctx, namespace, context, work)
+
+
+def _through_site(url: str, phase: str, path: Path, wait: bool, output: Format) -> None:
+    from podium.cli.participants.site_client import SiteClient, with_site
+
+    async def work(client: SiteClient) -> Json:
+        made = await client.submit(phase, path)
+        if output == Format.TEXT:
+            show(made["name"])
+        return await client.follow(made) if wait else made
+
+    submission = with_site(url, work, needs_token=True)
+    _conclude(submission, submission, wait, output)
+
+
+def _conclude(submission: Json, status: Json, waited: bool, output: Format) -> None:
+    if status.get("scoresTruncated"):
+        tell("Warning: scoring gave more scores than a status holds. `podium download` fetches them all.")
+    if output == Format.JSON:
+        show_json(submission)
+    else:
+        for key, score in (status.get("scores") or {}).items():
+            show(f"{key}: {score}")
+    if waited and status["state"] != "Succeeded":
+        raise typer.Exit(1)
+
+
+def name_prefix(participant: str) -> str:
+    """The API server adds five characters, and a name has at most 63."""
+    letters = "".join(each for each in unicodedata.normalize("NFKD", participant) if not unicodedata.combining(each))
+    slug = "-".join(re.findall("[a-z0-9]+", letters.casefold()))[:57].rstrip("-")
+    return f"{slug or 'submission'}-"
+
+
+async def _upload(api: "Api", ns: str, competition: str, path: Path, limit: str | int | None) -> Json:
+    from podium.api.common import amount
+    from podium.kube.transfer import open_volume
+    from podium.store.folders import as_one_file
+    from podium.store.uploads import check_size, plain_name, size_limit
+
+    with tempfile.TemporaryDirectory() as scratch:
+        file, filename = as_one_file(path, Path(scratch))
+        filename = plain_name(filename)
+        size = file.stat().st_size
+        check_size(size, size_limit(Area.SUBMISSIONS, None if limit is None else int(amount(limit))))
+        with progress_bar(f"Uploading {filename}", size) as advance:
+            async with open_volume(api, ns, competition) as volume:
+                receipt = await volume.upload(Area.SUBMISSIONS, file, filename, advance)
+    if receipt.reason:
+        tell(f"Warning: this Submission will fail with {receipt.reason}. {' '.join(receipt.message.splitlines())}")
+    return {"upload": receipt.sha256, "filename": receipt.filename}
+
+
+async def _follow(api: "Api", ns: str, submission: Json) -> Json:
+    name = submission["metadata"]["name"]
+    told: dict[str, str] = {}
+    async for submission in cluster.until_final(api, ns, name):
+        status = status_of(submission)
+        lines = {f"  {each['phase']}": summary(each) for each in status.get("runs", [])} | {name: summary(status)}
+        for subject, line in lines.items():
+            if told.get(subject) != line:
+                tell(f"{subject}: {line}")
+        told = lines
+    for line in status_of(submission).get("message", "").splitlines()[1:]:
+        tell(f"  {line}")
+    return submission

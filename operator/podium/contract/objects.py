@@ -1,0 +1,5 @@
+"""The type of a Kubernetes object, or a part of one, as plain JSON data."""
+
+from typing import Any
+
+Json = dict[str, Any]

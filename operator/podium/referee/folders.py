@@ -1,0 +1,167 @@
+"""Fills a run's working folders before any program starts."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from podium.contract import volume
+from podium.contract.mounts import working_folders
+from podium.contract.plan import Plan
+from podium.contract.reasons import Failure, Reason
+from podium.contract.views import DATA_FOLDERS, PROGRAM_FOLDERS, Folder, Role, Slot
+from podium.referee import digests, notes, submitted
+from podium.referee.copies import Copier, files_in
+from podium.referee.environment import RunEnvironment
+from podium.referee.submitted import Content
+
+Commands = list[list[str]]
+
+
+class RunFolders:
+    def __init__(self, plan: Plan, environment: RunEnvironment) -> None:
+        self._plan, self._venue = plan, environment
+        self.copier = Copier(plan.scratch_bytes)
+        self.submission: Content | None = None
+        self.digests: dict[str, str] = {}
+
+    def path(self, folder: Folder) -> Path:
+        return self._venue.work / self._plan.layout.home(folder)
+
+    def prepare_folders(self) -> dict[Role, Commands]:
+        """Returns the commands of the programs that this submission needs."""
+        plan = self._plan
+        folders = {folder for role in plan.programs for folder in plan.places(role).values()}
+        for name in working_folders(plan):
+            (self._venue.work / name).mkdir(parents=True, exist_ok=True)
+        self._check_claims()
+        copies = {}
+        for folder, slot in (PROGRAM_FOLDERS | DATA_FOLDERS).items():
+            if folder in folders and slot in plan.sources and not plan.mounted_data(folder):
+                self._fill(folder, slot, Content(self._venue.sources[slot]))
+                copies[slot] = self.path(folder)
+        self._take_digests(copies)
+        notes.describe_submission(plan, self.path(Folder.SCORING_INPUT))
+
+        commands = {Role.SCORING: self._scoring_commands()}
+        if plan.children is not None:
+            for name, run in plan.children.items():
+                shutil.copytree(self._venue.results / run / volume.OUTPUT, self.path(Folder.SCORING_INPUT) / name)
+            return commands
+        return self._place_submission() | commands
+
+    def _place_submission(self) -> dict[Role, Commands]:
+        plan = self._plan
+        content = self.submission = submitted.find(plan, self._venue.sources[Slot.SUBMISSION])
+        commands: dict[Role, Commands] = {}
+        described = None
+        if plan.accepts != "Results":
+            from podium.store import metadata
+
+            described = None if content.name else metadata.find(content.path)
+            if described and Role.SUBMISSION in plan.programs:
+                own = _read_commands(described, Reason.INVALID_SUBMISSION, "submission")
+                commands |= {Role.SUBMISSION: own} if own else {}
+            if Role.INGESTION in plan.programs and (described or plan.accepts == "Code"):
+                commands[Role.INGESTION] = self._program_commands(Role.INGESTION, Folder.INGESTION_PROGRAM)
+            if not commands and plan.accepts == "Code" and not plan.reuse:
+                raise Failure(
+                    Reason.INVALID_SUBMISSION,
+                    "This phase runs the submission's own command. Add a file named metadata, with `command: ...`.",
+                )
+        folders = [Folder.SUBMISSION] if commands else []
+        if not (commands or plan.reuse) or (plan.layout.seeds_predictions and not described):
+            folders.append(Folder.CHECKED_PREDICTIONS)
+        for folder in folders:
+            self._fill(folder, Slot.SUBMISSION, content)
+            if plan.layout.codalab:
+                self._unpack_inner_zips(self.path(folder))
+        if plan.layout.status_file != "Never":
+            notes.drop_planted_status(self.path(Folder.CHECKED_PREDICTIONS))
+        if plan.reuse:
+            self._bring_back(self._venue.results / plan.reuse)
+        return commands
+
+    def _bring_back(self, run: Path) -> None:
+        def over(source: str, target: str) -> None:
+            Path(target).unlink(missing_ok=True)  # it may be a link to the submission
+            shutil.copy(source, target)
+
+        for name, folder in ((volume.PREDICTIONS, Folder.CHECKED_PREDICTIONS), (volume.SHARED, Folder.SCORING_SHARED)):
+            if (run / name).is_dir():
+                shutil.copytree(run / name, self.path(folder), copy_function=over, dirs_exist_ok=True)
+            elif name == volume.PREDICTIONS:
+                raise Failure(Reason.DATA_MISSING, "The stored predictions are gone from the volume. Submit it again.")
+
+    def _unpack_inner_zips(self, folder: Path) -> None:
+        from podium.store.archive import unpack_inner_zips
+        from podium.store.limits import SUBMISSION_LIMITS
+
+        zips = sum(path.suffix.lower() == ".zip" for path in folder.iterdir()) or 1
+        size, files = self._plan.scratch_bytes // zips, SUBMISSION_LIMITS.files // zips
+        unpack_inner_zips(folder, replace(SUBMISSION_LIMITS, unpacked_bytes=size, files=files))
+
+    def _scoring_commands(self) -> Commands:
+        if self._plan.installation:
+            from podium.referee import requirements
+
+            return [requirements.prepare(self._plan.installation, self.path(Folder.SCORING_PROGRAM))]
+        if self._plan.evaluator is not None:
+            from podium.referee import evaluator
+
+            return [evaluator.prepare(self._plan, self.scoring_temp)]
+        return self._program_commands(Role.SCORING, Folder.SCORING_PROGRAM)
+
+    @property
+    def scoring_temp(self) -> Path:
+        return self._venue.work / Role.SCORING / "run" / self._plan.layout.views[Role.SCORING].variables["tmp"]
+
+    def _fill(self, folder: Folder, slot: Slot, content: Content) -> None:
+        target, files = self.path(folder), {content.name or "": content.path}
+        if not content.name:
+            folders, files = files_in(content.path, self._plan.sources[slot] == "projected")
+            for name in folders:
+                (target / name).mkdir(exist_ok=True)
+        self.copier.copy(files, target, slot is Slot.SUBMISSION)
+
+    def _take_digests(self, copies: dict[Slot, Path]) -> None:
+        """Of the copy where there is one, since the kubelet can update a ConfigMap meanwhile."""
+        for slot, kind in self._plan.sources.items():
+            source = self._venue.sources[slot]
+            if kind == "projected" and slot is not Slot.SUBMISSION:
+                self.digests[slot] = digests.of_content(copies.get(slot, source))
+            elif kind == "claim" and (listed := digests.of_listing(source)):
+                self.digests[slot] = listed
+        if changed := [slot for slot, was in self._plan.reuse_digests.items() if self.digests.get(slot) != was]:
+            message = f"The {changed[0]} source may have changed since the predictions were made. They are made again."
+            raise Failure(Reason.RETRYING, message)
+
+    def _check_claims(self) -> None:
+        for slot, kind in self._plan.sources.items():
+            if kind == "claim" and not any(self._venue.sources[slot].iterdir()):
+                raise Failure(
+                    Reason.DATA_MISSING,
+                    f"The claim that holds the {slot} source has nothing at its path. The organiser should check it.",
+                )
+
+    def _program_commands(self, role: Role, folder: Folder) -> Commands:
+        if command := self._plan.programs[role].command:
+            return [command]
+        from podium.store import metadata
+
+        described = metadata.find(self.path(folder))
+        commands = _read_commands(described, Reason.INVALID_PROGRAM, f"{role} program") if described else []
+        if not commands:
+            raise Failure(
+                Reason.INVALID_PROGRAM,
+                f"The {role} program has no command. The organiser should set {role}.command, or add a metadata file.",
+            )
+        return commands
+
+
+def _read_commands(path: Path, reason: Reason, whose: str) -> Commands:
+    from podium.store import documents, metadata
+
+    try:
+        return metadata.commands(path)
+    except documents.DocumentError as error:
+        raise Failure(reason, f"The {whose}'s {path.name} file cannot be read: {error}. Correct it.") from error

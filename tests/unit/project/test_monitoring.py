@@ -1,0 +1,71 @@
+"""The alerts, under Prometheus's own promtool."""
+
+import re
+import subprocess
+
+import pytest
+import yaml
+
+from tests.monitoring import ROOT, dashboards, rendered
+
+OF = 'namespace="a",competition="c"'
+HEALTHY = {
+    'podium_leader{instance="one"}': "1x90",
+    'podium_leader{instance="two"}': "0x90",
+    f"podium_slots{{{OF}}}": "8x90",
+    f"podium_oldest_waiting_seconds{{{OF}}}": "0+60x90",
+    f"podium_runs_total{{{OF}}}": "0+1x90",
+    f"podium_platform_failures_total{{{OF}}}": "0x90",
+    f"podium_run_retries_total{{{OF}}}": "0x90",
+    f'podium_phase_ready{{{OF},phase="p"}}': "1x90",
+    f"podium_network_isolated{{{OF}}}": "1x90",
+}
+CASES = [
+    (None, {}),
+    (None, {f"podium_runs_total{{{OF}}}": "5x90", f"podium_slots{{{OF}}}": "0x90"}),  # held on purpose
+    ("PodiumNoLeader", {'podium_leader{instance="one"}': "0x90"}),
+    ("PodiumNoLeader", {'podium_leader{instance="one"}': "1", 'podium_leader{instance="two"}': "0"}),  # not scraped
+    ("PodiumQueueNotMoving", {f"podium_runs_total{{{OF}}}": "5x90"}),
+    ("PodiumPlatformFailuresRising", {f"podium_platform_failures_total{{{OF}}}": "0+1x90"}),
+    ("PodiumPlatformFailuresRising", {f"podium_run_retries_total{{{OF}}}": "0+1x90"}),
+    ("PodiumPhaseNotReady", {f'podium_phase_ready{{{OF},phase="p"}}': "0x90"}),
+    ("PodiumNetworkNotIsolated", {f"podium_network_isolated{{{OF}}}": "0x90"}),
+]
+
+
+@pytest.mark.parametrize(("alert", "changes"), CASES)
+def test_just_the_right_alert_fires(tmp_path, alert, changes):
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump(rendered("PrometheusRule")[0]["spec"]))
+    firing = {
+        "expr": 'count by (alertname) (ALERTS{alertstate="firing"})',
+        "eval_time": "80m",
+        "exp_samples": [{"labels": f'{{alertname="{alert}"}}', "value": 1}] if alert else [],
+    }
+    series = [{"series": name, "values": values} for name, values in (HEALTHY | changes).items()]
+    case = {"interval": "1m", "input_series": series, "promql_expr_test": [firing]}
+    (tmp_path / "test.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": [case]}))
+    done = subprocess.run(["promtool", "test", "rules", "test.yaml"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_each_alert_is_tested_and_has_its_section_in_the_runbook():
+    alerts = {rule["alert"] for rule in rendered("PrometheusRule")[0]["spec"]["groups"][0]["rules"]}
+    assert alerts == {alert for alert, _ in CASES if alert}
+    assert alerts == set(re.findall(r"^## (\w+)", (ROOT / "docs/admins/runbook.md").read_text(), re.MULTILINE))
+
+
+def test_the_service_monitor_finds_the_service():
+    (monitor,), (service,) = rendered("ServiceMonitor"), rendered("Service")
+    assert monitor["spec"]["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    assert monitor["spec"]["endpoints"] == [{"port": service["spec"]["ports"][0]["name"], "honorLabels": True}]
+    assert monitor["metadata"]["labels"]["release"] == "stack"
+
+
+def test_there_are_two_dashboards():
+    assert [dashboard["uid"] for dashboard in dashboards()] == ["podium-competition", "podium-operator"]
+
+
+def test_every_metric_is_documented():
+    source = "".join((ROOT / f"operator/podium/controller/{name}.py").read_text() for name in ("metrics", "gauges"))
+    documented = re.findall(r"`(podium_\w+?)(?:_total)?`", (ROOT / "docs/admins/monitoring.md").read_text())
+    assert set(re.findall(r'"(podium_\w+)"', source)) == set(documented)

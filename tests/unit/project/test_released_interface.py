@@ -1,0 +1,66 @@
+"""What docs/reference/compatibility.md calls public stays."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[3]
+RELEASED = (ROOT / "tests/released/interface.txt").read_text("utf-8").splitlines()
+
+
+@pytest.fixture(scope="module")
+def current():
+    command = [sys.executable, ROOT / "tests/released/interface.py", ROOT]
+    return subprocess.check_output(command, text=True).splitlines()
+
+
+def signatures(lines):
+    parts = (line.removesuffix(")").partition("(") for line in lines)
+    return {name: listed.split(", ") if listed else [] for name, _, listed in parts}
+
+
+def takes_the_same_calls(old, new):
+    kept = len(new) >= len(old) and all(now in (was, f"{was}=") for was, now in zip(old, new, strict=False))
+    return kept and all(added.endswith("=") or added.startswith("*") for added in new[len(old) :])
+
+
+def broken_promises(released, current):
+    old, new = signatures(released), signatures(current)
+    gone = [name for name in old if name not in new and " requires " not in name]
+    changed = [name for name in old if name in new and not takes_the_same_calls(old[name], new[name])]
+    existed = {name.partition(":")[0] for name in old}
+    demands = [name for name in new.keys() - old if " requires " in name and name.partition(" requires ")[0] in existed]
+    return sorted([*gone, *changed, *demands])
+
+
+def test_nothing_that_was_released_is_gone(current):
+    assert broken_promises(RELEASED, current) == []
+
+
+def test_the_docs_name_every_entry_point(current):
+    page = (ROOT / "docs/reference/compatibility.md").read_text("utf-8")
+    modules = [line.removeprefix("python -m ") for line in current if line.startswith("python -m ")]
+    assert modules
+    assert [module for module in modules if f"`{module}" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("released", "current", "broken"),
+    [
+        (["reason Scored"], ["reason Scored", "reason New"], []),
+        (["reason Scored"], ["reason Marked"], ["reason Scored"]),
+        (["crd a.b: string"], ["crd a.b: integer"], ["crd a.b: string"]),
+        (["crd a: object"], ["crd a: object", "crd a requires b"], ["crd a requires b"]),
+        (["crd a: object", "crd a requires b"], ["crd a: object"], []),
+        (["crd a: object"], ["crd a: object", "crd a.b: object", "crd a.b requires c"], []),
+        (["import m:f(a, b=)"], ["import m:f(a=, b=, c=)"], []),
+        (["import m:f(a, b=)"], ["import m:f(a, b)"], ["import m:f"]),
+        (["import m:f(a, b)"], ["import m:f(b, a)"], ["import m:f"]),
+        (["import m:f(a)"], ["import m:f(a, b)"], ["import m:f"]),
+        (["import m:f(a)"], ["import m:f()"], ["import m:f"]),
+    ],
+)
+def test_what_counts_as_a_break(released, current, broken):
+    assert broken_promises(released, current) == broken
