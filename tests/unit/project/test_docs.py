@@ -1,4 +1,4 @@
-"""The manual stays true to the code."""
+"""Checks that the manual agrees with the code, and that its links lead somewhere."""
 
 import re
 from pathlib import Path
@@ -11,7 +11,9 @@ from podium.api.crds import KINDS
 from podium.contract.reasons import Reason
 
 ROOT = Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+README, INDEX = ROOT / "README.md", ROOT / "docs/README.md"
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [README, *MANUAL, *sorted((ROOT / "examples").rglob("README.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -20,12 +22,12 @@ def prose(page):
 
 
 def row_names(text):
-    """The code spans in the first column of the tables."""
+    """Returns the code spans in the first column of the tables."""
     return [name for cell in re.findall(r"^\|(.*?)\|", text, re.MULTILINE) for name in re.findall("`(.+?)`", cell)]
 
 
 def value_names(values, prefix=""):
-    """A block of requests and limits counts as one value."""
+    """Yields the dotted names of the chart's values. A block of requests and limits counts as one value."""
     for key, value in values.items():
         if isinstance(value, dict) and value and not key.lower().endswith("resources"):
             yield from value_names(value, f"{prefix}{key}.")
@@ -62,7 +64,7 @@ def test_every_chart_value_has_one_row():
     assert sorted(row_names(section)) == sorted(value_names(values))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_relative_links_resolve(page):
     for link in links(page):
         path, _, anchor = link.partition("#")
@@ -71,8 +73,18 @@ def test_relative_links_resolve(page):
         assert not anchor or anchor in anchors(target), link
 
 
-def test_the_readme_links_to_every_page():
-    assert {ROOT / link for link in links(PAGES[0])} >= set(PAGES[1:])
+def test_the_readme_links_to_the_index():
+    assert INDEX in {ROOT / link for link in links(README)}
+
+
+def test_the_index_links_to_every_page():
+    assert set(MANUAL) - {INDEX.parent / link for link in links(INDEX)} == {INDEX}
+
+
+def test_every_test_file_that_the_docs_name_exists():
+    paths = {path for page in PAGES for path in re.findall(r"\btests/[\w/]+\.py", page.read_text("utf-8"))}
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_the_docs_show_every_kind():

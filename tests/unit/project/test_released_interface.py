@@ -1,5 +1,6 @@
 """What docs/reference/compatibility.md calls public stays."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -44,6 +45,13 @@ def test_the_docs_name_every_entry_point(current):
     modules = [line.removeprefix("python -m ") for line in current if line.startswith("python -m ")]
     assert modules
     assert [module for module in modules if f"`{module}" not in page] == []
+
+
+def test_the_docs_name_every_route_of_the_sites_api(current):
+    page = (ROOT / "docs/reference/site-api.md").read_text("utf-8")
+    rows = re.findall(r"`(GET|POST) (/\S+)`", re.sub(r"{\w+}", "*", page))
+    routes = {line for line in current if " /api/v1/" in line and not line.endswith("/openapi.json")}
+    assert {f"route {method} /api/v1{path}" for method, path in rows} == routes
 
 
 @pytest.mark.parametrize(
