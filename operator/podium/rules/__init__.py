@@ -1,1 +1,1 @@
-"""Pure decisions: admission, the queue, a Submission's life and ranking."""
+"""Makes Podium's decisions in pure functions: admission, the queue, a Submission's steps, and ranking."""

@@ -1,4 +1,4 @@
-"""Whether a new Submission may run."""
+"""Decides whether a new Submission may run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +14,12 @@ from podium.rules.eligibility import belonging
 from podium.rules.entries import Entry
 from podium.rules.quota import Refusal
 
-_HELD = "It waits for your earlier Submissions to end, since they could use up the day's compute."
+_WAITING_FOR_QUOTA = "It waits for your earlier Submissions to end, since they could use up the day's compute."
 
 
 @dataclass(frozen=True)
 class PhaseReadiness:
-    """The Phase that was submitted to, as it stands."""
+    """A Phase, with the revision that it would run, or the Failure that says why it is not ready."""
 
     phase: Phase | None
     readiness: Revision | Failure
@@ -28,18 +28,22 @@ class PhaseReadiness:
 def admit(
     submission: Submission, gate: PhaseReadiness, patience: int, now: datetime, own: Sequence[Entry] = ()
 ) -> Submission:
-    """The Submission admitted, refused, or waiting with the reason why. `own` holds the participant's others."""
+    """Returns the Submission admitted, rejected, or pending with the reason why.
+
+    `gate` describes its Phase, `patience` is the pending time-out in seconds, and `own` holds the participant's other
+    Submissions to that Phase.
+    """
     spec = submission.spec
     own = belonging(own, gate.phase.spec.competition) if gate.phase else own
     if gate.phase and not spec.test and not spec.migrated_from:
-        # Quota is judged once the Phase is ready, since those ahead of this one are not counted before.
+        # Judge the quota only once the Phase is ready: until then, earlier Submissions are not counted.
         counted = own if isinstance(gate.readiness, Revision) else None
         size = sum(len(text.encode()) for text in (spec.source.files or {}).values())
         if refused := refusal(gate.phase, spec.participant, submission.submitted, size, counted):
             submission = lifecycle.changed(submission, next_submission_time=refused.next_time)
             return lifecycle.end(submission, State.REJECTED, refused.reason, refused.message, now)
         if isinstance(gate.readiness, Revision) and _must_wait(submission, gate.phase, gate.readiness, own):
-            return lifecycle.with_state(submission, State.PENDING, Reason.WAITING_FOR_QUOTA, _HELD, now)
+            return lifecycle.with_state(submission, State.PENDING, Reason.WAITING_FOR_QUOTA, _WAITING_FOR_QUOTA, now)
     if isinstance(gate.readiness, Failure):
         return _wait(submission, gate.readiness, patience, now)
     return lifecycle.begin(submission, gate.readiness, 1 + sum(entry.admitted for entry in own))
@@ -48,6 +52,7 @@ def admit(
 def refusal(
     phase: Phase, participant: str, submitted: datetime, size: int, own: Sequence[Entry] | None
 ) -> Refusal | None:
+    """Checks the schedule, the size and, unless `own` is None, the quota."""
     spec = phase.spec
     if not spec.accepts_submissions:
         message = f"Phase {phase.name} takes no Submissions of its own. Submit to its parent."
@@ -64,6 +69,7 @@ def refusal(
 
 
 def _must_wait(submission: Submission, phase: Phase, revision: Revision, own: Sequence[Entry]) -> bool:
+    """Whether the participant's unfinished Submissions could still use up the day's compute."""
     limits, at = phase.spec.quota, submission.submitted
     if limits.compute_seconds_per_day is None:
         return False
@@ -73,7 +79,7 @@ def _must_wait(submission: Submission, phase: Phase, revision: Revision, own: Se
     return quota.could_be_used_up(left, own, at, revision.longest_seconds)
 
 
-def needs_its_turn(submission: Submission, gate: PhaseReadiness) -> bool:
+def depends_on_order(submission: Submission, gate: PhaseReadiness) -> bool:
     """Whether its admission depends on the participant's earlier Submissions."""
     status, spec = submission.status, submission.spec
     if status.final or status.revision or spec.test or spec.migrated_from or spec.cancel:
@@ -85,9 +91,10 @@ def _wait(submission: Submission, obstacle: Failure, patience: int, now: datetim
     missing = obstacle.reason is Reason.PHASE_NOT_FOUND
     reason = Reason.PHASE_NOT_FOUND if missing else Reason.PHASE_NOT_READY
     message = obstacle.message if missing else f"Phase {submission.spec.phase} is not ready. {obstacle.message}"
-    if obstacle.reason is Reason.STAGING:  # which has a deadline of its own
+    if obstacle.reason is Reason.STAGING:  # staging has a time-out of its own
         return lifecycle.with_state(submission, State.PENDING, Reason.STAGING, message, now)
-    if submission.status.reason in (Reason.STAGING, Reason.WAITING_FOR_QUOTA):  # those waits do not count
+    if submission.status.reason in (Reason.STAGING, Reason.WAITING_FOR_QUOTA):
+        # Restart the pending time-out: time spent waiting for staging or quota does not count.
         submission = lifecycle.changed(submission, conditions=[])
     if now >= gives_up_at(submission, patience, now):
         return lifecycle.end(submission, State.FAILED, reason, f"Gave up after {patience} s. {message}", now)
@@ -95,9 +102,10 @@ def _wait(submission: Submission, obstacle: Failure, patience: int, now: datetim
 
 
 def gives_up_at(submission: Submission, patience: int, now: datetime) -> datetime:
-    """Counted from when the operator first saw it, so that downtime fails nobody."""
+    """Returns when a pending Submission fails. The time counts from its first status, so downtime fails none."""
     seen = find_condition(submission.status.conditions, "Finished")
     return (seen.last_transition_time if seen else now) + timedelta(seconds=patience)
 
 
 Gate = PhaseReadiness  # its released name
+needs_its_turn = depends_on_order  # its released name

@@ -1,4 +1,4 @@
-"""The NetworkIsolated condition."""
+"""Sets the NetworkIsolated condition from the referees' network checks."""
 
 from datetime import datetime
 
@@ -15,6 +15,7 @@ def with_isolation(conditions: list[Condition], closed: bool, now: datetime) -> 
 
 
 def note_isolation(submission: Submission, now: datetime) -> Submission:
+    """Sets the condition on a Submission. It holds only if every run that checked found its network closed."""
     checks = [run.network_isolated for run in submission.status.runs if run.network_isolated is not None]
     if not checks:
         return submission

@@ -1,4 +1,4 @@
-"""A Submission's next status, from admission to its one end."""
+"""Works out a Submission's next status, from admission to its final state."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -7,24 +7,23 @@ from typing import Any
 from podium.api.common import with_condition
 from podium.api.competition import StagedSource
 from podium.api.revision import Revision
-from podium.api.submission import Received, Run, State, Submission
-from podium.contract import pod, staging, volume
+from podium.api.submission import Received, Run, State, Submission, SubmissionStatus
+from podium.contract import volume
 from podium.contract.reasons import Reason
-from podium.rules import runs, top_folder
-from podium.rules.observe import POD_RUNNING, POD_STARTING, Observation, Stage, Workload, observe
-from podium.rules.verdict import staging_verdict
+from podium.rules import runs, steps, top_folder
+from podium.rules.observe import Observation, Workload, observe
 
-# No Phase can have this name.
-_DOWNLOAD = "/download"
 # A status holds its scores up to three times during a rescore, and etcd takes 1.5 MB.
 _MAX_SCORE_BYTES = 450_000
 
 
 def changed(submission: Submission, **changes: Any) -> Submission:
-    return submission.model_copy(update={"status": submission.status.model_copy(update=changes)})
+    """Returns the Submission with these fields of its status changed."""
+    return _with_status(submission, submission.status.model_copy(update=changes))
 
 
 def with_state(submission: Submission, state: State, reason: str, message: str, now: datetime) -> Submission:
+    """Sets the state, and the conditions and end time that follow from it."""
     status, headline = submission.status, message.partition("\n")[0]
     conditions = with_condition(status.conditions, "Finished", state.final, reason, headline, now)
     succeeded = state is State.SUCCEEDED if state.final else None
@@ -34,14 +33,12 @@ def with_state(submission: Submission, state: State, reason: str, message: str, 
 
 
 def end(submission: Submission, state: State, reason: str, message: str, now: datetime) -> Submission:
-    """Ends the Submission, and whatever it still has going."""
-
-    def stopped(run: Run) -> Run:
-        return run if run.state.final else runs.ended(run, State.CANCELLED, reason, message.partition("\n")[0], now)
-
-    status = submission.status
-    download = status.download and stopped(status.download)
-    submission = changed(submission, runs=[stopped(run) for run in status.runs], download=download)
+    """Ends the Submission, and cancels its unfinished steps."""
+    status, headline = submission.status, message.partition("\n")[0]
+    for step in steps.all_steps(status):
+        if not step.run.state.final:
+            status = step.store(status, runs.ended(step.run, State.CANCELLED, reason, headline, now))
+    submission = _with_status(submission, status)
     if not status.previous and status.runs:
         seconds = sum(run.compute_seconds or 0 for run in submission.status.runs)
         submission = changed(submission, compute_seconds=round(seconds, 3))
@@ -49,17 +46,18 @@ def end(submission: Submission, state: State, reason: str, message: str, now: da
 
 
 def cancel(submission: Submission, now: datetime) -> Submission:
-    """A rescore is the organiser's, so it cannot be cancelled to keep an old score."""
+    """Ends it if `spec.cancel` is set. A rescore goes on, or a participant could cancel it to keep an old score."""
     status = submission.status
     if status.final or status.previous or not submission.spec.cancel:
         return submission
-    # If it never ran, it costs no quota.
+    # Clear the start time of one that never ran, so that it costs no quota.
     if all(run.state is State.QUEUED and not run.revealed_score for run in status.all_runs):
         submission = changed(submission, start_time=None)
     return end(submission, State.CANCELLED, Reason.CANCELLED, "Cancelled.", now)
 
 
 def begin(submission: Submission, revision: Revision, number: int = 1) -> Submission:
+    """Pins an admitted Submission to its revision, and queues its first steps."""
     source = submission.spec.source
     return changed(
         submission,
@@ -74,35 +72,27 @@ def begin(submission: Submission, revision: Revision, number: int = 1) -> Submis
     )
 
 
-def look(
+def observe_steps(
     submission: Submission, revision: Revision, workloads: Mapping[str, Workload], now: datetime
 ) -> dict[str, Observation]:
-    """What has become of each Job that holds a slot."""
-    sights = {}
-    for run in submission.status.work:
-        if run.job and run.holds_slot:
-            is_download = run is submission.status.download
-            options = revision.pod if is_download else revision.run(run.phase).pod
-            main = staging.CONTAINER if is_download else pod.REFEREE
-            since = runs.waiting_since(run, now)
-            sights[run.job] = observe(workloads[run.job], main, run.pod, since, options.start_timeout, now)
-    return sights
+    """Tells what has become of each step that holds a slot. Both maps are keyed by the Job's name."""
+    observations = {}
+    for step in steps.current_steps(submission.status):
+        if (run := step.run).job and run.holds_slot:
+            since, timeout = runs.waiting_since(run, now), step.pod_options(revision).start_timeout
+            observations[run.job] = observe(workloads[run.job], step.reporting_container, run.pod, since, timeout, now)
+    return observations
 
 
 def advance(
     submission: Submission, revision: Revision, sights: Mapping[str, Observation], max_attempts: int, now: datetime
 ) -> Submission:
+    """Updates each step from the observation of its Job, which `sights` holds by the Job's name."""
     status = submission.status
-    if status.download and status.download.job and status.download.job in sights:
-        submission = _follow_download(submission, status.download, sights[status.download.job], max_attempts, now)
-    folder = status.results_folder or ""
-    followed = [
-        runs.follow_evaluation(run, sights[run.job], revision.run(run.phase), folder, max_attempts, now)
-        if run.job and run.job in sights
-        else run
-        for run in status.runs
-    ]
-    return conclude(changed(submission, runs=followed), revision, now)
+    for step in steps.all_steps(status):
+        if step.run.job and step.run.job in sights:
+            status = step.follow(status, revision, sights[step.run.job], max_attempts, now)
+    return conclude(_with_status(submission, status), revision, now)
 
 
 def start(
@@ -113,37 +103,27 @@ def start(
     now: datetime,
     staged: Sequence[StagedSource] = (),
 ) -> Submission:
-    """Records the Jobs that will take these slots. They are made only once that record is stored."""
+    """Gives the slots to waiting steps, and names their Jobs. The Jobs are created only after this is stored."""
     status = submission.status
-    chosen = [run for run in status.work if run.waits_for_slot][:slots]
-    if not chosen:
+    starting = [step for step in steps.current_steps(status) if step.run.waits_for_slot][:slots]
+    if not starting:
         return submission
-
-    def given(run: Run, part: str) -> Run:
-        if not any(run is one for one in chosen):
-            return run
-        if part != _DOWNLOAD:
-            run = runs.with_staged_digests(run, revision.run(part), {one.key: one.sha256 for one in staged})
-        return runs.started(run, runs.job_name(submission, part, run.attempt), now)
-
-    submission = changed(
-        submission,
-        runs=[given(run, run.phase) for run in status.runs],
-        download=status.download and given(status.download, _DOWNLOAD),
-        start_time=status.start_time or now,
-        turn=turn,
-    )
+    for step in starting:
+        job = runs.job_name(submission, step.name, step.run.attempt)
+        status = step.store(status, runs.started(step.prepare(revision, staged), job, now))
+    submission = changed(_with_status(submission, status), start_time=status.start_time or now, turn=turn)
     return conclude(submission, revision, now)
 
 
 def conclude(submission: Submission, revision: Revision, now: datetime) -> Submission:
-    """Derives the Submission's state from its runs, and adds the parent's run when the last child has ended."""
+    """Derives the Submission's state from its steps, and adds the parent's run when the last child has ended."""
     status = submission.status
     if too_large := next((run for run in status.all_runs if run.reason == Reason.TOO_LARGE), None):
-        # Only a pod can measure an upload or a download, so this refusal comes late.
+        # Reject it although it was admitted: only a pod can measure an upload or a download.
         return end(submission, State.REJECTED, Reason.TOO_LARGE, too_large.message, now)
-    if status.download and status.download.state is State.FAILED:
-        return end(submission, State.FAILED, status.download.reason, status.download.message, now)
+    for step in steps.all_steps(status):
+        if step.failure_is_final and step.run.state is State.FAILED:
+            return end(submission, State.FAILED, step.run.reason, step.run.message, now)
     if sum(map(_score_bytes, status.runs)) > _MAX_SCORE_BYTES:
         message = (
             f"Its runs' scores take over {_MAX_SCORE_BYTES:,} bytes, which is more than a Submission can hold. "
@@ -174,6 +154,7 @@ def conclude(submission: Submission, revision: Revision, now: datetime) -> Submi
 
 
 def with_result(submission: Submission, own: Run | None, revision: str | None) -> Submission:
+    """Makes the scores and media of `own`, the parent's or only run, those of the Submission."""
     return changed(
         submission,
         scores=own and own.scores,
@@ -187,29 +168,24 @@ def _score_bytes(run: Run) -> int:
     return len(run.model_dump_json(include={"scores", "missing_scores"}, exclude_none=True).encode())
 
 
+def _with_status(submission: Submission, status: SubmissionStatus) -> Submission:
+    return submission.model_copy(update={"status": status})
+
+
 def _in_progress(submission: Submission, revision: Revision, now: datetime) -> Submission:
-    status = submission.status
-    going = [run for run in status.work if not run.state.final]
+    """Sets the state, reason and message of a Submission that has unfinished steps."""
+    current = steps.current_steps(submission.status)
+    unfinished = [step for step in current if not step.run.state.final]
     ordinary = (Reason.RUNNING, Reason.STARTING, Reason.WAITING_FOR_SLOT)
-    # Trouble is the news; after that, whichever run is furthest along.
-    telling = min(going, key=lambda run: ordinary.index(run.reason) if run.reason in ordinary else -1)
-    waits = all(run.state is State.QUEUED for run in status.work)
-    reason, message = telling.reason, telling.message
-    if telling is status.download and message in (POD_RUNNING, POD_STARTING):
-        reason, message = Reason.DOWNLOADING, "Fetching the submission."
-    elif revision.children and reason != Reason.RUNNING and not (waits and reason in ordinary):
-        message = f"{telling.phase}: {message}"
-    return with_state(submission, State.QUEUED if waits else State.RUNNING, reason, message, now)
+    # Report a blocked step first, otherwise the most advanced.
+    shown = min(unfinished, key=lambda step: ordinary.index(step.run.reason) if step.run.reason in ordinary else -1)
+    all_queued = all(step.run.state is State.QUEUED for step in current)
+    reason, message = shown.run.reason, shown.run.message
+    if progress := shown.progress():
+        reason, message = progress
+    elif revision.children and reason != Reason.RUNNING and not (all_queued and reason in ordinary):
+        message = f"{shown.run.phase}: {message}"
+    return with_state(submission, State.QUEUED if all_queued else State.RUNNING, reason, message, now)
 
 
-def _follow_download(
-    submission: Submission, run: Run, sight: Observation, max_attempts: int, now: datetime
-) -> Submission:
-    run = runs.follow(run, sight, max_attempts, now)
-    if sight.stage is not Stage.ENDED:
-        return changed(submission, download=run)
-    receipt = staging_verdict(sight)
-    if receipt.reason:
-        return changed(submission, download=runs.ended(run, State.FAILED, receipt.reason, receipt.message, now))
-    run = runs.ended(run, State.SUCCEEDED, Reason.READY, f"Fetched {receipt.size:,} bytes.", now)
-    return changed(submission, download=run, source=Received(sha256=receipt.sha256, filename=receipt.filename))
+look = observe_steps  # its released name

@@ -1,4 +1,4 @@
-"""Whether a Phase can be run, and with exactly which specs."""
+"""Decides whether a Phase can be run, and builds the revision that holds its exact specs."""
 
 from collections.abc import Mapping
 
@@ -19,7 +19,10 @@ _MAX_REVISION_BYTES = 1_200_000  # etcd takes 1.5 MB
 def ready_revision(
     phase: Phase, competition: Competition | None, phases: Mapping[str, Phase | None], runtime_image: str
 ) -> Revision:
-    """Raises the Failure that says why the Phase is not ready. In `phases`, None is a Phase that cannot be read."""
+    """Returns the Phase's revision, or raises the Failure that says why it is not ready.
+
+    In `phases`, None stands for a Phase that cannot be read.
+    """
     name = phase.spec.competition
     if competition is None:
         raise Failure(Reason.COMPETITION_NOT_FOUND, f"Competition {name} does not exist, or is not valid. Apply it.")
@@ -28,8 +31,8 @@ def ready_revision(
         why = ready.message if ready else "It is being set up."
         raise Failure(Reason.COMPETITION_NOT_READY, f"Competition {name} is not ready. {why}")
     revision = resolve(phase, competition, phases, runtime_image, competition.status.volume)
-    if (wanted := phase.spec.migrate_from) and not _can_migrate(phase, phases.get(wanted.phase)):
-        raise _invalid(f"migrateFrom names {wanted.phase}, which is not another Phase of Competition {name}.")
+    if (migration := phase.spec.migrate_from) and not _can_migrate(phase, phases.get(migration.phase)):
+        raise _invalid(f"migrateFrom names {migration.phase}, which is not another Phase of Competition {name}.")
     _check_staged(revision, competition)
     return revision
 
@@ -37,11 +40,12 @@ def ready_revision(
 def resolve(
     phase: Phase, competition: Competition, phases: Mapping[str, Phase | None], runtime_image: str, volume: Volume
 ) -> Revision:
+    """Builds the revision, with every default filled in. It does not check that the sources are staged."""
     board = stated_leaderboard(phase, competition)
-    siblings = [one for one in phases.values() if one and one.spec.competition == phase.spec.competition]
+    siblings = [other for other in phases.values() if other and other.spec.competition == phase.spec.competition]
 
     def run_spec(of: Phase, folder: str | None = None) -> RunSpec:
-        # Each board, with what its columns call this Phase: nothing if the board is its own.
+        # Pair each board with the `phase` values by which its columns refer to this run. None means the board's own.
         boards: list[tuple[Leaderboard | None, set[str | None]]] = [
             (board, {of.name, None} if of is phase else {of.name})
         ]
@@ -50,13 +54,13 @@ def resolve(
         spec = of.spec.with_images(competition.spec.image or runtime_image)
         fields = {name: getattr(spec, name) for name in Evaluation.model_fields}
         fields |= {"pod": of.spec.pod.over(competition.spec.pod), "accepts": of.spec.accepted}
-        shown = [column.key for found, names in boards if found for column in found.columns if column.phase in names]
+        shown = [column.key for each, names in boards if each for column in each.columns if column.phase in names]
         if of is not phase and board:
             shown += [column.key for column in board.columns if not column.computed and not column.phase]
-        required = next((keys for found, names in boards if (keys := _sort_keys(found, names))), [])
+        required = next((keys for each, names in boards if (keys := _sort_keys(each, names))), [])
         is_trial = of is phase and not phase.spec.accepts_submissions
-        its_own = None if is_trial else leaderboard_of(of, competition, parents_of(of, siblings))
-        columns = _columns(of.name, shown, [*boards, (its_own, {of.name, None})])
+        own_board = None if is_trial else leaderboard_of(of, competition, parents_of(of, siblings))
+        columns = _columns(of.name, shown, [*boards, (own_board, {of.name, None})])
         return RunSpec(**fields, phase=of.name, folder=folder, columns=columns, required=required)
 
     children = [run_spec(_child(phase, child.phase, phases), child.folder_name) for child in phase.spec.children]
@@ -85,7 +89,7 @@ def resolve(
 
 
 def _columns(phase: str, listed: list[str], boards: list[tuple[Leaderboard | None, set[str | None]]]) -> list[str]:
-    """The scores that a run reports first: all that these boards read from it, and `listed` if there is room."""
+    """Returns the scores that a run reports first: all that these boards read from it, and `listed` if they fit."""
     needed = [
         column.key
         for board, names in boards
@@ -108,7 +112,7 @@ def _can_migrate(phase: Phase, source: Phase | None) -> bool:
 
 
 def _sort_keys(board: Leaderboard | None, names: set[str | None]) -> list[str]:
-    """The scores of one run that the board's order depends on."""
+    """Returns the scores of one run that the board's order depends on."""
     columns = board.needed_for(board.sort_names[:1]) if board else []
     return [column.key for column in columns if not column.computed and column.phase in names]
 
@@ -155,13 +159,13 @@ def _check_staged(revision: Revision, competition: Competition) -> None:
     waiting = None
     for run in revision.runs:
         for slot, key in run.staged_keys().items():
-            found = staged.get(key)
+            source = staged.get(key)
             what = f"The {slot} source of Phase {run.phase}"
-            if found is None or found.reason == Reason.STAGING:
-                detail = found.message if found else ""
+            if source is None or source.reason == Reason.STAGING:
+                detail = source.message if source else ""
                 waiting = waiting or Failure(Reason.STAGING, f"{what} is being staged. {detail}".strip())
-            elif found.reason != Reason.READY:
-                raise Failure(Reason(found.reason), f"{what} could not be staged. {found.message}")
+            elif source.reason != Reason.READY:
+                raise Failure(Reason(source.reason), f"{what} could not be staged. {source.message}")
     if waiting:
         raise waiting
 

@@ -1,4 +1,4 @@
-"""One run's next state."""
+"""Works out the next state of one step's record, a `Run`."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,38 +25,40 @@ _FROM_MISPLACED_FILES = (
 
 
 def queued(phase: str) -> Run:
+    """Returns the record of a step that waits for its first slot."""
     return Run(phase=phase, reason=Reason.WAITING_FOR_SLOT, message="Waiting for a free slot.")
 
 
 def job_name(submission: Submission, part: str, attempt: int) -> str:
-    """The same attempt always has the same name, so it can never have two Jobs."""
+    """Derives the Job's name from the step, `part`, and the attempt, so that no attempt can have two Jobs."""
     unique = digest([submission.metadata.uid, part, submission.status.rescore or 0, attempt], 8)
     return f"{submission.name[:28]}-{part.lstrip('/')[-19:]}-{unique}".replace(".", "-")
 
 
 def started(run: Run, job: str, now: datetime) -> Run:
+    """Returns the run as it is once it has a slot and a Job's name."""
     changes = {"state": State.PENDING, "reason": Reason.STARTING, "message": POD_STARTING}
     return run.model_copy(update=changes | {"job": job, "start_time": now})
 
 
 def with_staged_digests(run: Run, spec: RunSpec, fetched: Mapping[str, str | None]) -> Run:
     """Notes which file each staged source came from. `fetched` has their digests, by key."""
-    orders = spec.staging_requests()
-    known = {slot: order.upload or order.sha256 or fetched.get(order.key) for slot, order in orders.items()}
+    requests = spec.staging_requests()
+    known = {slot: request.upload or request.sha256 or fetched.get(request.key) for slot, request in requests.items()}
     reused = spec.prediction_slots if run.predictions else ()
-    digests = {str(slot): found[:DIGEST_LENGTH] for slot, found in known.items() if found and slot not in reused}
+    digests = {str(slot): sha256[:DIGEST_LENGTH] for slot, sha256 in known.items() if sha256 and slot not in reused}
     return run.model_copy(update={"digests": digests or None})
 
 
 def ended(run: Run, state: State, reason: str, message: str, now: datetime) -> Run:
-    # Where there is no report, the clock is the best measure.
+    """Gives the run a final state. Its compute time is estimated from the clock, until a report corrects it."""
     seconds = (now - run.start_time).total_seconds() if run.pod and run.start_time else None
     changes = {"state": state, "reason": reason, "message": message, "end_time": now, "compute_seconds": seconds}
     return run.model_copy(update=changes)
 
 
 def evaluated(run: Run, report: Report, spec: RunSpec, now: datetime) -> Run:
-    """The run after its referee's report: ended, or queued for another try."""
+    """Returns the run after its referee's report: ended, or queued for another try."""
     if report.reason == Reason.RETRYING and run.predictions:
         return _next_attempt(run, report.message).model_copy(update={"predictions": None})
     if report.revealed == "score":
@@ -76,7 +78,7 @@ def evaluated(run: Run, report: Report, spec: RunSpec, now: datetime) -> Run:
         "kept_folder": report.kept_folder or None,
         "missing_scores": (missing or None) if report.scores_truncated and report.has_every_column else None,
     }
-    # A rescore starts from the first try, since it may be the scorer that failed that.
+    # Keep only a first try's predictions: the scorer may be why that try failed, so a rescore repeats it.
     if report.predictions_saved and run.results and not run.first_failure:
         made_from = {slot: digest for slot, digest in digests.items() if slot in spec.prediction_slots}
         changes["predictions"] = Predictions(results=run.results, key=spec.prediction_key, digests=made_from or None)
@@ -102,6 +104,7 @@ def _next_attempt(run: Run, message: str) -> Run:
 
 
 def reported(run: Run, report: Report, now: datetime) -> Run:
+    """Ends the run with the report's reason, scores and media."""
     run = ended(run, State.SUCCEEDED if report.succeeded else State.FAILED, report.reason, report.message, now)
     return run.model_copy(
         update={
@@ -115,7 +118,7 @@ def reported(run: Run, report: Report, now: datetime) -> Run:
 
 
 def follow(run: Run, sight: Observation, max_attempts: int, now: datetime) -> Run:
-    """All but the verdict on a pod that ended, which depends on what it was for."""
+    """Updates a step of any kind from its observation. The caller reads the result of a pod that has ended."""
     if sight.stage is Stage.LOST:
         if run.attempt >= max_attempts + bool(run.first_failure):
             remedy = (
@@ -137,17 +140,18 @@ def follow(run: Run, sight: Observation, max_attempts: int, now: datetime) -> Ru
 def follow_evaluation(
     run: Run, sight: Observation, spec: RunSpec, folder: str, max_attempts: int, now: datetime
 ) -> Run:
+    """Updates an evaluation from its observation, and from its report once there is one."""
     run = follow(run, sight, max_attempts, now)
     run = run.model_copy(update={"results": f"{folder}/{run.pod}" if run.pod else None})
     report = run_verdict(sight, spec) if run.state is State.RUNNING else None
     if report:
         run = evaluated(run.model_copy(update={"images": sight.images or None}), report, spec, now)
-    # A live scorer shows results as it goes, and a pod that was killed cannot tell whether it had.
+    # Assume that a concurrent scorer had shown a score, unless the report says what it showed.
     if run.state is State.FAILED and run.pod and spec.mode == "Concurrent" and not (report and report.revealed):
         return run.model_copy(update={"revealed_score": True})
     return run
 
 
 def waiting_since(run: Run, now: datetime) -> datetime:
-    """No clock runs while a Job is suspended."""
+    """Returns when the start time-out began. It does not run while the Job is suspended."""
     return now if run.state is State.QUEUED or run.start_time is None else run.start_time

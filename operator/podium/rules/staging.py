@@ -1,4 +1,4 @@
-"""The next state of one of the organiser's sources."""
+"""Works out the next state of an organiser's source while it is staged, with retries."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -17,18 +17,21 @@ _LAST_RETRY_SECONDS = 6 * 3600
 
 
 def job_name(competition: Competition, source: StagedSource) -> str:
+    """Derives the name of the Job of this attempt at staging the source."""
     unique = digest([competition.metadata.uid, source.key, source.attempt, str(source.start_time)], 10)
     return f"{competition.name[:40]}-stage-{unique}".replace(".", "-")
 
 
 def is_under_way(source: StagedSource) -> bool:
+    """Whether an attempt has started and has not ended."""
     return source.reason != Reason.READY and source.retry_time is None and source.start_time is not None
 
 
-def take_turns(sources: list[StagedSource], limit: int, now: datetime) -> list[StagedSource]:
+def start_waiting(sources: list[StagedSource], limit: int, now: datetime) -> list[StagedSource]:
     """Starts new sources, and then those whose retry is due, while fewer than `limit` are under way."""
     new = [source for source in sources if source.reason == Reason.STAGING and source.start_time is None]
-    due = sorted((one for one in sources if one.retry_time and now >= one.retry_time), key=lambda one: one.attempt)
+    due = [source for source in sources if source.retry_time and now >= source.retry_time]
+    due.sort(key=lambda source: source.attempt)
     started = {}
     for source in [*new, *due][: max(0, limit - sum(map(is_under_way, sources)))]:
         changes = {"attempt": source.attempt + 1} if source.retry_time else {"message": ""}
@@ -37,35 +40,41 @@ def take_turns(sources: list[StagedSource], limit: int, now: datetime) -> list[S
 
 
 def advance(source: StagedSource, workload: Workload, main: str, start_timeout: int, now: datetime) -> StagedSource:
-    """A failure's reason stays while it is tried again, so that Submissions do not wait on it for ever."""
+    """Updates the source from its Job.
+
+    A source that failed keeps its reason while it is tried again, so that Submissions do not wait on it for ever.
+    """
     if source.retry_time and now >= source.retry_time:
         return source.model_copy(update={"attempt": source.attempt + 1, "start_time": now, "retry_time": None})
     if not is_under_way(source):
         return source
-    # The clock starts anew for a Job that was made again, or that a batch queue let go.
+    # Count the start time-out from the Job's own start: it may have been made again, or held by a batch queue.
     job = workload.job or {}
-    born = job.get("status", {}).get("startTime") or job.get("metadata", {}).get("creationTimestamp")
-    since = datetime.fromisoformat(born) if born else (source.start_time if workload.warning else None) or now
-    sight = observe(workload, main, None, since, start_timeout, now)
-    if sight.stage is Stage.SUSPENDED:
+    job_start = job.get("status", {}).get("startTime") or job.get("metadata", {}).get("creationTimestamp")
+    since = datetime.fromisoformat(job_start) if job_start else (source.start_time if workload.warning else None) or now
+    observation = observe(workload, main, None, since, start_timeout, now)
+    if observation.stage is Stage.SUSPENDED:
         return source
-    if sight.reason is Reason.TIME_LIMIT_EXCEEDED:
-        sight = replace(sight, reason=Reason.DOWNLOAD_FAILED, message=STAGING_TOO_SLOW)
-    if sight.stage in (Stage.STARTING, Stage.RUNNING):
-        held_up = sight.stage is Stage.STARTING and sight.message != POD_STARTING
-        message = sight.message if held_up else ""
+    if observation.reason is Reason.TIME_LIMIT_EXCEEDED:
+        observation = replace(observation, reason=Reason.DOWNLOAD_FAILED, message=STAGING_TOO_SLOW)
+    if observation.stage in (Stage.STARTING, Stage.RUNNING):
+        held_up = observation.stage is Stage.STARTING and observation.message != POD_STARTING
+        message = observation.message if held_up else ""
         return source.model_copy(update={"message": message}) if source.reason == Reason.STAGING else source
-    reason, message = str(sight.reason), sight.message
-    if sight.stage is Stage.ENDED:
-        receipt = staging_verdict(sight, main)
-        if not receipt.reason:
-            found = {"sha256": receipt.sha256 or None, "size": receipt.size}
-            return source.model_copy(update={"reason": Reason.READY, "message": "", **found})
-        reason, message = receipt.reason, receipt.message
-    elif sight.stage is Stage.LOST:
+    reason, message = str(observation.reason), observation.message
+    if observation.stage is Stage.ENDED:
+        result = staging_verdict(observation, main)
+        if not result.reason:
+            facts = {"sha256": result.sha256 or None, "size": result.size}
+            return source.model_copy(update={"reason": Reason.READY, "message": "", **facts})
+        reason, message = result.reason, result.message
+    elif observation.stage is Stage.LOST:
         reason = source.reason if source.attempt < 5 else reason
         message = f"Attempt {source.attempt} was lost: {message}."
     delay = min(_FIRST_RETRY_SECONDS * 2 ** min(source.attempt - 1, 20), _LAST_RETRY_SECONDS)
     return source.model_copy(
         update={"reason": reason, "message": message, "retry_time": now + timedelta(seconds=delay)}
     )
+
+
+take_turns = start_waiting  # its released name

@@ -1,4 +1,4 @@
-"""What a status says of an archive's top folder."""
+"""Words the note in which a status says what was done with an archive's top folder."""
 
 from collections.abc import Iterable
 
@@ -15,7 +15,7 @@ def note(run: Run) -> str:
 
 
 def with_note(message: str, runs: Iterable[Run]) -> str:
-    """The message, with these runs' notes at the end of its first line."""
+    """Returns the message, with these runs' notes at the end of its first line."""
     headline, newline, quote = message.partition("\n")
     notes = [text for text in dict.fromkeys(map(note, runs)) if text not in headline]
     return f"{' '.join([headline, *notes[:2]])}{newline}{quote}"

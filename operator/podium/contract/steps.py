@@ -1,0 +1,10 @@
+"""Names the kinds of step. `rules.steps` follows a step, and `workloads.steps` builds its Job."""
+
+from enum import Enum, auto
+
+
+class StepKind(Enum):
+    """What a step's Job does."""
+
+    DOWNLOAD = auto()  # fetches a `url` source to the volume
+    EVALUATE = auto()  # predicts and scores, for one Phase
