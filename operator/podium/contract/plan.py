@@ -1,17 +1,16 @@
 """What the referee is told to do."""
 
-import itertools
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
 from podium.contract.layouts import LAYOUTS, LayoutName, Mode
+from podium.contract.variables import join_variables, to_variables
 from podium.contract.views import DATA_FOLDERS, Folder, Layout, Role, Slot
 
 VARIABLE = "PODIUM_PLAN"
 VERSION = 1
-_VARIABLE_CHARACTERS = 30_000  # Linux takes 128 KiB in one variable, and a character up to four bytes
 
 # In the referee's container. A source that programs read through links has the same path in theirs.
 WORK = "/podium-work"
@@ -78,7 +77,7 @@ class Plan:
     required: list[str] = field(default_factory=list)  # the run fails unless it gives one of these
     children: dict[str, str] | None = None  # a parent's input: folder name -> that child's run folder
     evaluator: dict[str, Any] | None = None
-    installation: Installation | None = None  # scoring's container runs pip, and nothing is scored
+    installation: Installation | None = None  # set only in the install Jobs of releases that have no InstallPlan
     reuse: str | None = None  # the run folder whose predictions are scored again
     max_submission_bytes: int | None = None
     canary: Canary | None = None
@@ -109,14 +108,11 @@ class Plan:
 
     def variables(self) -> dict[str, str]:
         """The environment variables that carry it."""
-        text = self.dumps()
-        starts = range(0, len(text), _VARIABLE_CHARACTERS)
-        return {_variable(number): text[start : start + _VARIABLE_CHARACTERS] for number, start in enumerate(starts)}
+        return to_variables(VARIABLE, self.dumps())
 
     @classmethod
     def from_variables(cls, environment: Mapping[str, str]) -> Self:
-        names = itertools.takewhile(environment.__contains__, map(_variable, itertools.count()))
-        return cls.loads("".join(environment[name] for name in names))
+        return cls.loads(join_variables(VARIABLE, environment))
 
     @classmethod
     def loads(cls, text: str) -> Self:
@@ -128,10 +124,6 @@ class Plan:
         found["installation"] = found["installation"] and Installation(**found["installation"])
         found["canary"] = found["canary"] and Canary(**found["canary"])
         return cls(**found)
-
-
-def _variable(number: int) -> str:
-    return f"{VARIABLE}_{number}" if number else VARIABLE
 
 
 Entrant = SubmissionInfo  # its released name

@@ -60,9 +60,7 @@ class Report:
         report = replace(self, scores={})
         without_scores = size // 2 if self.scores and not self.packed_scores else size
         while report.message and len(report.dumps().encode()) > without_scores:
-            summary, _, quote = report.message.partition("\n")
-            shorter = f"{summary}\n{quote[len(quote) // 4 + 1 :]}" if quote else summary[: len(summary) * 3 // 4]
-            report = replace(report, message=shorter)
+            report = replace(report, message=shorten(report.message))
         room = size - len(report.dumps().encode())
         kept = {}
         for key in dict.fromkeys([*(key for key in first if key in self.scores), *self.scores]):
@@ -87,6 +85,12 @@ class Report:
         values = struct.unpack(f"<{len(columns)}d", base64.b85decode(self.packed_scores))
         given = {key: value for key, value in zip(columns, values, strict=True) if not math.isnan(value)}
         return replace(self, scores=given | self.scores, packed_scores="")
+
+
+def shorten(message: str) -> str:
+    """Drops a quarter of a message: the start of the text that it quotes or, if it quotes none, its own end."""
+    summary, _, quote = message.partition("\n")
+    return f"{summary}\n{quote[len(quote) // 4 + 1 :]}" if quote else summary[: len(summary) * 3 // 4]
 
 
 def size_limit(containers: int) -> int:

@@ -16,7 +16,7 @@ from podium.controller.jobs import LOOK_AGAIN_SECONDS, Jobs
 from podium.controller.queue import Item, WorkQueue
 from podium.rules import staging
 from podium.rules.observe import Workload
-from podium.workloads.installs import install_objects, installer
+from podium.workloads.installs import install_objects, requirements_source
 from podium.workloads.runs import RunObjects
 from podium.workloads.staging import source_objects
 
@@ -47,10 +47,10 @@ class Stager:
             spec = phase.spec.with_images(competition.spec.image or self._settings.runtime_image)
             sources += [(spec.sources()[slot], order) for slot, order in spec.staging_requests().items()]
             for key, program in spec.installations().values():
-                pip = installer(program, competition, self._settings.staging_timeout_seconds)
-                inputs = pip.staging_requests()
-                sources += [(pip.sources()[slot], order) for slot, order in inputs.items()]
-                if ready.issuperset(order.key for order in inputs.values()):
+                source = requirements_source(program)
+                inputs = [(source, source.staging_request("program"))] if source and source.needs_staging else []
+                sources += inputs
+                if ready.issuperset(request.key for _, request in inputs):
                     objects = partial(install_objects, *common, program, key)
                     wanted[key] = Need(f"requirements for {program.image}", pod.REFEREE, objects)
         for source, order in sources:

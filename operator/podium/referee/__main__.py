@@ -1,10 +1,10 @@
-"""The referee's container."""
+"""Starts the referee in its container, for a run or an install, and writes its termination message."""
 
 import os
 from pathlib import Path
 
-from podium.contract import plan as plans
-from podium.contract.plan import Plan
+from podium.contract import pod
+from podium.contract.plan import RESULTS, SOURCES, VARIABLE, WORK, Plan
 from podium.referee.containers import ContainerRunner
 from podium.referee.environment import RunEnvironment
 from podium.referee.guard import PodGuard
@@ -13,26 +13,32 @@ from podium.referee.run import termination_message
 
 def main() -> None:
     os.umask(0o002)
-    plan = Plan.from_variables(os.environ)
-    work = Path(plans.WORK)
-    seats = {role: ContainerRunner(role, work, plan.layout.root) for role in plan.programs}
+    plan = Plan.from_variables(os.environ) if VARIABLE in os.environ else None
+    if plan and not plan.installation:
+        message = _run(plan)
+    else:
+        from podium.referee.install_pod import install_in_pod  # imported here, so that runs start without it
+
+        message = install_in_pod(plan).dumps()
+    Path("/dev/termination-log").write_text(message, "utf-8")
+    os._exit(0)  # a normal exit cleans up the interpreter, which only delays the verdict
+
+
+def _run(plan: Plan) -> str:
+    runners = {
+        role: ContainerRunner(role, pod.group_id(os.getuid(), role), Path(WORK), plan.layout.root)
+        for role in plan.programs
+    }
     environment = RunEnvironment(
-        work=work,
-        sources={slot: Path(plans.SOURCES, slot) for slot in plan.sources},
-        results=Path(plans.RESULTS),
+        work=Path(WORK),
+        sources={slot: Path(SOURCES, slot) for slot in plan.sources},
+        results=Path(RESULTS),
         run_name=os.environ["POD_NAME"],
-        seats=seats,
-        guard=PodGuard(plan, seats),
+        runners=runners,
+        guard=PodGuard(list(runners.values()), plan.start_timeout, plan.canary),
         echo_logs=True,
     )
-    if plan.installation:
-        from podium.referee.install import install
-
-        answer = install(plan, environment).dumps()
-    else:
-        answer = termination_message(plan, environment)
-    Path("/dev/termination-log").write_text(answer, "utf-8")
-    os._exit(0)  # tidying up the interpreter would only delay the verdict
+    return termination_message(plan, environment)
 
 
 main()

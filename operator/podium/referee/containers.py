@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from podium.contract import pod
-from podium.contract.views import Role
 from podium.referee import processes
 
 _KILLED = 128 + signal.SIGKILL
@@ -17,12 +16,11 @@ class ContainerRunner:
     tmp = "/tmp"
     has_own_home = True
 
-    def __init__(self, role: Role, work: Path, root: str) -> None:
-        self.root = root
-        self.group = pod.group_id(os.getuid(), role)
+    def __init__(self, name: str, group: int, work: Path, root: str) -> None:
+        self.name, self.group, self.root = name, group, root
         self.pid: int | None = None
         self.started = False
-        self._control = work / role / pod.CONTROL
+        self._control = work / name / pod.CONTROL
         self._pipes: dict[str, int] = {}
         self._exit_code: int | None = None
 

@@ -4,6 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+from podium.contract.reasons import Failure, Reason
+
 # Up to these sizes, for each folder, every file is copied.
 COPY_FILE_BYTES = 32 << 20
 COPY_TOTAL_BYTES = 256 << 20
@@ -22,6 +24,15 @@ def files_in(source: Path, projected: bool) -> tuple[list[str], dict[str, Path]]
     return all_folders, all_files
 
 
+def check_claim(source: Path, name: str) -> None:
+    """Fails if a source on a claim is empty, which usually means that its path is wrong."""
+    if not any(source.iterdir()):
+        raise Failure(
+            Reason.DATA_MISSING,
+            f"The claim that holds the {name} source has nothing at its path. The organiser should check it.",
+        )
+
+
 class Copier:
     """A file that is not copied is a link to its read-only original."""
 
@@ -30,6 +41,12 @@ class Copier:
         self._allowance = scratch_bytes // 4
         self.large_bytes = 0
         self.linked: list[str] = []
+
+    def copy_folder(self, source: Path, target: Path, projected: bool, is_submission: bool = False) -> None:
+        folders, files = files_in(source, projected)
+        for name in folders:
+            (target / name).mkdir(exist_ok=True)
+        self.copy(files, target, is_submission)
 
     def copy(self, files: dict[str, Path], target: Path, is_submission: bool) -> None:
         """A large submission's data is linked, so that its size costs a run no time."""
@@ -49,6 +66,12 @@ class Copier:
             shutil.copyfile(source, target / name)
             # A ConfigMap or a zip made on Windows has no execute bits, and a command may still name the file.
             os.chmod(target / name, 0o755)
+
+    def links_warning(self) -> str:
+        return (
+            f"Files too large to copy ({len(self.linked):,}) were read-only links: "
+            "to change one, write a new file and rename it over the link."
+        )
 
 
 def _is_executable(path: Path) -> bool:

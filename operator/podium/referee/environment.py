@@ -31,7 +31,7 @@ class ProgramRunner(Protocol):
 class Guard(Protocol):
     """Watches over a pod while untrusted code runs. Each call may raise a Failure."""
 
-    def admit(self) -> None:
+    def await_containers(self) -> None:
         """Returns once every program is ready to start."""
 
     def network_is_closed(self) -> bool | None:
@@ -51,7 +51,7 @@ class RunEnvironment:
     sources: Mapping[Slot, Path]
     results: Path  # the Submission's folder, which holds one folder for each run
     run_name: str
-    seats: Mapping[Role, ProgramRunner]
+    runners: Mapping[Role, ProgramRunner]
     guard: Guard | None = None
     echo_logs: bool = False
     warn: Callable[[str], None] = print

@@ -10,7 +10,7 @@ from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import DATA_FOLDERS, PROGRAM_FOLDERS, Folder, Role, Slot
 from podium.referee import digests, notes, submitted
-from podium.referee.copies import Copier, files_in
+from podium.referee.copies import Copier, check_claim
 from podium.referee.environment import RunEnvironment
 from podium.referee.submitted import Content
 
@@ -101,10 +101,6 @@ class RunFolders:
         unpack_inner_zips(folder, replace(SUBMISSION_LIMITS, unpacked_bytes=size, files=files))
 
     def _scoring_commands(self) -> Commands:
-        if self._plan.installation:
-            from podium.referee import requirements
-
-            return [requirements.prepare(self._plan.installation, self.path(Folder.SCORING_PROGRAM))]
         if self._plan.evaluator is not None:
             from podium.referee import evaluator
 
@@ -116,12 +112,11 @@ class RunFolders:
         return self._venue.work / Role.SCORING / "run" / self._plan.layout.views[Role.SCORING].variables["tmp"]
 
     def _fill(self, folder: Folder, slot: Slot, content: Content) -> None:
-        target, files = self.path(folder), {content.name or "": content.path}
-        if not content.name:
-            folders, files = files_in(content.path, self._plan.sources[slot] == "projected")
-            for name in folders:
-                (target / name).mkdir(exist_ok=True)
-        self.copier.copy(files, target, slot is Slot.SUBMISSION)
+        target, is_submission = self.path(folder), slot is Slot.SUBMISSION
+        if content.name:
+            self.copier.copy({content.name: content.path}, target, is_submission)
+        else:
+            self.copier.copy_folder(content.path, target, self._plan.sources[slot] == "projected", is_submission)
 
     def _take_digests(self, copies: dict[Slot, Path]) -> None:
         """Of the copy where there is one, since the kubelet can update a ConfigMap meanwhile."""
@@ -137,11 +132,8 @@ class RunFolders:
 
     def _check_claims(self) -> None:
         for slot, kind in self._plan.sources.items():
-            if kind == "claim" and not any(self._venue.sources[slot].iterdir()):
-                raise Failure(
-                    Reason.DATA_MISSING,
-                    f"The claim that holds the {slot} source has nothing at its path. The organiser should check it.",
-                )
+            if kind == "claim":
+                check_claim(self._venue.sources[slot], slot)
 
     def _program_commands(self, role: Role, folder: Folder) -> Commands:
         if command := self._plan.programs[role].command:

@@ -3,10 +3,10 @@
 import os
 import signal
 import time
-from collections.abc import Mapping
+from collections.abc import Sequence
 from types import FrameType
 
-from podium.contract.plan import Plan
+from podium.contract.plan import Canary
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import Role
 from podium.referee import processes
@@ -20,26 +20,26 @@ _WATCHDOG_GRACE = 15
 
 
 class PodGuard:
-    def __init__(self, plan: Plan, seats: Mapping[Role, ContainerRunner]) -> None:
-        self._plan, self._seats = plan, seats
+    def __init__(self, runners: Sequence[ContainerRunner], start_timeout: int, canary: Canary | None = None) -> None:
+        self._runners, self._start_timeout = runners, start_timeout
         self._watchdog: Watchdog | None = None
-        self._network = NetworkCheck(plan.canary) if plan.canary else None
+        self._network = NetworkCheck(canary) if canary else None
         self._was_paused = False
         self._stopping = False
         signal.signal(signal.SIGTERM, self._terminated)
         signal.signal(signal.SIGINT, self._terminated)
 
-    def admit(self) -> None:
-        # Scoring's container starts last, so once it is here the others have had their chance.
-        self._await_check_in(Role.SCORING, self._plan.start_timeout)
-        for role in self._seats:
-            self._await_check_in(role, _CHECK_IN_GRACE)
-        for role, seat in self._seats.items():
-            wrapper = processes.find(seat.pid or 0)
-            if wrapper is None or wrapper.group != seat.group or os.access(f"/proc/{seat.pid}/root/", os.X_OK):
+    def await_containers(self) -> None:
+        # The kubelet starts containers in order, so the others need little more time once the last has checked in.
+        self._await_check_in(self._runners[-1], self._start_timeout)
+        for runner in self._runners:
+            self._await_check_in(runner, _CHECK_IN_GRACE)
+        for runner in self._runners:
+            wrapper = processes.find(runner.pid or 0)
+            if wrapper is None or wrapper.group != runner.group or os.access(f"/proc/{runner.pid}/root/", os.X_OK):
                 raise Failure(
                     Reason.NOT_ISOLATED,
-                    f"The {role} container's files can be read from another container, so nothing was run. "
+                    f"The {runner.name} container's files can be read from another container, so nothing was run. "
                     "The cluster's admin should check that no policy or runtime overrides runAsGroup.",
                 )
 
@@ -53,7 +53,7 @@ class PodGuard:
     def inspect(self) -> None:
         if len(processes.pids()) > MAX_PROCESSES:
             raise Failure(Reason.TOO_MANY_PROCESSES, f"The run started over {MAX_PROCESSES} processes. Start fewer.")
-        scoring = self._seats[Role.SCORING]
+        scoring = next(runner for runner in self._runners if runner.name == Role.SCORING)
         members = processes.of_group(scoring.group)
         disturbed = any(member.state == "T" for member in members) if scoring.started else not scoring.checked_in()
         if disturbed or self._was_paused:
@@ -67,13 +67,13 @@ class PodGuard:
             self._watchdog.cancel()
             self._watchdog = None
 
-    def _await_check_in(self, role: Role, seconds: float) -> None:
+    def _await_check_in(self, runner: ContainerRunner, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while not self._seats[role].checked_in():
+        while not runner.checked_in():
             if time.monotonic() > deadline:
                 raise Failure(
                     Reason.START_FAILED,
-                    f"The {role} container did not start. The organiser should check that its image has sh, "
+                    f"The {runner.name} container did not start. The organiser should check that its image has sh, "
                     "and that its ENTRYPOINT runs the arguments it is given.",
                 )
             time.sleep(0.01)

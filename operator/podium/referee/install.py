@@ -1,34 +1,115 @@
-"""A run whose one program is pip, and whose output becomes a staged source."""
+"""Runs the install step: pip installs a program's requirements, and the packages become a staged source."""
 
 import os
 import shutil
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
 
 from podium.contract import volume
-from podium.contract.plan import Plan
-from podium.contract.reasons import Reason
+from podium.contract.install import CONTAINER, FOLDERS, PLACES, InstallPlan
+from podium.contract.reasons import Failure, Reason
+from podium.contract.report import shorten
 from podium.contract.staging import StagingResult
-from podium.referee.environment import RunEnvironment
-from podium.referee.run import referee
+from podium.contract.views import View
+from podium.referee import disk_limit, requirements
+from podium.referee.copies import Copier, check_claim
+from podium.referee.disk_limit import DiskLimit
+from podium.referee.environment import Guard, ProgramRunner
+from podium.referee.errors import as_failure
+from podium.referee.programs import RunningProgram
+from podium.referee.script import script
+from podium.referee.trees import Tree
+from podium.referee.waiting import PeriodicTask, wait_until
 
-_PIPS_OWN = (Reason.SCORING_FAILED, Reason.INVALID_PROGRAM, Reason.TIME_LIMIT_EXCEEDED)
+_RESULT_BYTES = 2500  # well within a termination message
 
 
-def install(plan: Plan, environment: RunEnvironment) -> StagingResult:
-    content = environment.results / volume.CONTENT
-    if (environment.results / volume.MANIFEST).exists():
-        if environment.guard:
-            environment.guard.admit()
-        for seat in environment.seats.values():
-            seat.stop()
-        return StagingResult()
-    report = referee(plan, environment).within(2500, [])
-    if report.succeeded:
-        shutil.rmtree(content, ignore_errors=True)
-        os.replace(environment.run_folder / volume.OUTPUT, content)
-        (environment.results / volume.MANIFEST).write_text(StagingResult().dumps())
-    shutil.rmtree(environment.run_folder, ignore_errors=True)
-    if report.reason in _PIPS_OWN:
-        quote = report.message.partition("\n")[2] or "It ran out of time."
+@dataclass(frozen=True)
+class InstallEnvironment:
+    """It holds what differs between an install in a pod and one on this machine."""
+
+    home: Path  # the install container's part of the working volume
+    source: Path | None  # the program's files, if the plan has a source
+    staged: Path  # data/<key>, where the packages go
+    attempt_name: str  # names this attempt's temporary folder in `staged`
+    runner: ProgramRunner
+    guard: Guard | None = None
+    echo_logs: bool = False
+    warn: Callable[[str], None] = print
+
+    @property
+    def draft(self) -> Path:
+        return self.staged / self.attempt_name
+
+    def place(self, variable: str) -> Path:
+        """Returns the folder that pip's command knows as $variable."""
+        return self.home / "run" / PLACES[variable]
+
+
+def install(plan: InstallPlan, environment: InstallEnvironment) -> StagingResult:
+    """Installs the requirements, unless an earlier attempt has. A failure comes back as a result with a reason."""
+    try:
+        with ExitStack() as cleanup:
+            cleanup.callback(shutil.rmtree, environment.draft, ignore_errors=True)
+            cleanup.callback(environment.runner.stop)
+            if environment.guard:
+                environment.guard.await_containers()
+            if not (environment.staged / volume.MANIFEST).exists():
+                _install_to_draft(plan, environment)
+                _publish(environment)
+    except Exception as error:
+        return _failed(as_failure(error))
+    return StagingResult()
+
+
+def _install_to_draft(plan: InstallPlan, environment: InstallEnvironment) -> None:
+    copier = _prepare_folders(plan, environment)
+    command = requirements.prepare(plan.installation, environment.place("program"))
+    with closing(Tree(environment.home)) as work, closing(Tree(environment.place("output"))) as packages:
+        limit = DiskLimit(work, plan.scratch_bytes, copier.large_bytes)
+        _run_pip(command, plan.time_limit, environment, limit)
+        limit.check()
+        limit.save(packages, environment.draft / volume.CONTENT)
+
+
+def _prepare_folders(plan: InstallPlan, environment: InstallEnvironment) -> Copier:
+    (environment.draft / volume.LOGS).mkdir(parents=True, exist_ok=True)
+    for folder in FOLDERS:
+        (environment.home / folder).mkdir(parents=True, exist_ok=True)
+    copier = Copier(plan.scratch_bytes)
+    if environment.source:
+        if plan.source == "claim":
+            check_claim(environment.source, "program's")
+        copier.copy_folder(environment.source, environment.place("program"), projected=plan.source == "projected")
+    if copier.linked:
+        environment.warn(copier.links_warning())
+    return copier
+
+
+def _run_pip(command: list[str], time_limit: int, environment: InstallEnvironment, limit: DiskLimit) -> None:
+    runner, view = environment.runner, View(places={}, variables=PLACES, workdir=PLACES["program"])
+    text = script([command], view, runner.root, runner.tmp, user_site=runner.has_own_home)
+    with closing(RunningProgram(CONTAINER, runner, text, time_limit, environment.draft, environment.echo_logs)) as pip:
+        pip.start_clock()
+        wait_until(lambda: pip.ended, [pip], [PeriodicTask(disk_limit.CHECK_SECONDS, limit.check)])
+    if pip.timed_out or pip.exit_code:
         advice = "For pins that no longer install, set requirements.ignorePins; for another index, indexUrl."
-        return StagingResult(Reason.REQUIREMENTS_FAILED, f"pip failed. {advice}\n{quote}")
-    return StagingResult() if report.succeeded else StagingResult(report.reason, report.message)
+        quote = "It ran out of time." if pip.timed_out else pip.last_output()
+        raise Failure(Reason.REQUIREMENTS_FAILED, f"pip failed. {advice}\n{quote}")
+
+
+def _publish(environment: InstallEnvironment) -> None:
+    """Renames the packages into place, and then writes the manifest that marks them as complete."""
+    content = environment.staged / volume.CONTENT
+    shutil.rmtree(content, ignore_errors=True)
+    os.replace(environment.draft / volume.CONTENT, content)
+    (environment.staged / volume.MANIFEST).write_text(StagingResult().dumps())
+
+
+def _failed(failure: Failure) -> StagingResult:
+    result = StagingResult(failure.reason, failure.message)
+    while len(result.dumps().encode(errors="replace")) > _RESULT_BYTES:
+        result = StagingResult(failure.reason, shorten(result.message))
+    return result

@@ -68,7 +68,7 @@ def local_environment(
     """What a pod gets by mounts is here a link or, where programs hard-code their paths, a bubblewrap bind."""
     for folder in working_folders(plan):
         (work / folder).mkdir(parents=True, exist_ok=True)
-    seats = {}
+    runners = {}
     for role in plan.programs:
         root = work / role / "run"
         places = {
@@ -84,8 +84,8 @@ def local_environment(
                     link.rmdir()
                 link.symlink_to(target)
         seen_root = plan.layout.root if launcher else str(root)
-        seats[role] = LocalRunner(seen_root, str(work / role / "tmp"), launcher, env.get(role, {}))
-    return RunEnvironment(work, sources, run_folder.parent, run_folder.name, seats)
+        runners[role] = LocalRunner(seen_root, str(work / role / "tmp"), launcher, env.get(role, {}))
+    return RunEnvironment(work, sources, run_folder.parent, run_folder.name, runners)
 
 
 def _bubblewrap(program: str, root: str, places: Mapping[str, Path]) -> list[str]:

@@ -22,18 +22,18 @@ _ADVICE = {
 }
 
 
-class Running:
+class RunningProgram:
     def __init__(
-        self, role: Role, seat: ProgramRunner, script: str, time_limit: int, run_folder: Path, echo: bool
+        self, name: str, runner: ProgramRunner, script: str, time_limit: int, run_folder: Path, echo: bool
     ) -> None:
-        self.role, self.time_limit = role, time_limit
+        self.time_limit = time_limit
         self.exit_code: int | None = None
         self.ended = False
         self.timed_out = False
         self.seconds = 0.0
-        self._seat = seat
-        self._logs = {stream: Log(run_folder / volume.log(role, stream), echo) for stream in ("stdout", "stderr")}
-        self._streams = seat.start(script)
+        self._runner = runner
+        self._logs = {stream: Log(run_folder / volume.log(name, stream), echo) for stream in ("stdout", "stderr")}
+        self._streams = runner.start(script)
         self._started = time.monotonic()
         self._deadline: float | None = None
 
@@ -42,46 +42,31 @@ class Running:
             self._deadline = time.monotonic() + self.time_limit
 
     def descriptors(self) -> list[int]:
-        return [] if self.ended else [*self._streams.values(), *self._seat.wake_descriptors()]
+        return [] if self.ended else [*self._streams.values(), *self._runner.wake_descriptors()]
 
     def poll(self) -> None:
         if self.ended:
             return
         self._read_output()
-        self.exit_code = self._seat.exit_code()
+        self.exit_code = self._runner.exit_code()
         self.timed_out = self.exit_code is None and self._deadline is not None and time.monotonic() > self._deadline
         if self.exit_code is not None or self.timed_out:
-            self.stop()
+            self.close()
 
-    def stop(self) -> None:
+    def close(self) -> None:
+        """Stops the program if it still runs, and completes its logs."""
         if self.ended:
             return
         self.ended = True
         self.seconds = time.monotonic() - self._started
-        self._seat.stop()
+        self._runner.stop()
         self._read_output()
         for log in self._logs.values():
             log.close()
 
-    def failure(self, may_be_killed: bool = False) -> Failure | None:
-        name = "The submission's command" if self.role is Role.SUBMISSION else self.role.capitalize()
-        if self.timed_out:
-            return Failure(
-                Reason.TIME_LIMIT_EXCEEDED,
-                f"{name} was stopped at its time limit of {self.time_limit} s. "
-                "Make it faster, or ask the organiser to raise timeLimitSeconds.",
-            )
-        if not self.exit_code or (may_be_killed and self.exit_code in _KILLED):
-            return None
-        how = f"exited with code {self.exit_code}"
-        with suppress(ValueError):
-            how = f"was killed by {signal.Signals(self.exit_code - 128).name} (exit code {self.exit_code})"
-        reason = Reason.SCORING_FAILED if self.role.trusted else Reason.INGESTION_FAILED
-        quote = self._logs["stderr"].end() or self._logs["stdout"].end() or "(it printed nothing)"
-        if self.role.trusted and self.exit_code in _NOT_RUN:
-            message = f"Scoring's command cannot be run in its image. The organiser should correct it.\n{quote}"
-            return Failure(Reason.INVALID_PROGRAM, message)
-        return Failure(reason, f"{name} {how}. {_ADVICE[self.role]}.\n{quote}")
+    def last_output(self) -> str:
+        """Returns the end of its error output, or else of its standard output, to quote in a message."""
+        return self._logs["stderr"].end() or self._logs["stdout"].end() or "(it printed nothing)"
 
     def _read_output(self) -> None:
         for stream, descriptor in list(self._streams.items()):
@@ -91,3 +76,25 @@ class Running:
                         del self._streams[stream]
                         break
                     self._logs[stream].write(data)
+
+
+def failure_of(role: Role, program: RunningProgram, may_be_killed: bool = False) -> Failure | None:
+    """Returns how one of a run's programs has failed, if it has. With `may_be_killed`, scoring may have ended it."""
+    name = "The submission's command" if role is Role.SUBMISSION else role.capitalize()
+    if program.timed_out:
+        return Failure(
+            Reason.TIME_LIMIT_EXCEEDED,
+            f"{name} was stopped at its time limit of {program.time_limit} s. "
+            "Make it faster, or ask the organiser to raise timeLimitSeconds.",
+        )
+    code = program.exit_code
+    if not code or (may_be_killed and code in _KILLED):
+        return None
+    if role.trusted and code in _NOT_RUN:
+        summary = "Scoring's command cannot be run in its image. The organiser should correct it."
+        return Failure(Reason.INVALID_PROGRAM, f"{summary}\n{program.last_output()}")
+    how = f"exited with code {code}"
+    with suppress(ValueError):
+        how = f"was killed by {signal.Signals(code - 128).name} (exit code {code})"
+    reason = Reason.SCORING_FAILED if role.trusted else Reason.INGESTION_FAILED
+    return Failure(reason, f"{name} {how}. {_ADVICE[role]}.\n{program.last_output()}")

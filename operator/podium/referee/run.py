@@ -1,12 +1,9 @@
 """Referees one run, from empty folders to a report."""
 
-import errno
 import os
-import select
 import time
-import traceback
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,17 +12,18 @@ from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.report import Report, size_limit
 from podium.contract.views import Folder, Role, Slot
-from podium.referee import notes, scores
+from podium.referee import disk_limit, notes, scores
 from podium.referee.disclosure import Disclosure
+from podium.referee.disk_limit import DiskLimit
 from podium.referee.environment import RunEnvironment
+from podium.referee.errors import as_failure
 from podium.referee.folders import Commands, RunFolders
 from podium.referee.mirror import Mirror, synchronise
-from podium.referee.programs import Running
+from podium.referee.programs import RunningProgram, failure_of
 from podium.referee.results import LivePage, media_in
 from podium.referee.script import script
 from podium.referee.trees import Parts, Tree
-
-_TICK = 0.05
+from podium.referee.waiting import TICK_SECONDS, PeriodicTask, wait_until
 
 
 def termination_message(plan: Plan, environment: RunEnvironment) -> str:
@@ -44,26 +42,9 @@ def referee(plan: Plan, environment: RunEnvironment) -> Report:
 def _reporting(step: Callable[[], Report]) -> Report:
     try:
         return step()
-    except Failure as failure:
-        return Report(failure.reason, failure.message)
     except Exception as error:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            return Report(Reason.VOLUME_FULL, "The disk is full. The organiser should enlarge or clear the volume.")
-        traceback.print_exc()
-        return Report(Reason.INTERNAL_ERROR, f"The referee failed. Tell the organiser, and submit again.\n{error!r}")
-
-
-class _Chore:
-    """Work done now and then, that never takes more than a fifth of the referee's time."""
-
-    def __init__(self, interval: float, work: Callable[[], None]) -> None:
-        self._interval, self._work = interval, work
-        self._due = 0.0
-
-    def do_if_due(self) -> None:
-        if (started := time.monotonic()) >= self._due:
-            self._work()
-            self._due = started + max(self._interval, 5 * (time.monotonic() - started))
+        failure = as_failure(error)
+        return Report(failure.reason, failure.message)
 
 
 class _Run:
@@ -72,8 +53,8 @@ class _Run:
         self._furnisher = RunFolders(plan, environment)
         self._concurrent = plan.mode == "Concurrent"
         self._commands: dict[Role, Commands] = {}
-        self._running: dict[Role, Running] = {}
-        self._chores: list[_Chore] = []
+        self._running: dict[Role, RunningProgram] = {}
+        self._chores: list[PeriodicTask] = []
         self._started: float | None = None
         self._mirrors_back: set[Mirror] = set()
         self._revealed = False
@@ -101,7 +82,7 @@ class _Run:
             return report
         headline, newline, quote = report.message.partition("\n")
         if self._furnisher.copier.linked and report.reason in (Reason.INGESTION_FAILED, Reason.SCORING_FAILED):
-            headline = f"{headline} {self._links_warning()}"
+            headline = f"{headline} {self._furnisher.copier.links_warning()}"
         return replace(report, message=f"{headline}{newline}{quote}", revealed="score" if self._revealed else "nothing")
 
     def play(self) -> Report:
@@ -114,11 +95,9 @@ class _Run:
         scoring = self._running.get(Role.SCORING) or self._start(Role.SCORING)
         scoring.start_clock()
         self._wait(lambda: scoring.ended)
-        if failure := scoring.failure():
+        if failure := failure_of(Role.SCORING, scoring):
             raise excused or self._complaint() or failure
-        self._check_disk()
-        if self._plan.installation:
-            return Report(Reason.SCORED)
+        self._disk_limit.check()
         try:
             found = scores.read(self._output, self._plan.columns, self._plan.required)
         except Failure as missing:
@@ -128,8 +107,8 @@ class _Run:
 
     def finish(self, report: Report) -> Report:
         """Stops what still runs, and saves what there is."""
-        for role, seat in self._venue.seats.items():
-            self._running[role].stop() if role in self._running else seat.stop()
+        for role, runner in self._venue.runners.items():
+            self._running[role].close() if role in self._running else runner.stop()
         if self._venue.guard:
             self._venue.guard.disarm()
         folder = self._venue.run_folder
@@ -139,11 +118,11 @@ class _Run:
             self._revealed = report.succeeded or self._disclosure.has_shown(self._plan.columns, self._concurrent)
             if report.reason not in (Reason.OUT_OF_DISK, Reason.VOLUME_FULL):
                 self._page.save(final=True)
-                self._save(self._output, folder / volume.OUTPUT)
+                self._disk_limit.save(self._output, folder / volume.OUTPUT)
                 if self._plan.layout.status_file != "Never" and (scoring := self._running.get(Role.SCORING)):
                     notes.write_status(folder / volume.OUTPUT, scoring.seconds, scoring.exit_code, None, None)
                 if self._predictions and not self.predictions_saved:
-                    self._save(self._predictions, folder / volume.PREDICTIONS)
+                    self._disk_limit.save(self._predictions, folder / volume.PREDICTIONS)
         report = replace(report, seconds=self.seconds)
         partial = folder / f"{volume.REPORT}.partial"
         partial.write_text(report.dumps(), "utf-8")
@@ -154,18 +133,23 @@ class _Run:
         environment = self._venue
         (environment.run_folder / volume.LOGS).mkdir(parents=True, exist_ok=True)
         if environment.guard:
-            environment.guard.admit()
+            environment.guard.await_containers()
         self._commands = self._furnisher.prepare_folders()
         if self._furnisher.copier.linked:
-            environment.warn(self._links_warning())
-        for role in environment.seats.keys() - self._commands.keys():
-            environment.seats[role].stop()
-        self._work = self._tree(environment.work)
+            environment.warn(self._furnisher.copier.links_warning())
+        for role in environment.runners.keys() - self._commands.keys():
+            environment.runners[role].stop()
+        self._disk_limit = DiskLimit(
+            self._tree(environment.work), self._plan.scratch_bytes, self._furnisher.copier.large_bytes
+        )
         self._output = self._folder(Folder.OUTPUT)
         self._predictions = self._folder(Folder.PREDICTIONS) if len(self._commands) > 1 else None
         self._disclosure = Disclosure(self._output, has_predictions=self._predictions is None)
         self._page = LivePage(self._output, environment.run_folder)
-        self._chores = [_Chore(0.25, self._check_disk), _Chore(0.1, self._page.save)]
+        self._chores = [
+            PeriodicTask(disk_limit.CHECK_SECONDS, self._disk_limit.check),
+            PeriodicTask(0.1, self._page.save),
+        ]
 
     def _predict(self) -> Failure | None:
         """Runs the untrusted programs to their end. Returns their failure, if the phase scores in spite of it."""
@@ -173,18 +157,18 @@ class _Run:
         if not roles:
             return None
         guard, mirrors = self._venue.guard, self._mirrors()
-        chores = [_Chore(_TICK, lambda: self._mirror(mirrors))] if self._concurrent else []
+        chores = [PeriodicTask(TICK_SECONDS, lambda: self._mirror(mirrors))] if self._concurrent else []
         if guard:
             self.network_isolated = guard.network_is_closed()
             guard.arm(max(self._plan.programs[role].time_limit for role in roles))
-            chores.append(_Chore(0.1, guard.inspect))
+            chores.append(PeriodicTask(0.1, guard.inspect))
         scoring = self._start(Role.SCORING) if self._concurrent else None
         programs = [self._start(role) for role in roles]
         for program in programs:
             program.start_clock()
 
         def failure() -> Failure | None:
-            failures = (program.failure(may_be_killed=self._concurrent) for program in programs)
+            failures = (failure_of(role, self._running[role], may_be_killed=self._concurrent) for role in roles)
             return next((found for found in failures if found), None)
 
         self._wait(
@@ -192,11 +176,11 @@ class _Run:
         )
         for program in programs:
             program.poll()
-            program.stop()
+            program.close()
         if guard:
             guard.inspect()
             guard.disarm()
-        self._check_disk()
+        self._disk_limit.check()
         policy = self._plan.on_ingestion_failure
         timed_out = any(program.timed_out for program in programs)
         if (found := failure()) and (policy == "Fail" or (policy == "ScoreCrash" and timed_out)):
@@ -209,18 +193,12 @@ class _Run:
         if synchronise(mirrors) - self._mirrors_back and before is not None:
             self._disclosure.note_first_prediction(before)
 
-    def _links_warning(self) -> str:
-        return (
-            f"Files too large to copy ({len(self._furnisher.copier.linked):,}) were read-only links: "
-            "to change one, write a new file and rename it over the link."
-        )
-
     def _save_for_rescoring(self) -> None:
         """Before scoring starts, since it may change what it is given."""
         if self._predictions:
-            self._save(self._folder(Folder.CHECKED_PREDICTIONS), self._venue.run_folder / volume.PREDICTIONS)
+            self._disk_limit.save(self._folder(Folder.CHECKED_PREDICTIONS), self._venue.run_folder / volume.PREDICTIONS)
             if (shared := self._folder(Folder.SCORING_SHARED)).scan():
-                self._save(shared, self._venue.run_folder / volume.SHARED)
+                self._disk_limit.save(shared, self._venue.run_folder / volume.SHARED)
             self.predictions_saved = True
 
     def _note_prediction_step(self) -> None:
@@ -255,47 +233,24 @@ class _Run:
                 self._mirrors_back.add(mirrors[-1])
         return mirrors
 
-    def _start(self, role: Role) -> Running:
-        seat, environment = self._venue.seats[role], self._venue
+    def _start(self, role: Role) -> RunningProgram:
+        runner, environment = self._venue.runners[role], self._venue
         layout, packages = self._plan.layout, environment.sources.get(Slot.packages(role))
         text = script(
             self._commands[role],
             layout.views[role],
-            seat.root,
-            seat.tmp,
+            runner.root,
+            runner.tmp,
             layout.variables_inside_words,
             str(packages) if packages else None,
-            seat.has_own_home,
+            runner.has_own_home,
         )
         limit = self._plan.programs[role].time_limit
-        self._running[role] = Running(role, seat, text, limit, environment.run_folder, environment.echo_logs)
+        self._running[role] = RunningProgram(role, runner, text, limit, environment.run_folder, environment.echo_logs)
         return self._running[role]
 
-    def _wait(self, done: Callable[[], bool], extra: Iterable[_Chore] = ()) -> None:
-        chores = [*self._chores, *extra]
-        while not done():
-            with suppress(InterruptedError):
-                select.select([fd for program in self._running.values() for fd in program.descriptors()], [], [], _TICK)
-            for program in self._running.values():
-                program.poll()
-            for chore in chores:
-                chore.do_if_due()
-
-    def _check_disk(self) -> None:
-        if self._work.size(linked_once=True) > self._plan.scratch_bytes + self._furnisher.copier.large_bytes:
-            raise self._out_of_disk()
-
-    def _save(self, tree: Tree, target: Path) -> None:
-        if tree.size(linked_once=False) > self._plan.scratch_bytes + self._furnisher.copier.large_bytes:
-            raise self._out_of_disk()
-        tree.copy_to(target)
-
-    def _out_of_disk(self) -> Failure:
-        return Failure(
-            Reason.OUT_OF_DISK,
-            f"The run wrote more than its {self._plan.scratch_bytes >> 20:,} MiB of working space. "
-            "Write less, or ask the organiser to raise pod.scratchSize.",
-        )
+    def _wait(self, done: Callable[[], bool], extra: Iterable[PeriodicTask] = ()) -> None:
+        wait_until(done, self._running.values(), [*self._chores, *extra])
 
     def _folder(self, folder: Folder) -> Tree:
         return self._tree(self._furnisher.path(folder))

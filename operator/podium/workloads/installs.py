@@ -1,39 +1,68 @@
-"""The Job that installs a program's requirements. Its image runs pip; only the referee writes to the volume."""
+"""Builds the Job that installs a program's requirements.
+
+pip runs in the program's own image, and only the referee mounts the Competition's volume for writing.
+"""
 
 from podium.api.competition import Competition, Volume
-from podium.api.programs import Container, Program, Scoring
-from podium.api.revision import RunSpec
+from podium.api.programs import Container, PodOptions, Program
 from podium.api.settings import Settings
-from podium.contract import labels, volume
-from podium.contract.plan import Installation, Plan, SubmissionInfo
-from podium.workloads import pods
-from podium.workloads.plans import plan_of
-from podium.workloads.runs import RunObjects, refereed_pod
+from podium.api.sources import Source
+from podium.contract import install, labels, volume
+from podium.contract.install import InstallPlan
+from podium.contract.layouts import HOME
+from podium.contract.plan import SOURCES, Installation
+from podium.workloads import pods, refereed
+from podium.workloads.plans import source_kind
+from podium.workloads.runs import RunObjects
 from podium.workloads.volumes import Volumes
 
+_SHM = "shm"
 
-def installer(program: Container, competition: Competition, timeout: int) -> RunSpec:
-    source = program.source if isinstance(program, Program) and program.requirements_file else None
-    scoring = Scoring(
-        source=source, image=program.image, resources=program.resources, env=program.env, time_limit_seconds=timeout
+
+def requirements_source(program: Container) -> Source | None:
+    """Returns the program's source if the install step needs it, which is when it holds the requirements file."""
+    return program.source if isinstance(program, Program) and program.requirements_file else None
+
+
+def install_plan(program: Container, options: PodOptions, time_limit: int, default_index: str | None) -> InstallPlan:
+    requirements, source = program.requirements, requirements_source(program)
+    assert requirements
+    index_url = requirements.index_url or default_index
+    return InstallPlan(
+        installation=Installation(requirements.file, requirements.packages or [], requirements.ignore_pins, index_url),
+        source=source_kind(source) if source else None,
+        time_limit=time_limit,
+        scratch_bytes=options.scratch_bytes,
+        start_timeout=options.start_timeout,
     )
-    return RunSpec(phase="requirements", scoring=scoring, network="Open", pod=competition.spec.pod)
-
-
-def install_plan(spec: RunSpec, program: Container, index_url: str | None) -> Plan:
-    wanted = program.requirements
-    assert wanted
-    installation = Installation(wanted.file, wanted.packages or [], wanted.ignore_pins, wanted.index_url or index_url)
-    return plan_of(spec, SubmissionInfo("", "", ""), children={}, installation=installation)
 
 
 def install_objects(
     settings: Settings, competition: Competition, store: Volume, program: Container, key: str, name: str
 ) -> RunObjects:
-    spec = installer(program, competition, settings.staging_timeout_seconds)
-    plan = install_plan(spec, program, settings.package_index_url or None)
-    volumes = Volumes(store, competition.reference(), spec)
-    pod_spec = refereed_pod(settings, spec, plan, volumes, volume.staged(key))
+    """Builds the Job `name`, which leaves the packages in data/<key>/content."""
+    options, container = competition.spec.pod, install.CONTAINER
+    plan = install_plan(program, options, settings.staging_timeout_seconds, settings.package_index_url or None)
+    volumes, source_mounts = Volumes(store, competition.reference()), []
+    if source := requirements_source(program):
+        if source.needs_staging:
+            volumes.add_staged(container, source.staging_request("program").key)
+        else:
+            volumes.add(container, source)
+        source_mounts.append(volumes.mount(container, f"{SOURCES}/{container}"))
+    folders = [f"{container}/{folder}" for folder in install.FOLDERS]
+    mounts = [
+        refereed.work_mount(container, HOME),
+        refereed.work_mount(f"{container}/tmp", "/tmp"),
+        # The referee copies the source for pip, but a large file becomes a link to this mount.
+        *(source_mounts if plan.source != "projected" else []),
+        {"name": _SHM, "mountPath": "/dev/shm"},
+    ]
+    containers = [
+        refereed.referee_container(settings, plan.variables(), volume.staged(key), source_mounts, folders),
+        refereed.program_container(settings, options, container, program, install.group_id(settings.user_id), mounts),
+    ]
+    pod_spec = refereed.pod_spec(options, plan.time_limit, containers, volumes, [_SHM])
     pod_labels = {labels.ROLE: "staging", labels.COMPETITION: competition.name}
-    template = pods.pod_template(settings, spec.pod, store, pod_labels, pod_spec)
+    template = pods.pod_template(settings, options, store, pod_labels, pod_spec)
     return RunObjects(pods.job(name, competition.reference(), template), volumes.config_maps)

@@ -9,7 +9,7 @@ from podium.api.revision import Revision, RunSpec
 from podium.api.sources import Source
 from podium.api.submission import Predictions, State, Submission
 from podium.contract import plan
-from podium.contract.plan import Installation, Plan, SourceKind, SubmissionInfo
+from podium.contract.plan import Plan, SourceKind, SubmissionInfo
 from podium.contract.views import Slot
 
 
@@ -32,8 +32,8 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
             for run in status.runs
             if run.phase != phase and run.state is State.SUCCEEDED and run.results
         }
-        return plan_of(spec, entrant, children)
-    found = plan_of(spec, entrant)
+        return _plan(spec, entrant, children)
+    found = _plan(spec, entrant)
     kind: SourceKind = "upload" if status.source else "projected"
     found = replace(
         found, sources=found.sources | {Slot.SUBMISSION: kind}, max_submission_bytes=size_limit(submission, revision)
@@ -44,7 +44,7 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
     mutable = revision.run(phase).mutable_prediction_sources()
     return replace(
         found,
-        sources=found.sources | {slot: _kind(source) for slot, source in mutable.items()},
+        sources=found.sources | {slot: source_kind(source) for slot, source in mutable.items()},
         reuse=PurePosixPath(reused.results).name,
         reuse_digests={slot: (reused.digests or {}).get(slot, "unknown") for slot in mutable},
     )
@@ -63,12 +63,7 @@ def _reused(submission: Submission, phase: str) -> Predictions | None:
     return next((run.predictions for run in submission.status.runs if run.phase == phase), None)
 
 
-def plan_of(
-    spec: RunSpec,
-    entrant: SubmissionInfo,
-    children: dict[str, str] | None = None,
-    installation: Installation | None = None,
-) -> Plan:
+def _plan(spec: RunSpec, entrant: SubmissionInfo, children: dict[str, str] | None = None) -> Plan:
     packages: dict[Slot, SourceKind] = dict.fromkeys(spec.installations(), "staged")
     evaluator = spec.scoring.evaluator if spec.scoring else None
     return Plan(
@@ -81,7 +76,7 @@ def plan_of(
             role: plan.PlannedProgram(found.command if isinstance(found, Program) else None, found.time_limit_seconds)
             for role, found in spec.containers().items()
         },
-        sources={slot: _kind(source) for slot, source in spec.sources().items()} | packages,
+        sources={slot: source_kind(source) for slot, source in spec.sources().items()} | packages,
         entrant=entrant,
         scratch_bytes=spec.pod.scratch_bytes,
         start_timeout=spec.pod.start_timeout,
@@ -90,9 +85,8 @@ def plan_of(
         required=spec.columns if spec.required and spec.on_missing_score == "RankLast" else spec.required,
         children=children,
         evaluator=evaluator.json_dict() if evaluator else None,
-        installation=installation,
     )
 
 
-def _kind(source: Source) -> SourceKind:
+def source_kind(source: Source) -> SourceKind:
     return "staged" if source.needs_staging else "claim" if source.claim else "projected"

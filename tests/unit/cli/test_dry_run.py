@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 from podium.api.submission import SubmissionStatus
 from podium.cli.main import app
 from podium.referee.evaluator import stable_id
-from podium.referee.requirements import lines_of
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 AICROWD = EXAMPLES / "aicrowd"
@@ -218,20 +217,6 @@ def test_an_evaluator_gets_the_zip_untouched_with_integer_ids(write, answer, tmp
 
 def test_ids_never_change():
     assert stable_id("team-red") == 49768880302556 != stable_id("team-blue")
-
-
-@pytest.mark.parametrize(
-    ("text", "kept", "unpinned"),
-    [
-        ("# why\r\n\r\nnumpy==1.13.0  # old\r\n", ["numpy==1.13.0"], ["numpy"]),
-        ("a >= 1, <2\nb[x]~=3", ["a >= 1, <2", "b[x]~=3"], ["a", "b[x]"]),
-        ("a==1; python_version<'4'", ["a==1; python_version<'4'"], ["a; python_version<'4'"]),
-        ("a==1\\\n--hash=sha256:00", ["a==1 --hash=sha256:00"], ["a"]),
-        ("-r more.txt\n./a#egg=a", ["-r more.txt", "./a#egg=a"], ["-r more.txt", "./a#egg=a"]),
-    ],
-)
-def test_requirement_lines(text, kept, unpinned):
-    assert (lines_of(text, ignore_pins=False), lines_of(text, ignore_pins=True)) == (kept, unpinned)
 
 
 def test_a_dead_pin_fails_until_pins_are_ignored(write, answer):

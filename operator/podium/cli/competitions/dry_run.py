@@ -19,17 +19,17 @@ from podium.contract import volume
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.report import Report
-from podium.contract.staging import StagingResult
-from podium.contract.views import Role, Slot
+from podium.contract.staging import StagingRequest, StagingResult
+from podium.contract.views import Slot
 from podium.contract.volume import Area
 from podium.referee.environment import RunEnvironment
-from podium.referee.install import install
-from podium.referee.local import local_environment
+from podium.referee.install import InstallEnvironment, install
+from podium.referee.local import LocalRunner, local_environment
 from podium.referee.run import termination_message
 from podium.rules import lifecycle, runs
 from podium.store import uploads
 from podium.store.stage import stage
-from podium.workloads.installs import install_plan, installer
+from podium.workloads.installs import install_plan, requirements_source
 from podium.workloads.plans import plan_for
 
 _INSTALL_SECONDS = 3600
@@ -80,8 +80,8 @@ class DryRun:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             for environment in self._venues:  # after Ctrl-C
-                for seat in environment.seats.values():
-                    seat.stop()
+                for runner in environment.runners.values():
+                    runner.stop()
             pool.shutdown()
         return submission
 
@@ -106,9 +106,7 @@ class DryRun:
         environment = local_environment(
             plan, self._scratch / "work" / name, sources, folder, env, shutil.which("bwrap")
         )
-        environment = replace(
-            environment, warn=lambda text: self._tell(f"Warning: {text} A dry run does not enforce that.")
-        )
+        environment = replace(environment, warn=self._warn)
         self._venues.append(environment)
         return environment
 
@@ -118,32 +116,45 @@ class DryRun:
         return {variable.name: variable.value or "" for variable in container.env if not variable.value_from}
 
     def _sources(self, spec: RunSpec) -> dict[Slot, Path]:
-        orders = spec.staging_requests()
-        found = {}
-        for slot, source in spec.sources().items():
-            if slot not in orders:
-                found[slot] = self._write(source)
-                continue
-            if (upload := self._imported.uploads.get(source.upload or "")) and not uploads.find(
-                self._scratch, Area.ORGANISER, source.upload or "", upload.filename
-            ):
-                self.upload(upload.path, upload.filename, Area.ORGANISER)
-            secret = self._data("Secret", source.secret_ref.name) if source.secret_ref else {}
-            credentials = {key: value.decode().strip() for key, value in secret.items()}
-            receipt = stage(orders[slot], self._scratch, credentials)
-            _check(receipt, f"The {slot} source of {spec.phase}")
-            self._fetched[orders[slot].key] = receipt.sha256
-            found[slot] = self._scratch / volume.staged(orders[slot].key) / volume.CONTENT
-        for slot, (key, program) in spec.installations().items():
-            folder = self._scratch / volume.staged(key)
-            if not folder.exists():
-                self._tell(f"{spec.phase}: installing requirements")
-                pip = installer(program, self._competition, _INSTALL_SECONDS)
-                plan = install_plan(pip, program, None)
-                environment = self._venue(plan, pip, self._sources(pip), folder / Role.SCORING, key)
-                _check(install(plan, environment), f"The requirements of {spec.phase}")
-            found[slot] = folder / volume.CONTENT
-        return found
+        requests = spec.staging_requests()
+        folders = {
+            slot: self._source(source, requests.get(slot), f"The {slot} source of {spec.phase}")
+            for slot, source in spec.sources().items()
+        }
+        return folders | {
+            slot: self._packages(key, program, spec.phase) for slot, (key, program) in spec.installations().items()
+        }
+
+    def _source(self, source: Source, request: StagingRequest | None, description: str) -> Path:
+        if not request:
+            return self._write(source)
+        if (upload := self._imported.uploads.get(source.upload or "")) and not uploads.find(
+            self._scratch, Area.ORGANISER, source.upload or "", upload.filename
+        ):
+            self.upload(upload.path, upload.filename, Area.ORGANISER)
+        secret = self._data("Secret", source.secret_ref.name) if source.secret_ref else {}
+        credentials = {key: value.decode().strip() for key, value in secret.items()}
+        result = stage(request, self._scratch, credentials)
+        _check(result, description)
+        self._fetched[request.key] = result.sha256
+        return self._scratch / volume.staged(request.key) / volume.CONTENT
+
+    def _packages(self, key: str, program: Container, phase: str) -> Path:
+        staged, home = self._scratch / volume.staged(key), self._scratch / "work" / key
+        if not staged.exists():
+            self._tell(f"{phase}: installing requirements")
+            description, program_files = f"The requirements of {phase}", None
+            if source := requirements_source(program):
+                request = source.staging_request("program") if source.needs_staging else None
+                program_files = self._source(source, request, description)
+            plan = install_plan(program, self._competition.spec.pod, _INSTALL_SECONDS, None)
+            runner = LocalRunner(str(home / "run"), str(home / "tmp"), [], self._env(program))
+            environment = InstallEnvironment(home, program_files, staged, "dry-run", runner, warn=self._warn)
+            _check(install(plan, environment), description)
+        return staged / volume.CONTENT
+
+    def _warn(self, text: str) -> None:
+        self._tell(f"Warning: {text} A dry run does not enforce that.")
 
     def _write(self, source: Source) -> Path:
         if source.files:

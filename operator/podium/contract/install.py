@@ -1,0 +1,48 @@
+"""Defines the install step, in which pip installs a program's requirements: its plan, container and folders.
+
+The step's referee reports a StagingResult, since the packages become a staged source.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Self
+
+from podium.contract.layouts import HOME
+from podium.contract.plan import Installation, SourceKind
+from podium.contract.pod import CONTROL
+from podium.contract.variables import join_variables, to_variables
+
+CONTAINER = "install"
+VARIABLE = "PODIUM_INSTALL_PLAN"
+
+# The folders that pip sees under ROOT, by variable. A requirements file may refer to ${PODIUM_PROGRAM}.
+ROOT = f"{HOME}/run"
+PLACES = {"program": "program", "output": "output", "tmp": "temp"}
+# Every folder in the container's part of the working volume, which it mounts at HOME.
+FOLDERS = (CONTROL, "tmp", *(f"run/{place}" for place in PLACES.values()))
+
+
+@dataclass(frozen=True)
+class InstallPlan:
+    """It tells the referee what to install, and within which limits."""
+
+    installation: Installation
+    source: SourceKind | None  # of the program's files, which are mounted only if they hold the requirements file
+    time_limit: int
+    scratch_bytes: int
+    start_timeout: int
+
+    def variables(self) -> dict[str, str]:
+        """Returns the environment variables that hold this plan."""
+        return to_variables(VARIABLE, json.dumps(asdict(self), separators=(",", ":"), ensure_ascii=False))
+
+    @classmethod
+    def from_variables(cls, environment: Mapping[str, str]) -> Self:
+        values = json.loads(join_variables(VARIABLE, environment))
+        return cls(**values | {"installation": Installation(**values["installation"])})
+
+
+def group_id(user_id: int) -> int:
+    """Returns the install container's group. It differs from the referee's, so pip cannot read the referee's mounts."""
+    return user_id - 3

@@ -1,0 +1,16 @@
+"""Turns any exception in the referee into a Failure that can be reported."""
+
+import errno
+import traceback
+
+from podium.contract.reasons import Failure, Reason
+
+
+def as_failure(error: Exception) -> Failure:
+    """Returns the Failure to report. It also prints the traceback of an unexpected error, for the pod's log."""
+    if isinstance(error, Failure):
+        return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return Failure(Reason.VOLUME_FULL, "The disk is full. The organiser should enlarge or clear the volume.")
+    traceback.print_exception(error)
+    return Failure(Reason.INTERNAL_ERROR, f"The referee failed. Tell the organiser, and submit again.\n{error!r}")

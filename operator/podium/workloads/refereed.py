@@ -1,0 +1,86 @@
+"""Builds the parts of a pod in which the referee starts commands in other containers: a run's, or an install's."""
+
+from collections.abc import Iterable, Mapping
+
+from podium.api.common import amount
+from podium.api.programs import Container, PodOptions, Resources
+from podium.api.settings import Settings
+from podium.contract import plan, pod
+from podium.contract.objects import Json
+from podium.workloads import pods
+from podium.workloads.volumes import Volumes
+
+_WORK = "work"
+_SAVING_SECONDS = 900
+
+
+def pod_spec(
+    options: PodOptions, time_limit: int, containers: list[Json], volumes: Volumes, shm_volumes: Iterable[str]
+) -> Json:
+    """Builds the pod's spec. The referee must be first in `containers`, and `time_limit` covers all the others."""
+    shm = {"medium": "Memory", "sizeLimit": str(int(amount(options.shm_size or "1Gi")))}
+    return {
+        "shareProcessNamespace": True,
+        "activeDeadlineSeconds": options.start_timeout + time_limit + _SAVING_SECONDS,
+        "containers": containers,
+        "volumes": [
+            *volumes.entries,
+            {"name": _WORK, "emptyDir": {"sizeLimit": str(_kubelet_disk_limit(options))}},
+            *({"name": name, "emptyDir": shm} for name in shm_volumes),
+        ],
+    }
+
+
+def referee_container(
+    settings: Settings,
+    plan_variables: Mapping[str, str],
+    results_folder: str,
+    source_mounts: list[Json],
+    working_folders: Iterable[str],
+) -> Json:
+    """Builds the referee's container, which may write to `results_folder` on the Competition's volume."""
+    mounts = [
+        {"name": _WORK, "mountPath": plan.WORK},
+        {"name": pods.STORE, "subPath": results_folder, "mountPath": plan.RESULTS},
+        *source_mounts,
+    ]
+    env: list[Json] = [
+        *({"name": name, "value": pods.literal(part)} for name, part in plan_variables.items()),
+        {"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
+    ]
+    container = pods.own_container(settings, pod.REFEREE, ["podium.referee"], mounts, env)
+    # This hook makes the folders that the other containers mount. The kubelet starts those containers after it, and
+    # any folder that the kubelet had to make would belong to root.
+    folders = [f"{plan.WORK}/{folder}" for folder in working_folders]
+    container["lifecycle"] = {"postStart": {"exec": {"command": ["mkdir", "-p", *folders]}}}
+    return container
+
+
+def program_container(
+    settings: Settings, options: PodOptions, name: str, program: Container, group: int, mounts: list[Json]
+) -> Json:
+    """Builds a container of the organiser's image, which waits for the referee to give it a command."""
+    disk = Resources(requests={"ephemeral-storage": "1Mi"}, limits={"ephemeral-storage": _kubelet_disk_limit(options)})
+    defaults = Resources.model_validate(pods.resources(settings.program_resources, disk))
+    return {
+        "name": name,
+        "image": program.image,
+        "args": ["sh", "-c", pods.literal(pod.WRAPPER)],
+        "env": [
+            variable.json_dict() | ({"value": pods.literal(variable.value)} if variable.value else {})
+            for variable in program.env
+        ],
+        "volumeMounts": mounts,
+        "resources": pods.resources(program.resources, defaults),
+        "securityContext": pods.security(settings, group),
+    }
+
+
+def work_mount(folder: str, path: str) -> Json:
+    """Mounts a folder of the pod's working volume at `path`."""
+    return {"name": _WORK, "subPath": folder, "mountPath": path}
+
+
+def _kubelet_disk_limit(options: PodOptions) -> int:
+    """Returns a limit above scratchSize. The referee enforces scratchSize, and the kubelet's slow check backs it up."""
+    return options.scratch_bytes * 5 // 4 + (256 << 20)
