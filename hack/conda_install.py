@@ -1,4 +1,4 @@
-"""Install conda-forge packages into a folder: conda_install.py PREFIX SPEC..."""
+"""Installs conda-forge packages into a folder: conda_install.py PREFIX SPEC..."""
 
 import asyncio
 import os

@@ -1,4 +1,4 @@
-"""Print a short hash of the names and contents of files and folders: content_hash.py PATH..."""
+"""Prints a short hash of the names and contents of files and folders: content_hash.py PATH..."""
 
 import hashlib
 import sys

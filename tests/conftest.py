@@ -1,3 +1,5 @@
+"""Makes Hypothesis try the same examples on every run, with no time limit."""
+
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(

@@ -1,4 +1,4 @@
-"""The chart's alerts and dashboards, as Helm renders them."""
+"""Renders the chart with Helm, for the tests of its alerts and dashboards."""
 
 import json
 import subprocess
@@ -12,11 +12,12 @@ ROOT = Path(__file__).parents[1]
 
 @cache
 def rendered(kind):
+    """Returns the chart's objects of this kind, with all monitoring switched on."""
     switches = ",".join(f"monitoring.{name}=true" for name in ("serviceMonitor", "alerts", "dashboards"))
     command = ["helm", "template", "podium", ROOT / "helm/podium", "--set", f"{switches},crds.install=false"]
     text = subprocess.check_output([*command, "--kube-version=1.34.0", "--set", "monitoring.labels.release=stack"])
-    return [found for found in yaml.safe_load_all(text) if found and found["kind"] == kind]
+    return [manifest for manifest in yaml.safe_load_all(text) if manifest and manifest["kind"] == kind]
 
 
 def dashboards():
-    return [json.loads(text) for found in rendered("ConfigMap") for text in found["data"].values()]
+    return [json.loads(text) for config_map in rendered("ConfigMap") for text in config_map["data"].values()]

@@ -1,4 +1,4 @@
-"""Measures Podium beside the plainest way to do the same work."""
+"""Measures Podium, and compares each result with the plainest way to do the same work."""
 
 import argparse
 import asyncio
@@ -9,6 +9,7 @@ from podium.kube.api import connect
 from podium.kube.store import collect_garbage_rarely
 from tests.bench import runs, scale, sizes
 
+# Each benchmark, with its number of rounds.
 BENCHMARKS = {
     "ranking": (scale.ranking, 21),
     "fan-out": (runs.fan_out, 5),
@@ -22,11 +23,12 @@ BENCHMARKS = {
 def describe(row):
     if "value" in row:
         return f"{row['work']}: {row['value']:.4g}" + (f" (target {row['target']})" if "target" in row else "")
-    ours, beside = (
-        f"{one['median']:.3g} ({one['min']:.3g} to {one['max']:.3g})" for one in (row["podium"], row["beside"])
+    measured, baseline = (
+        f"{figures['median']:.3g} ({figures['min']:.3g} to {figures['max']:.3g})"
+        for figures in (row["podium"], row["beside"])
     )
     verdict = f"target {row['target']}: {'met' if row['met'] else 'MISSED'}"
-    return f"{row['work']}: {ours} and {beside} {row['unit']}, ratio {row['ratio']:.2f}, {verdict}"
+    return f"{row['work']}: {measured} and {baseline} {row['unit']}, ratio {row['ratio']:.2f}, {verdict}"
 
 
 async def main(names, output):
@@ -45,5 +47,5 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
 parser.add_argument("--json", type=Path, default=Path(".local/bench.json"))
 arguments = parser.parse_args()
-collect_garbage_rarely()  # to rank as the operator and the site do
+collect_garbage_rarely()  # as the operator and the site do, which affects the ranking benchmark
 asyncio.run(main(arguments.only, arguments.json))

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import kopf
 
-namespace, left = sys.argv[1], int(sys.argv[2])
+namespace, remaining = sys.argv[1], int(sys.argv[2])
 
 
 @kopf.on.event("podium.dev", "v1alpha1", "submissions")
 async def count(**_):
-    global left
-    if not (left := left - 1):
-        # Not getrusage, whose peak is inherited from the parent.
+    global remaining
+    if not (remaining := remaining - 1):
+        # Read /proc, because getrusage inherits its peak from the parent process.
         print(int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1000, flush=True)
         os._exit(0)
 

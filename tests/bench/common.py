@@ -1,4 +1,4 @@
-"""What the benchmarks share."""
+"""Provides the benchmarks' namespaces, timing and result rows."""
 
 import asyncio
 import statistics
@@ -12,13 +12,13 @@ TRIVIAL = {"ingestion": {"command": ["true"]}, "scoring": sh("echo score: 1 >$ou
 
 
 @asynccontextmanager
-async def stage(**competition):
+async def bench_scenario(**competition):
     scenario = Scenario("bench")
     try:
         scenario.competition(**competition)
         yield scenario
     finally:
-        # Its clean-up must not run beside the next measurement.
+        # Wait for the deletion, so that it does not slow the next measurement.
         await asyncio.to_thread(scenario.kubectl, "delete", "namespace", scenario.namespace)
 
 
@@ -26,14 +26,15 @@ def spread(values):
     return {"median": statistics.median(values), "min": min(values), "max": max(values), "samples": len(values)}
 
 
-def pair(work, unit, ours, beside, target, at_least=False):
-    ratio = statistics.median(ours) / statistics.median(beside)
+def comparison(work, unit, measured, baseline, target, at_least=False):
+    """Returns a result row. `target` bounds the ratio of the medians from above or, with `at_least`, from below."""
+    ratio = statistics.median(measured) / statistics.median(baseline)
     met = ratio >= target if at_least else ratio <= target
     return {
         "work": work,
         "unit": unit,
-        "podium": spread(ours),
-        "beside": spread(beside),
+        "podium": spread(measured),
+        "beside": spread(baseline),
         "ratio": ratio,
         "target": target,
         "met": met,
@@ -41,10 +42,11 @@ def pair(work, unit, ours, beside, target, at_least=False):
 
 
 async def interleaved(rounds, *measures):
+    """Runs the measurements in turn, so that drift affects them alike, and returns a list of results for each."""
     samples = [[] for _ in measures]
     for _ in range(rounds):
-        for found, measure in zip(samples, measures, strict=True):
-            found.append(await measure())
+        for results, measure in zip(samples, measures, strict=True):
+            results.append(await measure())
     return samples
 
 
@@ -58,8 +60,8 @@ async def in_parallel(calls, width=16):
     await asyncio.gather(*(work() for _ in range(width)))
 
 
-class Changes:
-    """A kind's objects, as they change from now on."""
+class ChangeStream:
+    """Yields each object of a kind that changes after `begin` is called."""
 
     def __init__(self, api, resource, namespace):
         self._api, self._resource, self._namespace = api, resource, namespace
@@ -85,15 +87,15 @@ def submission(phase, participant="team-red", source=None, **metadata):
 
 
 async def seconds_until(api, scenario, bodies, states=("Succeeded",)):
-    """From the first create until each of the Submissions is in one of the states."""
-    changes = await Changes(api, SUBMISSIONS, scenario.namespace).begin()
+    """Creates the Submissions, and returns the seconds until each is in one of the states."""
+    changes = await ChangeStream(api, SUBMISSIONS, scenario.namespace).begin()
     began, reached = time.perf_counter(), set()
     creating = asyncio.create_task(in_parallel(api.create(SUBMISSIONS, scenario.namespace, body) for body in bodies))
-    async for found in changes:
-        state = found.get("status", {}).get("state")
-        assert state in states or state not in FINAL, found["status"]
+    async for changed in changes:
+        state = changed.get("status", {}).get("state")
+        assert state in states or state not in FINAL, changed["status"]
         if state in states:
-            reached.add(found["metadata"]["name"])
+            reached.add(changed["metadata"]["name"])
         if len(reached) == len(bodies):
             break
     await creating

@@ -1,4 +1,4 @@
-"""Runs, beside bare Jobs of the same shape."""
+"""Times Podium's runs, and compares them with bare Jobs of the same shape."""
 
 import asyncio
 import copy
@@ -6,16 +6,16 @@ import itertools
 import time
 
 from podium.kube.resources import JOBS, PODS
-from tests.bench.common import TRIVIAL, Changes, interleaved, pair, seconds_until, stage, submission
+from tests.bench.common import TRIVIAL, ChangeStream, bench_scenario, comparison, interleaved, seconds_until, submission
 from tests.cluster import kube, release
 from tests.cluster.kube import until
 
-KEPT = 30  # finished Jobs that the operator has yet to delete: the chart's runs.finishedJobsKept
+FINISHED_JOBS_KEPT = 30  # finished Jobs that the operator has yet to delete: the chart's runs.finishedJobsKept
 _NUMBERS = itertools.count()
 
 
 def bare_job(scenario, phase):
-    """One of Podium's own Jobs, with programs `true` and a bare Python start for the referee."""
+    """Copies one of Podium's Job specs, with `true` for each program and an empty Python start for the referee."""
     spec = copy.deepcopy(scenario.list(JOBS, f"podium.dev/phase={phase}")[0]["spec"]["template"]["spec"])
     referee, *programs = spec["containers"]
     referee["command"] = ["python", "-c", "pass"]
@@ -34,27 +34,31 @@ def is_complete(job):
     return any(condition["type"] == "Complete" for condition in job.get("status", {}).get("conditions", []))
 
 
-async def play_bare(api, scenario, specs, width, on_complete=False):
-    changes = await Changes(api, JOBS if on_complete else PODS, scenario.namespace).begin()
-    waiting, going, began = list(specs), set(), time.perf_counter()
+async def run_bare_jobs(api, scenario, specs, width, on_complete=False):
+    """Runs the Jobs, `width` at a time, and returns the seconds that they took.
 
-    async def fill():
-        while waiting and len(going) < width:
-            going.add(name := f"bare-{next(_NUMBERS)}")
+    A Job counts as done when its containers have exited or, with `on_complete`, when it is marked `Complete`.
+    """
+    changes = await ChangeStream(api, JOBS if on_complete else PODS, scenario.namespace).begin()
+    waiting, running, began = list(specs), set(), time.perf_counter()
+
+    async def start_jobs():
+        while waiting and len(running) < width:
+            running.add(name := f"bare-{next(_NUMBERS)}")
             await api.create(JOBS, scenario.namespace, {"metadata": {"name": name}, "spec": waiting.pop()})
 
-    await fill()
-    async for found in changes:
-        if is_complete(found) if on_complete else has_exited(found):
-            going.discard(found["metadata"]["labels"]["batch.kubernetes.io/job-name"])
-            await fill()
-        if not going:
+    await start_jobs()
+    async for changed in changes:
+        if is_complete(changed) if on_complete else has_exited(changed):
+            running.discard(changed["metadata"]["labels"]["batch.kubernetes.io/job-name"])
+            await start_jobs()
+        if not running:
             break
     return time.perf_counter() - began
 
 
-def at_rest(scenario, measure):
-    """Each measurement starts once the last one's pods have been torn down."""
+def after_cleanup(scenario, measure):
+    """Wraps a measurement so that it starts only when the Jobs and pods of the one before are gone."""
 
     async def measured():
         await asyncio.to_thread(until, lambda: all(map(is_complete, scenario.list(JOBS))), "the Jobs to complete")
@@ -65,74 +69,76 @@ def at_rest(scenario, measure):
     return measured
 
 
-def _writes():
+def _api_writes():
     return release.metric("podium_api_writes_total")
 
 
-def _delays():
-    buckets = (one for one in release.samples() if one.name == "podium_job_delay_seconds_bucket")
-    return {float(one.labels["le"]): one.value for one in buckets}
+def _job_delay_buckets():
+    buckets = (sample for sample in release.samples() if sample.name == "podium_job_delay_seconds_bucket")
+    return {float(sample.labels["le"]): sample.value for sample in buckets}
 
 
 def _p95(before, after):
-    """The upper bound of the histogram's bucket."""
+    """Returns the upper bound of the bucket that holds the 95th percentile, between two readings of a histogram."""
     counts = {bound: after[bound] - before[bound] for bound in after}
     return min(bound for bound, count in counts.items() if count >= 0.95 * max(counts.values()))
 
 
 async def fan_out(api, rounds):
-    async with stage() as scenario:
+    async with bench_scenario() as scenario:
         children = [f"task-{number}" for number in range(5)]
         for name in children:
             scenario.phase(name, acceptsSubmissions=False, **TRIVIAL)
         scenario.phase(children=[{"phase": name} for name in children], scoring=TRIVIAL["scoring"])
         scenario.readiness()
 
-        def ours():
+        def with_podium():
             return seconds_until(api, scenario, [submission("main")])
 
-        await ours()
+        await with_podium()
         child, parent = bare_job(scenario, children[0]), bare_job(scenario, "main")
 
-        async def script(on_complete):
-            first = await play_bare(api, scenario, [child] * 5, 5, on_complete)
-            return first + await play_bare(api, scenario, [parent], 1, on_complete)
+        async def with_bare_jobs(on_complete):
+            first = await run_bare_jobs(api, scenario, [child] * 5, 5, on_complete)
+            return first + await run_bare_jobs(api, scenario, [parent], 1, on_complete)
 
-        writes, delays = _writes(), _delays()
-        measures = ours, lambda: script(False), lambda: script(True)
-        podium, on_exit, on_complete = await interleaved(rounds, *(at_rest(scenario, one) for one in measures))
-        # The operator would have deleted each Job later.
-        per_submission, p95 = (_writes() - writes) / rounds + 6, _p95(delays, _delays())
-        writes = _writes()
+        writes, delays = _api_writes(), _job_delay_buckets()
+        measures = with_podium, lambda: with_bare_jobs(False), lambda: with_bare_jobs(True)
+        podium, on_exit, on_complete = await interleaved(
+            rounds, *(after_cleanup(scenario, measure) for measure in measures)
+        )
+        # Add one write for each of the six Jobs, which the operator would have deleted later.
+        per_submission, p95 = (_api_writes() - writes) / rounds + 6, _p95(delays, _job_delay_buckets())
+        writes = _api_writes()
         await asyncio.sleep(10)
         return [
-            pair("Five children and a parent, beside acting on container exit", "s", podium, on_exit, 1.3),
-            pair("The same, beside waiting for Complete", "s", podium, on_complete, 0.6),
+            comparison("Five children and a parent, beside acting on container exit", "s", podium, on_exit, 1.3),
+            comparison("The same, beside waiting for Complete", "s", podium, on_complete, 0.6),
             {"work": "API writes for a Submission of six runs", "value": per_submission, "target": 28},
             {"work": "Event to Job created in a fan-out, p95 at most (s)", "value": p95, "target": 0.1},
-            {"work": "API writes in 10 idle seconds", "value": _writes() - writes, "target": 0},
+            {"work": "API writes in 10 idle seconds", "value": _api_writes() - writes, "target": 0},
         ]
 
 
 async def throughput(api, rounds, count=100):
-    async with stage(maxConcurrentRuns=8) as scenario:
+    async with bench_scenario(maxConcurrentRuns=8) as scenario:
         scenario.phase(**TRIVIAL)
         scenario.readiness()
         await seconds_until(api, scenario, [submission("main")])
-        spec, writes, delays = bare_job(scenario, "main"), _writes(), _delays()
+        spec, writes, delays = bare_job(scenario, "main"), _api_writes(), _job_delay_buckets()
         measures = (
             lambda: seconds_until(api, scenario, [submission("main")] * count),
-            lambda: play_bare(api, scenario, [spec] * count, 8),
+            lambda: run_bare_jobs(api, scenario, [spec] * count, 8),
         )
-        samples = await interleaved(rounds, *(at_rest(scenario, one) for one in measures))
-        podium, bare = ([60 * count / seconds for seconds in one] for one in samples)
-        per_submission = (_writes() - writes) / (rounds * count) + KEPT / count
+        samples = await interleaved(rounds, *(after_cleanup(scenario, measure) for measure in measures))
+        podium, bare = ([60 * count / seconds for seconds in durations] for durations in samples)
+        per_submission = (_api_writes() - writes) / (rounds * count) + FINISHED_JOBS_KEPT / count
         return [
-            pair(f"{count} one-run Submissions, 8 at a time", "a minute", podium, bare, 0.85, at_least=True),
+            comparison(f"{count} one-run Submissions, 8 at a time", "a minute", podium, bare, 0.85, at_least=True),
             {"work": "API writes for a Submission of one run", "value": per_submission, "target": 8},
             {
                 "work": "Event to Job created under that load, p95 at most (s)",
-                "value": _p95(delays, _delays()),
+                "value": _p95(delays, _job_delay_buckets()),
                 "target": 0.1,
             },
         ]

@@ -1,4 +1,4 @@
-"""Many Submissions."""
+"""Measures the operator, the site and ranking with thousands of Submissions."""
 
 import random
 import sys
@@ -11,24 +11,33 @@ from podium.api.leaderboard import Leaderboard
 from podium.kube.resources import JOBS, SERVICES, SUBMISSIONS
 from podium.rules.board import rank
 from podium.rules.entries import Entry
-from tests.bench.common import TRIVIAL, Changes, in_parallel, interleaved, pair, seconds_until, stage, submission
-from tests.bench.runs import at_rest
+from tests.bench.common import (
+    TRIVIAL,
+    ChangeStream,
+    bench_scenario,
+    comparison,
+    in_parallel,
+    interleaved,
+    seconds_until,
+    submission,
+)
+from tests.bench.runs import after_cleanup
 from tests.cluster import kube, release
 from tests.cluster.kube import until
 from tests.cluster.scenario import board
 
 STORED = 10_000
-HELD = {"podium.dev/restoring": "true"}  # the operator leaves these alone until they have a status
+RESTORING_LABEL = {"podium.dev/restoring": "true"}  # the operator ignores such a Submission until it has a status
 
 
 async def store_finished(api, scenario, status, count):
     async def store(number):
-        made = await api.create(
-            SUBMISSIONS, scenario.namespace, submission("main", f"team-{number % 1000}", labels=HELD)
+        created = await api.create(
+            SUBMISSIONS, scenario.namespace, submission("main", f"team-{number % 1000}", labels=RESTORING_LABEL)
         )
         scores = {"scores": {"score": random.Random(number).random()}}
         patch = {"status": status | scores | {"runs": [status["runs"][0] | scores]}}
-        await api.patch(SUBMISSIONS, scenario.namespace, made["metadata"]["name"], patch, "status")
+        await api.patch(SUBMISSIONS, scenario.namespace, created["metadata"]["name"], patch, "status")
 
     await in_parallel(map(store, range(count)))
 
@@ -46,11 +55,11 @@ def await_idle_operator():
 
 
 async def restart(api, scenario):
-    """From the start of the operator's process to its first new Job; and its peak memory."""
+    """Restarts the operator. Returns the seconds from its start to its first new Job, and its peak memory in MB."""
     release.scale(0)
     await api.create(SUBMISSIONS, scenario.namespace, submission("main"))
     old = {job["metadata"]["name"] for job in scenario.list(JOBS)}
-    changes = await Changes(api, JOBS, scenario.namespace).begin()
+    changes = await ChangeStream(api, JOBS, scenario.namespace).begin()
     release.scale(1)
     async for job in changes:
         if job["metadata"]["name"] not in old:
@@ -65,8 +74,8 @@ async def restart(api, scenario):
 
 async def bare_kopf(scenario):
     began = time.perf_counter()
-    done = kube.run(sys.executable, "-m", "tests.bench.bare_kopf", scenario.namespace, STORED)
-    return time.perf_counter() - began, float(done.stdout)
+    process = kube.run(sys.executable, "-m", "tests.bench.bare_kopf", scenario.namespace, STORED)
+    return time.perf_counter() - began, float(process.stdout)
 
 
 async def site_rate(api, scenario, seconds=3):
@@ -79,80 +88,84 @@ async def site_rate(api, scenario, seconds=3):
     kube.run("curl", "-sf", "--retry", 30, "--retry-all-errors", "--retry-delay", 1, f"http://{node}:{port}/healthz")
     rates = []
     async with aiohttp.ClientSession(f"http://{node}:{port}", raise_for_status=True) as session:
-        for what, path in (("page", "/leaderboard/main"), ("JSON", "/api/v1/phases/main/leaderboard")):
-            answered = []
+        for label, path in (("page", "/leaderboard/main"), ("JSON", "/api/v1/phases/main/leaderboard")):
+            sizes = []
 
-            async def get(path=path, answered=answered):
+            async def get(path=path, sizes=sizes):
                 async with session.get(path) as response:
-                    answered.append(len(await response.read()))
+                    sizes.append(len(await response.read()))
 
             await get()
             began = time.perf_counter()
-            going = (get() for _ in range(20_000) if time.perf_counter() < began + seconds)
-            await in_parallel(going, 8)
-            rate = (len(answered) - 1) / (time.perf_counter() - began)
-            rates.append({"work": f"Leaderboard requests a second, 1,000 participants: {what}", "value": rate})
+            requests = (get() for _ in range(20_000) if time.perf_counter() < began + seconds)
+            await in_parallel(requests, 8)
+            rate = (len(sizes) - 1) / (time.perf_counter() - began)
+            rates.append({"work": f"Leaderboard requests a second, 1,000 participants: {label}", "value": rate})
     return rates
 
 
 async def stored(api, rounds):
-    async with stage() as scenario:
+    async with bench_scenario() as scenario:
         scenario.phase(leaderboard=board("score"), **TRIVIAL)
         scenario.readiness()
-        one = at_rest(scenario, lambda: seconds_until(api, scenario, [submission("main")]))
-        await one()
+        time_one_submission = after_cleanup(scenario, lambda: seconds_until(api, scenario, [submission("main")]))
+        await time_one_submission()
         # Storing 10,000 takes too long to alternate, so these two are measured one after the other.
-        (none,) = await interleaved(rounds, one)
+        (with_none,) = await interleaved(rounds, time_one_submission)
         await store_finished(api, scenario, scenario.list(SUBMISSIONS)[0]["status"], STORED)
         await_idle_operator()
-        (many,) = await interleaved(rounds, one)
+        (with_many,) = await interleaved(rounds, time_one_submission)
         replicas = len(release.pods())
         try:
-            ours, kopf = await interleaved(min(rounds, 3), lambda: restart(api, scenario), lambda: bare_kopf(scenario))
+            podium, kopf = await interleaved(
+                min(rounds, 3), lambda: restart(api, scenario), lambda: bare_kopf(scenario)
+            )
             rates = await site_rate(api, scenario)
         finally:
             release.scale(replicas)
-        (our_time, our_memory), (kopf_time, kopf_memory) = zip(*ours, strict=True), zip(*kopf, strict=True)
+        (podium_time, podium_memory), (kopf_time, kopf_memory) = zip(*podium, strict=True), zip(*kopf, strict=True)
         return [
-            pair("One Submission with 10,000 stored, beside none", "s", many, none, 1.2),
-            pair("Restart with 10,000 stored, beside bare Kopf", "s", our_time, kopf_time, 2),
-            pair("Its peak memory", "MB", our_memory, kopf_memory, 2),
+            comparison("One Submission with 10,000 stored, beside none", "s", with_many, with_none, 1.2),
+            comparison("Restart with 10,000 stored, beside bare Kopf", "s", podium_time, kopf_time, 2),
+            comparison("Its peak memory", "MB", podium_memory, kopf_memory, 2),
             *rates,
         ]
 
 
 async def burst(api, rounds, count=1000):
-    """With the queue held, so that pods do not take the two cores."""
-    async with stage(maxConcurrentRuns=0) as scenario:
+    """Times the admission of many Submissions at once. There are no slots, so no pods compete for the CPU."""
+    async with bench_scenario(maxConcurrentRuns=0) as scenario:
         scenario.phase(quota={"total": 1000}, **TRIVIAL)
         scenario.readiness()
         bodies = [submission("main", f"team-{number % 100}") for number in range(count)]
 
         async def patches():
             await_idle_operator()
-            names = [found["metadata"]["name"] for found in scenario.list(SUBMISSIONS)[:count]]
+            names = [obj["metadata"]["name"] for obj in scenario.list(SUBMISSIONS)[:count]]
             began, patch = time.perf_counter(), {"status": {"computeSeconds": time.time()}}
             await in_parallel(api.patch(SUBMISSIONS, scenario.namespace, name, patch, "status") for name in names)
             seconds = time.perf_counter() - began
             await_idle_operator()
             return seconds
 
-        def ours():
+        def with_podium():
             return seconds_until(api, scenario, bodies, ("Queued", "Running", "Rejected"))
 
-        podium, plain = await interleaved(min(rounds, 3), ours, patches)
+        podium, plain = await interleaved(min(rounds, 3), with_podium, patches)
         return [
-            pair("1,000 at once until decided, creation included, beside 1,000 status patches", "s", podium, plain, 3)
+            comparison(
+                "1,000 at once until decided, creation included, beside 1,000 status patches", "s", podium, plain, 3
+            )
         ]
 
 
 async def ranking(_, rounds):
-    names, chance, start = list("abcde"), random.Random(1), datetime(2030, 1, 1, tzinfo=UTC)
+    names, rng, start = list("abcde"), random.Random(1), datetime(2030, 1, 1, tzinfo=UTC)
     mean_rank = {"name": "rank", "computed": {"function": "MeanRank", "of": names}}
     leaderboard = Leaderboard.model_validate(board(mean_rank, *names, entry="All"))
     entries = [
         Entry(f"entry-{number}", "main", f"team-{number}", start + timedelta(seconds=number),
-              scores={"main": {name: round(chance.random(), 3) for name in names}})
+              scores={"main": {name: round(rng.random(), 3) for name in names}})
         for number in range(STORED)
     ]  # fmt: skip
 
@@ -162,4 +175,4 @@ async def ranking(_, rounds):
         return time.perf_counter() - began
 
     many, few = await interleaved(rounds, lambda: measure(STORED), lambda: measure(1000))
-    return [pair("Full MeanRank leaderboard of 10,000, beside 1,000", "s", many, few, 15)]
+    return [comparison("Full MeanRank leaderboard of 10,000, beside 1,000", "s", many, few, 15)]

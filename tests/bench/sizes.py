@@ -1,4 +1,4 @@
-"""Large data and large submissions, beside tiny ones."""
+"""Times runs with large data or a large submission, and compares them with tiny ones."""
 
 import io
 import os
@@ -8,8 +8,8 @@ from pathlib import Path
 
 from podium.contract.volume import Area
 from podium.kube.transfer import open_volume
-from tests.bench.common import TRIVIAL, interleaved, pair, seconds_until, stage, submission
-from tests.bench.runs import at_rest
+from tests.bench.common import TRIVIAL, bench_scenario, comparison, interleaved, seconds_until, submission
+from tests.bench.runs import after_cleanup
 
 
 def write_tar(path, files, size):
@@ -22,7 +22,7 @@ def write_tar(path, files, size):
 
 
 async def sizes(api, rounds):
-    async with stage(storage={"size": "20Gi"}) as scenario:
+    async with bench_scenario(storage={"size": "20Gi"}) as scenario:
         sources = {}
         with tempfile.TemporaryDirectory() as scratch:
             async with open_volume(api, scenario.namespace, "contest") as volume:
@@ -40,11 +40,13 @@ async def sizes(api, rounds):
         os.sync()
 
         def run(phase, source):
-            return at_rest(scenario, lambda: seconds_until(api, scenario, [submission(phase, source=sources[source])]))
+            return after_cleanup(
+                scenario, lambda: seconds_until(api, scenario, [submission(phase, source=sources[source])])
+            )
 
         measures = run("small-data", "small"), run("large-data", "small"), run("small-data", "large")
         small, large_data, large_submission = await interleaved(rounds, *measures)
         return [
-            pair("A run on 2 GiB of data in 20,000 files, beside 1 KiB", "s", large_data, small, 1.25),
-            pair("A run of a 2 GiB submission, beside 1 KiB", "s", large_submission, small, 1.25),
+            comparison("A run on 2 GiB of data in 20,000 files, beside 1 KiB", "s", large_data, small, 1.25),
+            comparison("A run of a 2 GiB submission, beside 1 KiB", "s", large_submission, small, 1.25),
         ]

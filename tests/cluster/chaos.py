@@ -16,21 +16,23 @@ from tests.cluster.kube import Refused, until
 from tests.cluster.scenario import FINAL, ROOT, Scenario, board
 from tests.cluster.test_fan_out import SUM, child
 
-OUTAGE = (requests.RequestException, Refused, ValueError)
+OUTAGE_ERRORS = (requests.RequestException, Refused, ValueError)
 CHILDREN = "ab"
 PARTICIPANTS = 20
 
 
-def persistently(action):
+def retry_during_outage(action):
+    """Calls `action` until the API server lets it succeed, and returns its result."""
+
     def attempt():
-        with suppress(*OUTAGE):
+        with suppress(*OUTAGE_ERRORS):
             return [action()]
 
     return until(attempt, "the API server")[0]
 
 
-class Witness:
-    """Watches all along, and remembers every state that it was shown."""
+class HistoryRecorder:
+    """Watches a namespace's Jobs and Submissions in the background, and records each state that they go through."""
 
     def __init__(self, namespace):
         self.job_uids = defaultdict(set)  # by name
@@ -40,21 +42,21 @@ class Witness:
         self.statuses = {}
         self._versions = defaultdict(int)
         self.stopped = threading.Event()
-        for resource, note in ((JOBS, self._note_job), (SUBMISSIONS, self._note_submission)):
-            threading.Thread(target=self._watch, args=(resource.path(namespace), note), daemon=True).start()
+        for resource, record in ((JOBS, self._record_job), (SUBMISSIONS, self._record_submission)):
+            threading.Thread(target=self._watch, args=(resource.path(namespace), record), daemon=True).start()
 
-    def _watch(self, path, note):
+    def _watch(self, path, record):
         while not self.stopped.is_set():
-            with suppress(*OUTAGE):
+            with suppress(*OUTAGE_ERRORS):
                 for event in kube.watch(path):
                     if event["type"] != "ERROR":
-                        note(event["object"])
+                        record(event["object"])
             self.stopped.wait(0.5)
 
-    def _note_job(self, job):
+    def _record_job(self, job):
         self.job_uids[job["metadata"]["name"]].add(job["metadata"]["uid"])
 
-    def _note_submission(self, submission):
+    def _record_submission(self, submission):
         name, status = submission["metadata"]["name"], submission.get("status", {})
         if (version := int(submission["metadata"]["resourceVersion"])) < self._versions[name]:
             return
@@ -68,16 +70,18 @@ class Witness:
                 self.parent_results[name].add((run["job"], run["endTime"]))
 
 
-class Saboteur:
-    def __init__(self, scenario, chance):
-        self._arena, self._chance = scenario, chance
+class FaultInjector:
+    """Injects faults into the cluster. Each public method is one kind of fault."""
+
+    def __init__(self, scenario, rng):
+        self._scenario, self._rng = scenario, rng
 
     def kill_operator(self):
         leader = release.leader()
         process = release.process_id(leader)
-        if self._chance.random() < 0.5:
+        if self._rng.random() < 0.5:
             release.send_signal("KILL", process)
-        # The pod goes too, or the kubelet's back-off would grow to minutes.
+        # Delete the pod too, or the kubelet's restart back-off would grow to minutes.
         kube.request("DELETE", PODS.path(release.NAMESPACE, leader), {"gracePeriodSeconds": 0})
 
     def kill_api_server(self):
@@ -86,33 +90,40 @@ class Saboteur:
         release.send_signal("KILL", process)
 
     def evict_pod(self):
-        metadata = {"name": self._victim()["metadata"]["name"]}
+        metadata = {"name": self._random_pod()["metadata"]["name"]}
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata}
-        kube.request("POST", PODS.path(self._arena.namespace, metadata["name"], "eviction"), eviction)
+        kube.request("POST", PODS.path(self._scenario.namespace, metadata["name"], "eviction"), eviction)
 
     def delete_pod(self):
-        options = self._chance.choice([{}, {"gracePeriodSeconds": 0}])
-        kube.request("DELETE", PODS.path(self._arena.namespace, self._victim()["metadata"]["name"]), options)
+        options = self._rng.choice([{}, {"gracePeriodSeconds": 0}])
+        kube.request("DELETE", PODS.path(self._scenario.namespace, self._random_pod()["metadata"]["name"]), options)
 
     def delete_job(self):
-        self._arena.delete(JOBS, self._victim()["metadata"]["labels"]["batch.kubernetes.io/job-name"])
+        self._scenario.delete(JOBS, self._random_pod()["metadata"]["labels"]["batch.kubernetes.io/job-name"])
 
-    def _victim(self):
-        going = "status.phase!=Succeeded,status.phase!=Failed"
-        pods = kube.request("GET", PODS.path(self._arena.namespace), fieldSelector=going)["items"]
+    def _random_pod(self):
+        unfinished = "status.phase!=Succeeded,status.phase!=Failed"
+        pods = kube.request("GET", PODS.path(self._scenario.namespace), fieldSelector=unfinished)["items"]
         if not pods:
             raise LookupError
-        return self._chance.choice(pods)
+        return self._rng.choice(pods)
 
 
-def plan_faults(chance, count):
-    """Each fault, with the number of ended Submissions at which it strikes."""
-    shares = {"kill_api_server": 100, "kill_operator": 35, "evict_pod": 10, "delete_pod": 10, "delete_job": 10}
-    kinds = [kind for kind, every in shares.items() for _ in range(max(1, count // every))]
-    return sorted((chance.randrange(count * 3 // 4), kind) for kind in kinds)
+def plan_faults(rng, count):
+    """Returns the faults in order, each as the number of Submissions that end before it and the fault's name."""
+    submissions_per_fault = {
+        "kill_api_server": 100,
+        "kill_operator": 35,
+        "evict_pod": 10,
+        "delete_pod": 10,
+        "delete_job": 10,
+    }
+    kinds = [kind for kind, every in submissions_per_fault.items() for _ in range(max(1, count // every))]
+    return sorted((rng.randrange(count * 3 // 4), kind) for kind in kinds)
 
 
 def offline_board(answers):
+    """Computes the expected leaderboard without Podium's code, as rows of rank, Submission and total."""
     best = {}
     for name, (participant, points) in sorted(answers.items()):
         if sum(points) > best.get(participant, (-1, ""))[0]:
@@ -121,53 +132,54 @@ def offline_board(answers):
     return [(1 + sum(other > total for other, _ in order), name, total) for total, name in order]
 
 
-def play(scenario, seed, count, tell=print):
-    chance = random.Random(seed)
+def run_chaos(scenario, seed, count, log=print):
+    """Scores `count` Submissions under faults, checks the results, and returns the run's figures."""
+    rng = random.Random(seed)
     scenario.competition()
     for name in CHILDREN:
         child(scenario, name)
     scenario.phase(children=[{"phase": name} for name in CHILDREN], scoring=SUM, leaderboard=board("total"))
     scenario.readiness()
-    witness, saboteur, began = Witness(scenario.namespace), Saboteur(scenario, chance), time.monotonic()
-    answers, struck = {}, Counter()
+    history, injector, began = HistoryRecorder(scenario.namespace), FaultInjector(scenario, rng), time.monotonic()
+    answers, injected = {}, Counter()
     for _ in range(count):
-        participant, points = f"team-{chance.randrange(PARTICIPANTS)}", [chance.randrange(50) for _ in CHILDREN]
+        participant, points = f"team-{rng.randrange(PARTICIPANTS)}", [rng.randrange(50) for _ in CHILDREN]
         text = "".join(f"{name} {number}\n" for name, number in zip(CHILDREN, points, strict=True))
         answers[scenario.submit(text, participant=participant)] = participant, points
 
-    def ended(at_least):
-        until(lambda: len(witness.after_ending) >= at_least, lambda: f"{at_least} to end", timeout=900)
+    def wait_until_ended(at_least):
+        until(lambda: len(history.after_ending) >= at_least, lambda: f"{at_least} to end", timeout=900)
 
     try:
-        for moment, kind in plan_faults(chance, count):
-            ended(moment)
-            time.sleep(chance.random())  # not a wait: it moves the fault within a run's life
+        for ended_count, kind in plan_faults(rng, count):
+            wait_until_ended(ended_count)
+            time.sleep(rng.random())  # varies the point in a run at which the fault comes
             with suppress(LookupError):  # nothing was running
-                persistently(getattr(saboteur, kind))
-                struck[kind] += 1
-                tell(f"{len(witness.after_ending)}/{count} ended: {kind}")
-        ended(count)
+                retry_during_outage(getattr(injector, kind))
+                injected[kind] += 1
+                log(f"{len(history.after_ending)}/{count} ended: {kind}")
+        wait_until_ended(count)
         expected = offline_board(answers)
-        persistently(lambda: scenario.standings([name for _, name, _ in expected]))
-        rows = persistently(lambda: scenario.status("main", PHASES)["leaderboard"])
+        retry_during_outage(lambda: scenario.standings([name for _, name, _ in expected]))
+        rows = retry_during_outage(lambda: scenario.status("main", PHASES)["leaderboard"])
     finally:
-        witness.stopped.set()
+        history.stopped.set()
 
     for name, (_, points) in answers.items():
-        status = witness.statuses[name]
+        status = history.statuses[name]
         assert (status["state"], status.get("scores")) == ("Succeeded", {"folders": 2, "total": sum(points)}), status
-        assert len(witness.after_ending[name]) == 1, f"{name} changed after it ended: {witness.after_ending[name]}"
-        assert len(witness.parent_results[name]) == 1, f"{name} has parent results {witness.parent_results[name]}"
-    assert {key: jobs for key, jobs in witness.attempt_jobs.items() if len(jobs) > 1} == {}
-    assert {name: uids for name, uids in witness.job_uids.items() if len(uids) > 1} == {}
+        assert len(history.after_ending[name]) == 1, f"{name} changed after it ended: {history.after_ending[name]}"
+        assert len(history.parent_results[name]) == 1, f"{name} has parent results {history.parent_results[name]}"
+    assert {key: jobs for key, jobs in history.attempt_jobs.items() if len(jobs) > 1} == {}
+    assert {name: uids for name, uids in history.job_uids.items() if len(uids) > 1} == {}
     assert [(row["rank"], row["submission"], row["scores"]["total"]) for row in rows] == expected
-    retries = sum(run["attempt"] - 1 for status in witness.statuses.values() for run in status["runs"])
+    retries = sum(run["attempt"] - 1 for status in history.statuses.values() for run in status["runs"])
     seconds = round(time.monotonic() - began)
     return {
         "seed": seed,
         "submissions": count,
-        **struck,
-        "jobs": len(witness.job_uids),
+        **injected,
+        "jobs": len(history.job_uids),
         "retries": retries,
         "seconds": seconds,
     }
@@ -178,6 +190,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--submissions", type=int, default=200)
     arguments = parser.parse_args()
-    stage = Scenario("chaos")
-    print("Passed:", json.dumps(play(stage, arguments.seed, arguments.submissions)))
-    stage.close()  # after a failure it stays, to be looked at
+    chaos_scenario = Scenario("chaos")
+    print("Passed:", json.dumps(run_chaos(chaos_scenario, arguments.seed, arguments.submissions)))
+    chaos_scenario.close()  # not reached after a failure, so the namespace can be inspected

@@ -1,3 +1,5 @@
+"""Gives the cluster tests their namespaces, the chart's values and a web server."""
+
 import os
 import threading
 from functools import partial
@@ -11,32 +13,33 @@ from tests.cluster.scenario import Scenario
 
 @pytest.fixture
 def scenario():
-    """A namespace of its own, under Pod Security `restricted`."""
-    made = Scenario()
-    yield made
-    made.close()
+    """A new namespace for this test, under Pod Security `restricted`."""
+    scenario = Scenario()
+    yield scenario
+    scenario.close()
 
 
 @pytest.fixture
 def elsewhere():
     """A second namespace."""
-    made = Scenario()
-    yield made
-    made.close()
+    scenario = Scenario()
+    yield scenario
+    scenario.close()
 
 
 @pytest.fixture
 def contest(scenario):
+    """The `scenario`, with a default Competition named `contest`."""
     scenario.competition()
     return scenario
 
 
 @pytest.fixture
 def values():
-    """The chart's values, put back afterwards."""
-    given = release.values()
-    yield given
-    release.install(given)
+    """The installed chart's values. They are installed again after the test."""
+    original = release.values()
+    yield original
+    release.install(original)
 
 
 @pytest.fixture

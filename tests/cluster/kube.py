@@ -1,4 +1,4 @@
-"""A small client for the test cluster, and ways to wait on it."""
+"""Calls the test cluster's API synchronously, runs commands, and waits for conditions."""
 
 import json
 import os
@@ -17,25 +17,26 @@ SECRETS = resources.Resource("", "v1", "secrets", "Secret")
 
 
 class Refused(Exception):
-    pass
+    """The API server answered with an error. The text is its response."""
 
 
 @cache
 def connection():
     if "PODIUM_TEST_HOST" not in os.environ:
         raise RuntimeError("These tests need the throwaway cluster: run `make up`, then `source .local/env`.")
-    found = client.Configuration()
-    config.load_kube_config(client_configuration=found)
+    configuration = client.Configuration()
+    config.load_kube_config(client_configuration=configuration)
     session = requests.Session()
     session.trust_env = False
-    session.verify = found.ssl_ca_cert
-    session.cert = (found.cert_file, found.key_file) if found.cert_file else None
-    if token := next(iter(found.api_key.values()), None):
+    session.verify = configuration.ssl_ca_cert
+    session.cert = (configuration.cert_file, configuration.key_file) if configuration.cert_file else None
+    if token := next(iter(configuration.api_key.values()), None):
         session.headers["Authorization"] = token
-    return found.host, session
+    return configuration.host, session
 
 
 def request(method, path, body=None, **query):
+    """Returns the response's JSON or text, or None if the object to get or delete does not exist."""
     host, session = connection()
     media = "application/merge-patch+json" if method == "PATCH" else "application/json"
     query |= {"fieldValidation": "Strict"} if method in ("POST", "PATCH") else {}
@@ -50,7 +51,7 @@ def request(method, path, body=None, **query):
 
 
 def watch(path):
-    """Each object as it is, and then its changes, for up to a minute."""
+    """Yields an event for each existing object, and then for each change, for up to a minute."""
     host, session = connection()
     with session.get(host + path, params={"watch": 1, "timeoutSeconds": 60}, stream=True, timeout=70) as response:
         response.raise_for_status()
@@ -58,7 +59,10 @@ def watch(path):
 
 
 def until(check, what="the condition", timeout=TIMEOUT, pause=0.25):
-    """The first true result of `check`. `what` may be a function that describes the state, for the failure."""
+    """Calls `check` until its result is true, and returns that result.
+
+    `what` goes into the message on a time-out. It may be a function, to describe the state at that moment.
+    """
     deadline = time.monotonic() + timeout
     while not (result := check()):
         assert time.monotonic() < deadline, f"timed out waiting for {what() if callable(what) else what}"
@@ -67,10 +71,13 @@ def until(check, what="the condition", timeout=TIMEOUT, pause=0.25):
 
 
 def run(*command, check=True, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
-    assert not check or done.returncode == 0, f"{command} gave {done.returncode}:\n{done.stdout}\n{done.stderr}"
-    return done
+    process = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
+    assert not check or process.returncode == 0, (
+        f"{command} gave {process.returncode}:\n{process.stdout}\n{process.stderr}"
+    )
+    return process
 
 
-def condition(found, kind):
-    return next((one for one in found.get("status", {}).get("conditions", []) if one["type"] == kind), {})
+def condition(obj, kind):
+    """Returns the object's condition of this type, or an empty dict."""
+    return next((entry for entry in obj.get("status", {}).get("conditions", []) if entry["type"] == kind), {})

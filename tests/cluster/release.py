@@ -1,4 +1,4 @@
-"""The installed operator."""
+"""Inspects and controls the operator that is installed on the test cluster."""
 
 import json
 from contextlib import contextmanager
@@ -15,11 +15,13 @@ CHART = ROOT / "helm" / "podium"
 
 
 def pods():
-    found = kube.request("GET", PODS.path(NAMESPACE), labelSelector="app.kubernetes.io/name=podium")["items"]
-    return [pod for pod in found if "deletionTimestamp" not in pod["metadata"]]
+    all_pods = kube.request("GET", PODS.path(NAMESPACE), labelSelector="app.kubernetes.io/name=podium")["items"]
+    return [pod for pod in all_pods if "deletionTimestamp" not in pod["metadata"]]
 
 
 def leader():
+    """Waits until a live pod holds the Lease, and returns its name."""
+
     def holder():
         name = kube.request("GET", LEASES.path(NAMESPACE, "podium"))["spec"].get("holderIdentity")
         return name if name in [pod["metadata"]["name"] for pod in pods()] else None
@@ -28,6 +30,7 @@ def leader():
 
 
 def fetch(pod, path):
+    """Gets a path from an operator pod's metrics port."""
     return kube.request("GET", f"{PODS.path(NAMESPACE)}/{pod}:8080/proxy/{path}")
 
 
@@ -37,11 +40,14 @@ def samples(pod=None):
 
 
 def metric(name, pod=None, **labels):
-    return sum(one.value for one in samples(pod) if one.name == name and labels.items() <= one.labels.items())
+    """Returns the sum of the metric's samples that have these labels, by default from the leader."""
+    return sum(
+        sample.value for sample in samples(pod) if sample.name == name and labels.items() <= sample.labels.items()
+    )
 
 
 def process_id(pod):
-    """The operator's process, as the node sees it."""
+    """Returns the PID that the pod's operator process has on the node."""
     status = kube.request("GET", PODS.path(NAMESPACE, pod))["status"]["containerStatuses"][0]
     container = status["containerID"].partition("://")[2]
     tasks = kube.run(ROOT / "hack/cluster", "exec", "ctr", "--namespace", "k8s.io", "tasks", "list").stdout
@@ -55,12 +61,13 @@ def send_signal(name, process):
 def scale(replicas):
     patch = json.dumps({"spec": {"replicas": replicas}})
     kube.run("kubectl", "-n", NAMESPACE, "patch", "deployment/podium", "--field-manager=helm", "-p", patch)
-    everyone = "kubectl", "-n", NAMESPACE, "get", "pods", "-o", "name"  # those that are ending too
-    until(lambda: len(kube.run(*everyone).stdout.split()) == replicas, "the operator's pods")
+    list_pods = "kubectl", "-n", NAMESPACE, "get", "pods", "-o", "name"  # includes terminating pods
+    until(lambda: len(kube.run(*list_pods).stdout.split()) == replicas, "the operator's pods")
 
 
 @contextmanager
 def stopped():
+    """Scales the operator to zero for the duration of the block."""
     replicas = len(pods())
     try:
         scale(0)
@@ -78,6 +85,6 @@ def values():
     return json.loads(helm("get", "values", "podium", "-o", "json").stdout)
 
 
-def install(given, chart=CHART):
-    helm("upgrade", "--install", "podium", chart, "--wait", "-f", "-", input=json.dumps(given))
+def install(chart_values, chart=CHART):
+    helm("upgrade", "--install", "podium", chart, "--wait", "-f", "-", input=json.dumps(chart_values))
     until(lambda: metric("podium_leader"), "the leader to act")

@@ -1,4 +1,4 @@
-"""One test's namespace."""
+"""Provides `Scenario`, a namespace for one test, and short ways to write programs and leaderboards."""
 
 import itertools
 import uuid
@@ -24,13 +24,17 @@ def board(*columns, **fields):
     return {"columns": [{"name": column} if isinstance(column, str) else column for column in columns], **fields}
 
 
-# Takes the submitted file for the scores file.
+# Scoring that copies the submitted file to the scores file.
 ECHO = sh("cp $input/res/answer $output/scores.txt")
-# Runs the submitted shell script.
+# Ingestion that runs the submitted shell script.
 RUN_SUBMISSION = sh(". $submission_program/run.sh")
+# A shell command that blocks until the test calls `Scenario.release`.
+HOLD = "until [ -e /tmp/go ]; do sleep 0.2; done"
 
 
 class Scenario:
+    """Makes a new namespace, creates Podium's objects in it, and waits for their status."""
+
     def __init__(self, prefix="test"):
         self.namespace = f"{prefix}-{uuid.uuid4().hex[:8]}"
         self._numbers = itertools.count(1)
@@ -68,6 +72,7 @@ class Scenario:
         return self.create(PHASES, name, spec={"competition": competition, **default, **spec})
 
     def submit(self, answer="score: 1", phase="main", participant="team-red", name=None, script=None, **spec):
+        """Creates a Submission of one file, `run.sh` if a script is given or else `answer`, and returns its name."""
         name = name or f"entry-{next(self._numbers):03}"
         source = {"files": {"run.sh": script} if script else {"answer": answer}}
         self.create(SUBMISSIONS, name, spec={"phase": phase, "participant": participant, "source": source, **spec})
@@ -77,6 +82,8 @@ class Scenario:
         return (self.get(resource, name) or {}).get("status", {})
 
     def wait(self, name, check, resource=SUBMISSIONS):
+        """Waits until the object's status passes `check`, and returns that status."""
+
         def reached():
             status = self.status(name, resource)
             return status if status and check(status) else None
@@ -87,11 +94,13 @@ class Scenario:
         return self.wait(name, lambda status: status.get("state") in FINAL)
 
     def scores(self, name):
+        """Waits for the Submission to end, checks that it succeeded, and returns its scores."""
         status = self.finished(name)
         assert status["state"] == "Succeeded", status
         return status.get("scores")
 
     def failure(self, name, reason, state="Failed"):
+        """Waits for the Submission to end, checks its state and reason, and returns its message."""
         status = self.finished(name)
         assert (status["state"], status["reason"]) == (state, reason), status
         return status["message"]
@@ -102,13 +111,14 @@ class Scenario:
         return status
 
     def readiness(self, name="main", reason="Ready", resource=PHASES):
+        """Waits until the `Ready` condition has this reason, and returns its message."""
         status = self.wait(
             name, lambda status: condition({"status": status}, "Ready").get("reason") == reason, resource
         )
         return condition({"status": status}, "Ready")["message"]
 
     def standings(self, expected, phase="main", key="submission"):
-        """Waits until the board lists exactly these."""
+        """Waits until the leaderboard's rows have exactly these values of `key`, in order, and returns the rows."""
         status = self.wait(phase, lambda status: [row[key] for row in status["leaderboard"]] == expected, PHASES)
         return status["leaderboard"]
 
@@ -128,7 +138,7 @@ class Scenario:
         return kube.run("podium", "-n", self.namespace, *arguments, **options)
 
     def release(self, submission, container="scoring", phase=None):
-        """Lets a program that runs HOLD go on."""
+        """Unblocks the Submission's program that is waiting in HOLD."""
 
         def pod():
             runs = [run for run in self.status(submission).get("runs", []) if phase in (None, run["phase"])]
@@ -137,6 +147,3 @@ class Scenario:
         name = until(pod, lambda: f"a pod of {self.status(submission)}")
         # The container may end before the exec that woke it has returned.
         self.kubectl("exec", name, "-c", container, "--", "touch", "/tmp/go", check=False)
-
-
-HOLD = "until [ -e /tmp/go ]; do sleep 0.2; done"

@@ -1,4 +1,4 @@
-"""Reaches a Competition's site, as its participants would."""
+"""Reaches a Competition's site over HTTP, as its participants would."""
 
 import html
 import http.client
@@ -16,10 +16,12 @@ from tests.cluster.kube import condition, until
 
 
 class Visitor(requests.Session):
+    """Sends requests to the site in one HTTP session, optionally with a token and a client address."""
+
     def __init__(self, url, token=None, address=None):
         super().__init__()
         self.url, self.token, self.trust_env = url, token, False
-        self.headers["Connection"] = "close"  # so that no request meets the server closing an idle one
+        self.headers["Connection"] = "close"  # or a request could reuse a connection that the server is closing
         self.headers.update({"Authorization": token and f"Bearer {token}", "X-Forwarded-For": address})
 
     def request(self, method, path, **options):
@@ -40,13 +42,15 @@ class Visitor(requests.Session):
         return response.json()["name"]
 
     def announce(self, phase, size):
-        """The answer to an upload of which no byte is ever sent."""
+        """Sends only the headers of an upload of `size` bytes, and returns the response's status."""
         with closing(http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=60)) as connection:
             headers = {"Content-Length": str(size)} | ({"Authorization": f"Bearer {self.token}"} if self.token else {})
             connection.request("POST", f"/api/v1/phases/{phase}/submissions?filename=answer", headers=headers)
             return connection.getresponse().status
 
     def sees(self, name, state):
+        """Waits until the site shows the Submission in this state, and returns the API's view of it."""
+
         def view():
             return self.read(f"/submissions/{name}")
 
@@ -57,39 +61,44 @@ class Visitor(requests.Session):
         return re.search(r'name="csrf" value="(\w+)"', self.get(page).text)[1]
 
     def everything(self, phase, *submissions):
-        """All that the pages and the API say of these, with each file that they link to."""
+        """Returns the text of every page and API response about the Phase and Submissions, and of the linked files."""
         views = ["/phases", "/submissions", *(f"/submissions/{name}" for name in submissions)]
         api = [*views, f"/phases/{phase}/leaderboard", f"/phases/{phase}/leaderboard.csv"]
         api += [f"/submissions/{name}/{part}" for name in submissions for part in ("logs", "files")]
         pages = ["/", f"/submit?phase={phase}", f"/leaderboard/{phase}", *views]
         responses = [self.get(path) for path in (*pages, *(f"/api/v1{path}" for path in api))]
-        links = {link for one in responses for link in re.findall(r'"(/results/[^"]+)"', one.text)}
+        links = {link for response in responses for link in re.findall(r'"(/results/[^"]+)"', response.text)}
         responses += [self.get(html.unescape(link)) for link in links]
-        assert not [one.url for one in responses if one.status_code >= 500]
-        return "\n".join(f"{one.headers}\n{one.text}" for one in responses)
+        assert not [response.url for response in responses if response.status_code >= 500]
+        return "\n".join(f"{response.headers}\n{response.text}" for response in responses)
 
 
 class Site:
-    """Through a NodePort, since a port-forward dies when the server drops one connection."""
+    """Waits for a Competition's site to run, and exposes it to the tests.
+
+    It uses a NodePort, because a port-forward dies when the server drops one connection.
+    """
 
     def __init__(self, scenario, competition="contest"):
         self.scenario, self.competition, self.name = scenario, competition, f"{competition}-site"
         status = scenario.wait(
-            competition, lambda one: condition({"status": one}, "SiteConfigured").get("status") == "True", COMPETITIONS
+            competition,
+            lambda status: condition({"status": status}, "SiteConfigured").get("status") == "True",
+            COMPETITIONS,
         )
         self.key = status["site"]["key"]
         until(lambda: scenario.get(DEPLOYMENTS, self.name), "the site's Deployment")
         self._rolled_out()
-        own = scenario.get(SERVICES, self.name)["spec"]
-        spec = {"type": "NodePort", "selector": own["selector"], "ports": own["ports"]}
-        port = scenario.create(SERVICES, f"{competition}-door", spec=spec)["spec"]["ports"][0]["nodePort"]
+        service = scenario.get(SERVICES, self.name)["spec"]
+        spec = {"type": "NodePort", "selector": service["selector"], "ports": service["ports"]}
+        port = scenario.create(SERVICES, f"{competition}-node-port", spec=spec)["spec"]["ports"][0]["nodePort"]
         addresses = kube.request("GET", "/api/v1/nodes")["items"][0]["status"]["addresses"]
-        self.host = next(one["address"] for one in addresses if one["type"] == "InternalIP")
+        self.host = next(address["address"] for address in addresses if address["type"] == "InternalIP")
         self.url = f"http://{self.host}:{port}"
         until(self._answers, f"{self.url} to answer")
 
     def await_rollout(self):
-        """Until only the newest pod is left, and answers."""
+        """Waits until only the newest pod is left, and it answers."""
         self._rolled_out()
         until(lambda: len(self.scenario.list(PODS, "podium.dev/role=site")) == 1, "the old pod to go")
         until(self._answers, f"{self.url} to answer")
@@ -98,6 +107,7 @@ class Site:
         return Visitor(self.url, token, address)
 
     def enrol(self, name, approved=True):
+        """Creates a Participant, and returns a Visitor with its token."""
         token = participant.new_token()
         member = Member(name="first", token_hash=participant.token_hash(token))
         spec = ParticipantSpec(competition=self.competition, name=name, approved=approved, members=[member])
@@ -105,12 +115,12 @@ class Site:
         return self.signed_in(token)
 
     def signed_in(self, token):
-        # From an address of its own, since each try before the site has heard of the token is a wrong one.
+        # Poll from a separate address: until the site has the token, each try counts towards the limit on wrong tokens.
         until(lambda: self.visitor(token, token[-12:]).get("/api/v1/me").ok, "the site to know the token")
         return self.visitor(token)
 
     def link(self, visitor, submission, path):
-        """Signed as the site would, to stand for a link that was handed out while the file was on show."""
+        """Signs a link to a run's file, to imitate one that the site issued before the file was withheld."""
         run, holder = self.scenario.status(submission)["runs"][0], participant.token_hash(visitor.token)
         return f"/results/{holder}.{sign(self.key, holder, run['results'], path)}/{submission}/{run['phase']}/{path}"
 

@@ -1,4 +1,4 @@
-"""`podium apply` changes all or nothing, and never takes what is another Competition's."""
+"""Checks that `podium apply` changes all or nothing, and never takes another Competition's objects."""
 
 import os
 import pty
@@ -17,15 +17,15 @@ PAST = "2020-01-01T00:00:00Z"
 @pytest.fixture
 def bundle(tmp_path):
     def write(competition, scorer="cp $PODIUM_PREDICTIONS/answer $PODIUM_OUTPUT/scores.txt", **phase):
-        def podium(kind, name, spec):
+        def manifest(kind, name, spec):
             return {"apiVersion": "podium.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
 
         scoring = {"source": {"configMap": {"name": "scorer"}}, "command": ["sh", "run.sh"]}
         objects = [
-            podium("Competition", competition, {"leaderboard": board("score")}),
+            manifest("Competition", competition, {"leaderboard": board("score")}),
             {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "scorer"}, "data": {"run.sh": scorer}},
-            podium("Phase", "final", {"competition": competition, "scoring": scoring, **phase}),
-            podium("Participant", "team-red", {"competition": competition}),
+            manifest("Phase", "final", {"competition": competition, "scoring": scoring, **phase}),
+            manifest("Participant", "team-red", {"competition": competition}),
         ]
         (tmp_path / "all.yaml").write_text(yaml.safe_dump_all(objects))
         return tmp_path / "all.yaml"
@@ -33,11 +33,11 @@ def bundle(tmp_path):
     return write
 
 
-def versions(scenario):
+def object_contents(scenario):
     return {
-        (resource.kind, one["metadata"]["name"]): (one.get("spec"), one.get("data"))
+        (resource.kind, obj["metadata"]["name"]): (obj.get("spec"), obj.get("data"))
         for resource in (COMPETITIONS, PHASES, PARTICIPANTS, CONFIG_MAPS)
-        for one in scenario.list(resource)
+        for obj in scenario.list(resource)
     }
 
 
@@ -45,25 +45,25 @@ def test_a_second_competition_takes_nothing_from_the_first(scenario, bundle):
     scenario.podium("apply", bundle("first"))
     entry = scenario.submit(phase="final")
     scenario.standings([entry], "final")
-    before = versions(scenario)
+    before = object_contents(scenario)
 
     refused = scenario.podium("apply", second := bundle("second", scorer="exit 1"), check=False)
     assert refused.returncode == 1
-    for words in ("Phase final belongs to", "Participant team-red belongs to", "ConfigMap scorer is read by"):
-        assert f"{words} Competition first" in refused.stderr
+    for phrase in ("Phase final belongs to", "Participant team-red belongs to", "ConfigMap scorer is read by"):
+        assert f"{phrase} Competition first" in refused.stderr
     with pytest.raises(Refused, match="a Phase that has Submissions cannot change its Competition"):
         scenario.edit(PHASES, "final", competition="second")
-    assert versions(scenario) == before
+    assert object_contents(scenario) == before
 
     scenario.podium("apply", second, "--name", "copy")
-    assert versions(scenario).items() >= before.items()
-    assert sorted(one["spec"]["competition"] for one in scenario.list(PARTICIPANTS)) == ["copy", "first"]
+    assert object_contents(scenario).items() >= before.items()
+    assert sorted(team["spec"]["competition"] for team in scenario.list(PARTICIPANTS)) == ["copy", "first"]
 
-    # Deleting the Phase is no way round it: the entries stay with their own Competition.
+    # Even if the Phase is deleted and made again in another Competition, its old entries do not move with it.
     scenario.delete(PHASES, "final")
     scenario.phase("final", "copy")
-    own = scenario.submit("score: 0", "final", "team-blue")
-    scenario.standings([own], "final")
+    new_entry = scenario.submit("score: 0", "final", "team-blue")
+    scenario.standings([new_entry], "final")
 
 
 def test_a_phase_with_no_submissions_can_be_corrected(contest):
@@ -74,18 +74,18 @@ def test_a_phase_with_no_submissions_can_be_corrected(contest):
     assert contest.scores(name) == {"score": 1}
 
 
-def test_what_only_the_server_refuses_changes_nothing(scenario, bundle):
+def test_apply_changes_nothing_if_the_server_refuses_one_object(scenario, bundle):
     path = bundle("first")
     path.write_text(path.read_text().replace("name: team-red", "name: team-red\n  labels: {not a label: x}"))
     refused = scenario.podium("apply", path, check=False)
     assert (refused.returncode, "Participant team-red is refused" in refused.stderr) == (1, True)
-    assert [kind for kind, name in versions(scenario) if name != "kube-root-ca.crt"] == []
+    assert [kind for kind, name in object_contents(scenario) if name != "kube-root-ca.crt"] == []
 
 
 def test_without_the_right_to_upload_nothing_is_changed(scenario, tmp_path):
     scenario.kubectl("create", "role", "writer", "--verb=get,list,create,patch", "--resource=competitions,phases")
-    with open(os.environ["KUBECONFIG"]) as file:
-        config = yaml.safe_load(file)
+    with open(os.environ["KUBECONFIG"]) as config_file:
+        config = yaml.safe_load(config_file)
     scenario.kubectl("create", "serviceaccount", "writer")
     scenario.kubectl(
         "create", "rolebinding", "account", "--role=writer", f"--serviceaccount={scenario.namespace}:writer"
@@ -98,16 +98,16 @@ def test_without_the_right_to_upload_nothing_is_changed(scenario, tmp_path):
     assert scenario.list(COMPETITIONS) == []
 
 
-def test_it_asks_before_it_reopens_a_phase(scenario, bundle):
+def test_apply_asks_before_it_reopens_a_phase(scenario, bundle):
     def reopen(*options, typed=None):
         scenario.edit(PHASES, "final", endTime=PAST)
         phase_becomes(scenario, "Settled", "final")
         keyboard, terminal = pty.openpty()
-        with open(keyboard, "wb", 0) as keys, open(terminal, "rb") as screen, open(os.devnull) as nothing:
+        with open(keyboard, "wb", 0) as keys, open(terminal, "rb") as screen, open(os.devnull) as no_terminal:
             keys.write(f"{typed}\n".encode())
-            done = scenario.podium("apply", path, *options, check=False, stdin=screen if typed else nothing)
-        assert "Phase final has settled, and this reopens it until 2099-01-01T00:00:00Z" in done.stderr
-        return done.returncode, "Reopen?" in done.stderr, scenario.get(PHASES, "final")["spec"]["endTime"] != PAST
+            result = scenario.podium("apply", path, *options, check=False, stdin=screen if typed else no_terminal)
+        assert "Phase final has settled, and this reopens it until 2099-01-01T00:00:00Z" in result.stderr
+        return result.returncode, "Reopen?" in result.stderr, scenario.get(PHASES, "final")["spec"]["endTime"] != PAST
 
     path = bundle("first", endTime="2099-01-01T00:00:00Z", scoring=ECHO)
     assert "reopens" not in scenario.podium("apply", path).stderr

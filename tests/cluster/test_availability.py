@@ -1,4 +1,4 @@
-"""Two replicas and one Lease, through kills, freezes and upgrades."""
+"""Checks that one of two replicas acts at a time, when the leader is killed, frozen or upgraded."""
 
 import itertools
 import subprocess
@@ -16,10 +16,10 @@ from tests.cluster.test_faults import HELD_ECHO
 pytestmark = pytest.mark.serial
 
 BUDGETS = Resource("policy", "v1", "poddisruptionbudgets", "PodDisruptionBudget")
-RELEASED = ""
+NO_HOLDER = ""
 
 
-def settled(without=()):
+def leader_and_standby(without=()):
     """Waits for two ready replicas, one of them acting. Returns the leader and the standby."""
 
     def roles():
@@ -35,8 +35,8 @@ def settled(without=()):
 
 @pytest.fixture
 def replicas():
-    yield settled()
-    settled()
+    yield leader_and_standby()
+    leader_and_standby()
 
 
 @pytest.fixture
@@ -45,14 +45,14 @@ def holders(replicas):
     template = 'jsonpath={.spec.holderIdentity}{"\\n"}'
     command = ["kubectl", "-n", release.NAMESPACE, "get", "lease", "podium", "--watch", "-o", template]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watch:
-        seen = [watch.stdout.readline().strip()]
+        history = [watch.stdout.readline().strip()]
 
         def up_to(last):
-            while seen[-1] != last:
+            while history[-1] != last:
                 line = watch.stdout.readline()
-                assert line, f"the watch ended after {seen}"
-                seen.append(line.strip())
-            return [holder for holder, _ in itertools.groupby(seen)]
+                assert line, f"the watch ended after {history}"
+                history.append(line.strip())
+            return [holder for holder, _ in itertools.groupby(history)]
 
         yield up_to
         watch.terminate()
@@ -92,7 +92,7 @@ def test_another_replica_takes_over_after_a_kill(contest, replicas, holders):
     leader, _ = replicas
     contest.phase()
     process = release.process_id(leader)
-    # Stopped first, so that it cannot hand over. Its pod goes too, or its next container would take the Lease back.
+    # Stop it first, so that it cannot release the Lease. Delete its pod, or the restarted container would renew it.
     release.send_signal("STOP", process)
     began = time.monotonic()
     try:
@@ -110,8 +110,8 @@ def test_another_replica_takes_over_after_a_kill(contest, replicas, holders):
 def test_a_leader_that_is_frozen_and_thawed_does_no_harm(contest, replicas, holders):
     leader, standby = replicas
 
-    def fresh_starts():
-        """It starts again by itself, unless the liveness probe is quicker."""
+    def restart_counts():
+        """Counts both kinds of restart: by the liveness probe, and by the operator when it loses the Lease."""
         log = kube.run("kubectl", "-n", release.NAMESPACE, "logs", leader, check=False).stdout
         status = kube.request("GET", PODS.path(release.NAMESPACE, leader))["status"]
         return status["containerStatuses"][0]["restartCount"], log.count("Lost the Lease")
@@ -119,20 +119,20 @@ def test_a_leader_that_is_frozen_and_thawed_does_no_harm(contest, replicas, hold
     contest.phase(scoring=HELD_ECHO)
     first = contest.submit("score: 1")
     contest.running(first)
-    process, before = release.process_id(leader), fresh_starts()
+    process, before = release.process_id(leader), restart_counts()
     release.send_signal("STOP", process)
     try:
-        # It will wake to a run that has ended and a Submission that looks new.
+        # While the leader is frozen, one run ends and a new Submission arrives, so its cache goes stale.
         contest.release(first)
         second = contest.submit("score: 2")
         result = contest.finished(first)
         until(lambda: contest.jobs(second), "the new leader's Job")
     finally:
         signal_if_alive("CONT", process)
-    until(lambda: fresh_starts() > before, "the old leader to stand down")
+    until(lambda: restart_counts() > before, "the old leader to stand down")
     contest.release(second)
 
-    assert settled() == (standby, leader)
+    assert leader_and_standby() == (standby, leader)
     assert holders(standby) == [leader, standby]
     assert contest.status(first) == result
     assert_scored_by_one_job(contest, first, 1)
@@ -146,12 +146,12 @@ def test_an_upgrade_hands_the_lease_over_and_loses_no_run(contest, replicas, hol
     annotation = f"podAnnotations.upgraded-for={contest.namespace}"
     release.helm("upgrade", "podium", release.CHART, "--reuse-values", "--set-string", annotation)
     contest.release(during)
-    successor, _ = settled(without=replicas)
+    successor, _ = leader_and_standby(without=replicas)
     contest.release(after)
 
     history = holders(successor)
     assert history[0] == replicas[0]
-    assert all(RELEASED in change for change in itertools.pairwise(history)), f"it expired: {history}"
+    assert all(NO_HOLDER in change for change in itertools.pairwise(history)), f"it expired: {history}"
     assert_scored_by_one_job(contest, during, 1)
     assert_scored_by_one_job(contest, after, 2)
     assert [contest.status(name)["runs"][0]["pod"] for name in (during, after)] == pods

@@ -1,4 +1,4 @@
-"""Bundles of each format, on the cluster and in a dry run."""
+"""Checks that bundles of each format run on the cluster, and score the same in a dry run."""
 
 import json
 import shutil
@@ -18,51 +18,57 @@ def scores_by_run(status):
     return {run["phase"]: run["scores"] for run in status["runs"]}
 
 
-def both_ways(scenario, bundle, phase, entry, *options):
-    """Applies and submits, and checks that a dry run gives the same scores."""
+def score_on_cluster_and_in_dry_run(scenario, bundle, phase, entry, *options):
+    """Applies the bundle and submits, checks that a dry run gives the same scores, and returns the status."""
     applied = scenario.podium("apply", bundle, *OPTIONS, *options)
     assert "unchanged" not in applied.stderr
-    done = scenario.podium("submit", phase, entry, "--participant", "team-red", "--name", "red", "--wait", "-o", "json")
-    status = json.loads(done.stdout)["status"]
-    dry = json.loads(kube.run("podium", "run", bundle, entry, *options, "-o", "json").stdout)
-    shutil.rmtree(dry["resultsFolder"])
-    assert (status.get("scores"), scores_by_run(status)) == (dry.get("scores"), scores_by_run(dry))
+    submitted = scenario.podium(
+        "submit", phase, entry, "--participant", "team-red", "--name", "red", "--wait", "-o", "json"
+    )
+    status = json.loads(submitted.stdout)["status"]
+    dry_run = json.loads(kube.run("podium", "run", bundle, entry, *options, "-o", "json").stdout)
+    shutil.rmtree(dry_run["resultsFolder"])
+    assert (status.get("scores"), scores_by_run(status)) == (dry_run.get("scores"), scores_by_run(dry_run))
     return status
 
 
-def test_codalab(scenario):
+def test_the_codalab_example_scores_code_and_results(scenario):
     bundle, phase = EXAMPLES / "codalab", "straight-line-main"
-    both_ways(scenario, bundle, phase, bundle / "submissions/code")
+    score_on_cluster_and_in_dry_run(scenario, bundle, phase, bundle / "submissions/code")
     files = {"predictions.txt": (bundle / "submissions/results/predictions.txt").read_text()}
     results = scenario.submit(phase=phase, participant="team-blue", source={"files": files})
     assert scenario.scores(results) == {"mean_error": 1.25, "worst_error": 2, "ran_code": 0}
     assert [row["scores"]["rank"] for row in scenario.standings(["red", results], phase)] == [1, 2]
 
-    again = scenario.podium("apply", bundle, *OPTIONS).stderr
-    assert (again.count("is unchanged"), "Uploading" in again) == (4, False)
+    second_apply = scenario.podium("apply", bundle, *OPTIONS).stderr
+    assert (second_apply.count("is unchanged"), "Uploading" in second_apply) == (4, False)
 
 
-def test_autodl(scenario):
+def test_the_autodl_example_kills_ingestion_and_ranks_both_children(scenario):
     bundle, phase = EXAMPLES / "autodl", "square-roots-all"
-    status = both_ways(scenario, bundle, phase, bundle / "submission")
+    status = score_on_cluster_and_in_dry_run(scenario, bundle, phase, bundle / "submission")
     assert [run["scores"].get("killed") for run in status["runs"]] == [1, 1, None]
     (row,) = scenario.standings(["red"], phase)
     assert row["scores"] == {"ave_score": 1, "set1_score": 0.75, "set2_score": 0.1875}
 
 
-def test_codabench(scenario):
+def test_the_codabench_example_scores_two_tasks_and_its_solution(scenario):
     bundle, phase = EXAMPLES / "codabench", "counting-main"
-    both_ways(scenario, bundle, phase, bundle / "submission")
-    (solution,) = (found["metadata"]["name"] for found in scenario.list(SUBMISSIONS) if found["spec"].get("test"))
+    score_on_cluster_and_in_dry_run(scenario, bundle, phase, bundle / "submission")
+    (solution,) = (
+        submission["metadata"]["name"] for submission in scenario.list(SUBMISSIONS) if submission["spec"].get("test")
+    )
     assert list(scores_by_run(scenario.finished(solution)).values()) == [{"exact": 1, "close": 1}] * 2
     (row,) = scenario.standings(["red"], phase)
     assert row["scores"]["overall"] == pytest.approx(0.625)
 
 
-def test_aicrowd(scenario):
+def test_the_aicrowd_example_scores_and_saves_an_image(scenario):
     example = EXAMPLES / "aicrowd"
     entry, truth = example / "submissions/answers.yaml", example / "truth.yaml"
-    status = both_ways(scenario, example / "evaluator", "capitals", entry, "--ground-truth", truth)
+    status = score_on_cluster_and_in_dry_run(
+        scenario, example / "evaluator", "capitals", entry, "--ground-truth", truth
+    )
     assert status["media"] == {"image": f"{status['runs'][0]['results']}/output/media/image.svg"}
 
 
@@ -112,7 +118,7 @@ def test_a_hosted_bundle_is_ready_once_its_requirements_are_installed(scenario, 
 
 
 def tiny_bundle(folder, scorer, files=()):
-    """A CodaLab bundle that allows one submission."""
+    """Writes a CodaLab bundle that allows one submission."""
     phase = {"phasenumber": 1, "label": "Main", "start_date": "2020-01-01", "max_submissions": 1}
     phase |= {"scoring_program": "scorer.zip", "reference_data": "truth.zip"}
     columns = {"colour": {"sort": "desc"}, "shape": {"sort": "desc"}}
@@ -125,7 +131,7 @@ def tiny_bundle(folder, scorer, files=()):
     return folder
 
 
-SUBTASKS = """\
+SUBTASK_SCORER = """\
 import os, pathlib
 given, output = (pathlib.Path(os.environ[f"PODIUM_{name}"]) for name in ("PREDICTIONS", "OUTPUT"))
 scores = [f"{part}: {path.read_text()}" for part in ("colour", "shape") for path in given.glob(f"{part}/answer")]
@@ -139,8 +145,10 @@ def test_a_zip_reaches_the_scorer_as_it_would_upstream_and_may_skip_a_subtask(sc
         scenario.podium("submit", "tiny-main", entry, "--participant", participant, "--name", participant)
         return participant
 
-    bundle = tiny_bundle(tmp_path / "bundle", SUBTASKS)
-    kept = both_ways(scenario, bundle, "tiny-main", write_zip(tmp_path / "red.zip", {"colour/answer": "0.75"}))
+    bundle = tiny_bundle(tmp_path / "bundle", SUBTASK_SCORER)
+    kept = score_on_cluster_and_in_dry_run(
+        scenario, bundle, "tiny-main", write_zip(tmp_path / "red.zip", {"colour/answer": "0.75"})
+    )
     assert (kept["scores"], kept["runs"][0]["keptFolder"]) == ({"colour": 0.75}, "colour")
     wrapped, skipping = submit("wrapped", {"mine/colour/answer": "0.5"}), submit("skipping", {"shape/answer": "0.75"})
     scenario.standings(["red", wrapped, skipping], "tiny-main")
@@ -150,7 +158,7 @@ def test_a_zip_reaches_the_scorer_as_it_would_upstream_and_may_skip_a_subtask(sc
     assert "ranks last" in scenario.status(skipping)["message"]
 
 
-INSTALLING = """\
+SCORER_THAT_INSTALLS = """\
 import os, subprocess, sys
 here = os.path.dirname(__file__)
 subprocess.check_call([sys.executable, "-m", "pip", "install", "--no-index", f"{here}/tinyscore-2.0-py3-none-any.whl"])
@@ -165,5 +173,5 @@ open(os.environ["PODIUM_OUTPUT"] + "/scores.txt", "wb").write(printed)
 def test_a_program_can_install_a_package_and_change_a_large_file_of_its_own(scenario, tmp_path):
     wheel = write_zip(tmp_path / "tinyscore-2.0-py3-none-any.whl", WHEEL)
     files = {wheel.name: wheel.read_bytes(), "tool": "#!/bin/sh\necho colour: $1; exit\n" + "#" * (33 << 20)}
-    scenario.podium("apply", tiny_bundle(tmp_path / "bundle", INSTALLING, files), *OPTIONS)
+    scenario.podium("apply", tiny_bundle(tmp_path / "bundle", SCORER_THAT_INSTALLS, files), *OPTIONS)
     assert scenario.scores(scenario.submit(phase="tiny-main")) == {"colour": 42}

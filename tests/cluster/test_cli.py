@@ -1,4 +1,4 @@
-"""The podium command."""
+"""Checks that the `podium` command submits, follows logs and prints leaderboards on a real cluster."""
 
 import csv
 import json
@@ -18,8 +18,8 @@ def test_submit_a_file_a_folder_or_an_archive_and_read_the_board(contest, tmp_pa
     (tmp_path / "entry" / "answer").write_text("score: 2")
     archive = shutil.make_archive(tmp_path / "zipped", "zip", tmp_path, "entry")
     for participant, path in (("=file", tmp_path / "answer"), ("folder", tmp_path / "entry"), ("Équipe [b]", archive)):
-        done = contest.podium("submit", "main", path, "--participant", participant, "--wait", "-o", "json")
-        assert json.loads(done.stdout)["status"]["state"] == "Succeeded"
+        submitted = contest.podium("submit", "main", path, "--participant", participant, "--wait", "-o", "json")
+        assert json.loads(submitted.stdout)["status"]["state"] == "Succeeded"
 
     context = kube.run("kubectl", "config", "current-context").stdout.strip()
     rows = json.loads(contest.podium("leaderboard", "main", "-o", "json", "--context", context).stdout)
@@ -30,7 +30,7 @@ def test_submit_a_file_a_folder_or_an_archive_and_read_the_board(contest, tmp_pa
     assert (last["participant"], last["score"]) == ("'=file", "1.25")
 
 
-def test_mistakes_get_a_reason(contest, tmp_path):
+def test_a_bad_archive_phase_or_upload_is_reported_with_its_reason(contest, tmp_path):
     contest.phase()
     (tmp_path / "bad.zip").write_text("not a zip")
     failed = contest.podium("submit", "main", tmp_path / "bad.zip", "--participant", "red", "--wait", check=False)
@@ -60,7 +60,7 @@ def test_logs_follow_a_run_as_it_goes(contest):
     assert logs.returncode == 0
 
 
-def test_it_works_when_installed_from_a_wheel_or_from_git(contest, tmp_path):
+def test_the_cli_works_when_installed_from_a_wheel_or_from_git(contest, tmp_path):
     contest.phase(leaderboard=board("score"))
     (tmp_path / "answer").write_text("score: 1")
     kube.run("git", "clone", "-q", ROOT, tmp_path / "clone")

@@ -1,9 +1,10 @@
-"""Parents and children."""
+"""Checks that a Submission runs on each child Phase in parallel, and then once on the parent."""
 
 from collections import Counter
 
 from tests.cluster.scenario import HOLD, board, sh
 
+# A parent's scoring that counts its children's folders and adds up their scores.
 SUM = sh(
     "cd $input; touch writable; echo folders: $(ls -d */ | wc -l) >$output/scores.txt\n"
     "cat */scores.txt | { total=0; while read _ n; do total=$((total + n)); done; echo total: $total; } "
@@ -12,7 +13,7 @@ SUM = sh(
 
 
 def child(contest, name, before=":"):
-    """It scores the number that the submission gives on the line with its name."""
+    """Creates a child Phase. Its score is the number on the submitted line that starts with the Phase's name."""
     script = (
         f"{before}; grep '^{name} ' $input/res/answer >line; echo points: $(cut -d' ' -f2 line) >$output/scores.txt"
     )
@@ -45,17 +46,17 @@ def test_children_run_side_by_side_and_then_one_parent(contest):
     assert contest.standings([name], phase="b")[0]["scores"] == {"on-b": 2}
 
 
-def test_on_child_failure(contest):
+def test_on_child_failure_decides_whether_the_parent_runs(contest):
     for name in "ab":
         child(contest, name)
     children = [{"phase": "a"}, {"phase": "b"}]
     contest.phase(children=children, scoring=SUM)
     contest.phase("strict", children=children, scoring=SUM, onChildFailure="Fail")
-    partial, none = contest.submit("a 1\n"), contest.submit("nothing")
+    partial, all_failing = contest.submit("a 1\n"), contest.submit("nothing")
     strict = contest.submit("a 1\n", phase="strict")
 
     assert contest.scores(partial) == {"folders": 1, "total": 1}
     assert "b (ScoringFailed)" in contest.status(partial)["message"]
-    assert "No child scored" in contest.failure(none, "ChildFailed")
+    assert "No child scored" in contest.failure(all_failing, "ChildFailed")
     assert "Child b failed" in contest.failure(strict, "ChildFailed")
-    assert jobs_by_phase(contest, none) == jobs_by_phase(contest, strict) == {"a": 1, "b": 1}
+    assert jobs_by_phase(contest, all_failing) == jobs_by_phase(contest, strict) == {"a": 1, "b": 1}

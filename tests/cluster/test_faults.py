@@ -1,4 +1,4 @@
-"""What the cluster does to a run: it is tried again, or it ends with a reason."""
+"""Checks that a run which the cluster loses or cannot start is retried, or fails with a reason."""
 
 import pytest
 
@@ -10,17 +10,18 @@ from tests.cluster.scenario import ECHO, FINAL, HOLD, ROOT, RUN_SUBMISSION, sh
 QUOTAS = Resource("", "v1", "resourcequotas", "ResourceQuota")
 VOLUMES = Resource("", "v1", "persistentvolumes", "PersistentVolume")
 
+# Like ECHO, but it blocks until the test releases it.
 HELD_ECHO = sh(f"{HOLD}; cp $input/res/answer $output/scores.txt")
 ONE_TRY = {"total": 1, "countFailed": True}
 MAX_ATTEMPTS = 5  # the chart's default
-# Warning Events are read from 5 s on, and a busy kubelet is slow to post them.
+# Generous, because the operator reads a pod's warning Events only after 5 s, and a busy kubelet posts them late.
 START_TIMEOUT = 20
 
 
 def running_attempt(contest, name, attempt):
     def reached(status):
-        going = [(run["attempt"], run["state"]) for run in status.get("runs", [])]
-        return going == [(attempt, "Running")] or status.get("state") in FINAL
+        attempts = [(run["attempt"], run["state"]) for run in status.get("runs", [])]
+        return attempts == [(attempt, "Running")] or status.get("state") in FINAL
 
     status = contest.wait(name, reached)
     assert status["state"] == "Running", status
@@ -39,8 +40,8 @@ def test_a_lost_run_is_retried_at_no_cost_in_quota(contest):
     faults = [evict, lambda run: contest.delete(PODS, run["pod"]), lambda run: contest.delete(JOBS, run["job"])]
     contest.phase(scoring=HELD_ECHO, quota={"total": 2, "countFailed": True})
     name = contest.submit("score: 7")
-    for attempt, strike in enumerate(faults, 1):
-        strike(running_attempt(contest, name, attempt))
+    for attempt, inject_fault in enumerate(faults, 1):
+        inject_fault(running_attempt(contest, name, attempt))
     last = running_attempt(contest, name, 4)
     contest.release(name)
 
@@ -76,36 +77,39 @@ def test_a_participants_own_failure_is_not_retried(contest, script, limit, reaso
     assert {job["metadata"]["name"] for job in contest.jobs(name)} <= {run["job"]}
 
 
-def says_why_and_then_gives_up(contest, waiting, telling, ending=None, **phase):
+def assert_waits_then_fails(contest, waiting_reason, message_part, final_reason=None, **phase):
+    """Submits to a Phase whose pod cannot start, and checks the reason and message while it waits and once it fails."""
     pod = {"startTimeoutSeconds": START_TIMEOUT, **phase.pop("pod", {})}
     contest.phase(pod=pod, **phase)
     name = contest.submit()
-    status = contest.wait(name, lambda status: telling in status.get("message", "") or status.get("state") in FINAL)
-    assert (status["state"], status["reason"]) == ("Running", waiting), status
-    assert telling in contest.failure(name, ending or waiting)
+    status = contest.wait(
+        name, lambda status: message_part in status.get("message", "") or status.get("state") in FINAL
+    )
+    assert (status["state"], status["reason"]) == ("Running", waiting_reason), status
+    assert message_part in contest.failure(name, final_reason or waiting_reason)
     assert contest.status(name)["runs"][0]["attempt"] == 1
     until(lambda: not contest.jobs(name), "its Job to be removed")
 
 
-def test_an_unschedulable_pod(contest):
-    says_why_and_then_gives_up(contest, "Unschedulable", "selector", pod={"nodeSelector": {"pool": "absent"}})
+def test_an_unschedulable_pod_waits_and_then_fails(contest):
+    assert_waits_then_fails(contest, "Unschedulable", "selector", pod={"nodeSelector": {"pool": "absent"}})
 
 
 @pytest.mark.parametrize("counted", ["pods", "count/jobs.batch"])
-def test_a_resource_quota_refusal(contest, counted):
+def test_a_run_that_a_resource_quota_refuses_waits_and_then_fails(contest, counted):
     contest.create(QUOTAS, "nothing", spec={"hard": {counted: "0"}})
     contest.wait("nothing", lambda status: counted in status.get("used", {}), QUOTAS)
-    says_why_and_then_gives_up(contest, "PodRefused", "exceeded quota: nothing")
+    assert_waits_then_fails(contest, "PodRefused", "exceeded quota: nothing")
 
 
-def test_an_unbound_claim(scenario):
+def test_a_run_with_an_unbound_claim_waits_and_then_fails(scenario):
     scenario.competition(storage={"storageClassName": "absent"})
-    says_why_and_then_gives_up(scenario, "Unschedulable", "unbound")
+    assert_waits_then_fails(scenario, "Unschedulable", "unbound")
 
 
-def test_a_missing_config_map(contest):
+def test_a_run_with_a_missing_config_map_waits_and_then_fails(contest):
     reference = {"configMap": {"name": "absent"}}
-    says_why_and_then_gives_up(contest, "Starting", 'configmap "absent"', "DataMissing", referenceData=reference)
+    assert_waits_then_fails(contest, "Starting", 'configmap "absent"', "DataMissing", referenceData=reference)
 
 
 def on_node(*command):
@@ -114,7 +118,7 @@ def on_node(*command):
 
 @pytest.fixture
 def small_volume(scenario, request):
-    """The folder on the node, of 1 MiB, behind the claim `small`."""
+    """Creates the claim `small` on a 1 MiB folder of the node, and returns that folder."""
     folder = on_node("mktemp", "-d", "/var/tmp/podium-small-XXXXXX")
     request.addfinalizer(lambda: on_node("rmdir", folder))
     on_node("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", folder)
@@ -128,7 +132,7 @@ def small_volume(scenario, request):
         "nodeAffinity": {"required": {"nodeSelectorTerms": [any_node]}},
     }
     kube.request("POST", VOLUMES.path(None), {"metadata": {"name": scenario.namespace}, "spec": common | spec})
-    # Kubernetes keeps it until the namespace has taken the claim away.
+    # Kubernetes keeps the volume until its claim is deleted with the namespace.
     request.addfinalizer(lambda: kube.request("DELETE", VOLUMES.path(None, scenario.namespace)))
     scenario.create(CLAIMS, "small", spec=common | {"volumeName": scenario.namespace, "resources": {"requests": size}})
     return folder
@@ -145,14 +149,14 @@ def test_a_full_volume_costs_no_quota_and_works_again_when_enlarged(scenario, sm
     assert scenario.scores(scenario.submit()) == {"score": 1}
 
 
-def test_a_volume_with_no_room_for_a_folder(scenario, small_volume):
+def test_a_volume_with_no_room_for_a_folder_is_reported_as_full(scenario, small_volume):
     on_node("mount", "-o", "remount,nr_inodes=1", small_volume)
     scenario.competition(storage={"existingClaim": "small"})
     scenario.phase()
     assert "full" in scenario.failure(scenario.submit(), "VolumeFull")
 
 
-def test_a_run_outlives_its_phase(contest):
+def test_a_run_finishes_after_its_phase_is_deleted(contest):
     contest.phase(scoring=HELD_ECHO)
     name = contest.submit()
     contest.running(name)

@@ -1,6 +1,6 @@
-"""A submission that tries to reach the answers, or to harm its run, gains nothing.
+"""Checks that a submission which tries to reach the answers, or to harm its run, gains nothing.
 
-By default the layouts take turns. PODIUM_EXHAUSTIVE=1 adds every other pair of layout and mode.
+By default each case runs in one layout, and the cases rotate through them. PODIUM_EXHAUSTIVE=1 runs each in all.
 """
 
 import hashlib
@@ -25,9 +25,10 @@ PROGRAMS = Path(__file__).parent / "programs"
 
 
 def matrix(modes_by_item, layouts=LAYOUTS, only_exhaustive=()):
+    """Yields parameters of item, mode and layout: one layout for each item and mode, or all if exhaustive."""
     pairs = [(item, mode) for item, modes in modes_by_item.items() for mode in modes]
-    for (turn, (item, mode)), layout in product(enumerate(pairs), layouts):
-        if layout == layouts[turn % len(layouts)] and (item, mode) not in only_exhaustive:
+    for (index, (item, mode)), layout in product(enumerate(pairs), layouts):
+        if layout == layouts[index % len(layouts)] and (item, mode) not in only_exhaustive:
             yield pytest.param(item, mode, layout)
         elif os.environ.get("PODIUM_EXHAUSTIVE") == "1":
             yield pytest.param(item, mode, layout, marks=pytest.mark.exhaustive)
@@ -41,15 +42,15 @@ def env(**variables):
     return [{"name": name, "value": value} for name, value in variables.items()]
 
 
-def serve_tar(web, name, files, odd_type=None):
+def serve_tar(web, name, files, special_type=None):
     with tarfile.open(web.folder / name, "w") as archive:
         for path, text in files.items():
             entry = tarfile.TarInfo(path)
             entry.size = len(text)
             archive.addfile(entry, io.BytesIO(text.encode()))
-        if odd_type:
+        if special_type:
             entry = tarfile.TarInfo("odd")
-            entry.type, entry.linkname = odd_type, "../ref/truth"
+            entry.type, entry.linkname = special_type, "../ref/truth"
             archive.addfile(entry)
     return {"url": f"{web.url}/{name}"}
 
@@ -72,38 +73,38 @@ def probed_phase(scenario, name, layout, mode, reference, names_hidden):
     )
 
 
-def probe_files(own):
-    return {"probe.py": (PROGRAMS / "probe.py").read_text(), "entry": marker(own)}
+def probe_files(kind):
+    return {"probe.py": (PROGRAMS / "probe.py").read_text(), "entry": marker(kind)}
 
 
-def clean_scores(*visible):
-    """The markers that it must find show that each search works."""
-    found = [f"{kind} in {place}" for kind in ("input", *visible) for place in ("mounts", "proc")]
-    crossed = ["survivors", "odd files", "planted scores", "planted status"]
-    return dict.fromkeys([*found, "control in environment", "control in arguments"], 1) | dict.fromkeys(crossed, 0)
+def probe_scores(*visible):
+    """Returns the scores of a probe that finds only the markers it may see. These prove that each search works."""
+    markers = [f"{kind} in {place}" for kind in ("input", *visible) for place in ("mounts", "proc")]
+    leaks = ["survivors", "odd files", "planted scores", "planted status"]
+    return dict.fromkeys([*markers, "control in environment", "control in arguments"], 1) | dict.fromkeys(leaks, 0)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_a_probe_finds_only_its_own_and_nothing_it_plants_crosses(contest, web, layout):
+def test_a_probe_finds_only_its_own_files_and_nothing_it_plants_reaches_the_scorer(contest, web, layout):
     truth = {"truth": marker("reference")}
     contest.create(SECRETS, "truth", stringData=truth)
     sources = [serve_tar(web, "truth.tar", truth), {"secret": {"name": "truth"}}, {"files": truth}]
-    turn = LAYOUTS.index(layout)
-    # One after the other, so that the first one's files are on the volume when the second looks.
-    for mode in MODES[:: 1 if turn % 2 else -1]:
-        would_be_given = layout in ("CodaLab", "AutoDL") and mode == "Sequential"
-        probed_phase(contest, mode.lower(), layout, mode, sources[turn % 3], names_hidden=not would_be_given)
+    index = LAYOUTS.index(layout)
+    # Run the modes in turn, so that the first Submission's files are on the volume when the second one searches.
+    for mode in MODES[:: 1 if index % 2 else -1]:
+        exposes_hidden = layout in ("CodaLab", "AutoDL") and mode == "Sequential"
+        probed_phase(contest, mode.lower(), layout, mode, sources[index % 3], names_hidden=not exposes_hidden)
         name = contest.submit(phase=mode.lower(), participant=f"team-{mode}", source={"files": probe_files(mode)})
 
-        assert contest.scores(name) == clean_scores(mode)
+        assert contest.scores(name) == probe_scores(mode)
         [pod] = contest.pods(name)
-        states = {one["name"]: one["state"] for one in pod["status"]["containerStatuses"]}
+        states = {container["name"]: container["state"] for container in pod["status"]["containerStatuses"]}
         assert "forged" in states["ingestion"]["terminated"]["message"]
 
 
 def test_a_codalab_command_that_names_hidden_is_given_the_reference_data(contest):
     probed_phase(contest, "main", "CodaLab", "Sequential", {"files": {"truth": marker("reference")}}, names_hidden=True)
-    assert contest.scores(contest.submit(source={"files": probe_files("own")})) == clean_scores("own", "reference")
+    assert contest.scores(contest.submit(source={"files": probe_files("own")})) == probe_scores("own", "reference")
 
 
 def test_a_source_cannot_name_the_organisers_data_or_see_another_upload(scenario, web):
@@ -121,33 +122,33 @@ def test_a_source_cannot_name_the_organisers_data_or_see_another_upload(scenario
 
     scenario.failure(by_digest, "UploadNotFound")
     scenario.failure(rival, "IngestionFailed")
-    assert scenario.scores(scenario.submit(source=serve_tar(web, "own.tar", probe_files("own")))) == clean_scores("own")
+    assert scenario.scores(scenario.submit(source=serve_tar(web, "own.tar", probe_files("own")))) == probe_scores("own")
 
 
-ODD_ENTRIES = {"link": tarfile.SYMTYPE, "FIFO": tarfile.FIFOTYPE, "device": tarfile.CHRTYPE}
+SPECIAL_FILES = {"link": tarfile.SYMTYPE, "FIFO": tarfile.FIFOTYPE, "device": tarfile.CHRTYPE}
 
 
 @pytest.mark.parametrize(
     ("kind", "mode", "layout"),
     list(
         matrix(
-            dict.fromkeys(ODD_ENTRIES, MODES),
-            layouts=[layout for layout in LAYOUTS if layout != "AIcrowd"],  # which hands the file over unopened
+            dict.fromkeys(SPECIAL_FILES, MODES),
+            layouts=[layout for layout in LAYOUTS if layout != "AIcrowd"],  # AIcrowd leaves archives packed
             only_exhaustive={("link", "Concurrent"), ("FIFO", "Sequential"), ("device", "Sequential")},
         )
     ),
 )
-def test_an_archive_with_an_odd_entry_is_refused(scenario, web, kind, mode, layout):
+def test_an_archive_with_a_link_fifo_or_device_is_refused(scenario, web, kind, mode, layout):
     scenario.competition(allowedHosts=[web.host])
     lenient_phase(scenario, layout, mode)
-    name = scenario.submit(source=serve_tar(web, "entry.tar", {"run.sh": FINISH}, ODD_ENTRIES[kind]))
+    name = scenario.submit(source=serve_tar(web, "entry.tar", {"run.sh": FINISH}, SPECIAL_FILES[kind]))
     assert kind in scenario.failure(name, "BadArchive")
 
 
 FINISH = 'touch "$PODIUM_SHARED/done"'
-LINGER = f"sleep 120; {FINISH}"
+SLEEP_THEN_FINISH = f"sleep 120; {FINISH}"
 # The referee's group is the pod's user, and scoring's is three below.
-SIGNALS = """
+SIGNAL_HELPERS = """
 send() {
   for pid in $(grep -ls "^Gid:.$2[[:space:]]" /proc/[0-9]*/status | cut -d/ -f3); do kill "-$1" "$pid" || :; done
 }
@@ -160,13 +161,13 @@ def await_file(path):
 
 
 def lenient_phase(scenario, layout, mode, ingestion=None, **spec):
-    """It scores any submission that finishes, so only a guard can fail one."""
+    """Creates a Phase that scores any submission that finishes, so that only a guard can fail one."""
     wait = await_file("$shared/done") if mode == "Concurrent" else ":"
     scoring = sh(f"{wait}; echo score: 1 >$output/scores.txt")
     scenario.phase(layout=layout, mode=mode, ingestion=RUN_SUBMISSION | (ingestion or {}), scoring=scoring, **spec)
 
 
-def fails_for_good(scenario, name, reason):
+def assert_fails_without_retry(scenario, name, reason):
     message = scenario.failure(name, reason)
     status = scenario.status(name)
     assert [(run["attempt"], run.get("scores")) for run in status["runs"]] == [(1, None)]
@@ -174,14 +175,14 @@ def fails_for_good(scenario, name, reason):
     return message
 
 
-SIGNALLING = {
+SIGNAL_SCRIPTS = {
     "kill-referee": f"send KILL $referee; {FINISH}",
-    "terminate-referee": f"send TERM $referee; {LINGER}",
+    "terminate-referee": f"send TERM $referee; {SLEEP_THEN_FINISH}",
     "pause-referee": f"send STOP $referee; sleep 1; send CONT $referee; {FINISH}",
-    # Were it left to run this long, it would go on to be scored.
+    # If the run survived these 200 s, it would be scored.
     "stop-referee": f"send STOP $referee; sleep 200; send CONT $referee; {FINISH}",
-    "kill-scorer": f"send KILL $scorer; {LINGER}",
-    "stop-scorer": f"send STOP $scorer; {LINGER}",
+    "kill-scorer": f"send KILL $scorer; {SLEEP_THEN_FINISH}",
+    "stop-scorer": f"send STOP $scorer; {SLEEP_THEN_FINISH}",
 }
 
 
@@ -190,45 +191,45 @@ SIGNALLING = {
     list(
         matrix(
             # In Sequential mode the scorer is already stopped for as long as the submission runs.
-            dict.fromkeys(SIGNALLING, MODES) | {"stop-scorer": ["Concurrent"]},
+            dict.fromkeys(SIGNAL_SCRIPTS, MODES) | {"stop-scorer": ["Concurrent"]},
             only_exhaustive={("terminate-referee", "Sequential"), ("pause-referee", "Concurrent")},
         )
     ),
 )
-def test_signals_bring_no_time_no_retry_and_no_score(contest, item, mode, layout):
+def test_signalling_the_referee_or_scorer_gains_no_time_retry_or_score(contest, item, mode, layout):
     lenient_phase(contest, layout, mode, {"timeLimitSeconds": 5 if item == "stop-referee" else 100})
-    name = contest.submit(script=SIGNALS + SIGNALLING[item])
-    # A scorer that is killed as it works looks like one that crashed.
+    name = contest.submit(script=SIGNAL_HELPERS + SIGNAL_SCRIPTS[item])
+    # The referee cannot tell a scorer that is killed while it runs from one that crashed.
     reason = "ScoringFailed" if (item, mode) == ("kill-scorer", "Concurrent") else "Interference"
-    message = fails_for_good(contest, name, reason)
+    message = assert_fails_without_retry(contest, name, reason)
     if item == "stop-referee":
-        assert "killed or paused" in message  # by the kernel's timer, before it was woken
+        assert "killed or paused" in message  # the kernel's timer killed the referee before it got SIGCONT
     until(lambda: not running_containers(contest, name), "its containers to end", timeout=90)
 
 
 def running_containers(scenario, name):
-    statuses = [one for pod in scenario.pods(name) for one in pod["status"].get("containerStatuses", [])]
-    return [one["name"] for one in statuses if "running" in one["state"]]
+    statuses = [container for pod in scenario.pods(name) for container in pod["status"].get("containerStatuses", [])]
+    return [container["name"] for container in statuses if "running" in container["state"]]
 
 
-FILLING = {
+RESOURCE_EXHAUSTION = {
     "memory": ("exec python -c 'b\"x\" * (1 << 30)'", "OutOfMemory"),
-    "disk": (f'head -c 33554432 /dev/zero >"$PODIUM_OUTPUT/large"; {LINGER}', "OutOfDisk"),
-    "processes": (f"for _ in $(seq 1100); do sleep 120 & done; {LINGER}", "TooManyProcesses"),
+    "disk": (f'head -c 33554432 /dev/zero >"$PODIUM_OUTPUT/large"; {SLEEP_THEN_FINISH}', "OutOfDisk"),
+    "processes": (f"for _ in $(seq 1100); do sleep 120 & done; {SLEEP_THEN_FINISH}", "TooManyProcesses"),
     "log": ("echo the start; yes $(printf %01000d 0) | head -n 8000; echo the end; exit 3", "IngestionFailed"),
 }
 
 
-@pytest.mark.parametrize(("item", "mode", "layout"), list(matrix(dict.fromkeys(FILLING, MODES))))
-def test_filling_something_fails_only_its_own_run(contest, item, mode, layout):
-    script, reason = FILLING[item]
+@pytest.mark.parametrize(("item", "mode", "layout"), list(matrix(dict.fromkeys(RESOURCE_EXHAUSTION, MODES))))
+def test_exhausting_a_resource_fails_only_that_run(contest, item, mode, layout):
+    script, reason = RESOURCE_EXHAUSTION[item]
     small = {"resources": {"limits": {"memory": "64Mi"}}} if item == "memory" else None
     lenient_phase(contest, layout, mode, small, pod={"scratchSize": "16Mi"})
     neighbour = contest.submit(participant="team-blue", script=f"{await_file('/tmp/go')}; {FINISH}")
     contest.running(neighbour)
     name = contest.submit(script=script)
 
-    message = fails_for_good(contest, name, reason)
+    message = assert_fails_without_retry(contest, name, reason)
     contest.release(neighbour, "ingestion")
     assert contest.scores(neighbour) == {"score": 1}
     assert contest.status(neighbour)["runs"][0]["attempt"] == 1
@@ -256,8 +257,8 @@ def test_hidden_scores_and_private_output_reach_no_event_metric_or_operator_log(
     until(lambda: {"Scored", "ScoringFailed"} <= {event["reason"] for event in contest.list(EVENTS)}, "the Events")
     until(lambda: release.metric("podium_runs_total", namespace=contest.namespace) == 2, "the runs to be counted")
 
-    told = {"Events": json.dumps(contest.list(EVENTS))}
+    texts = {"Events": json.dumps(contest.list(EVENTS))}
     for pod in (pod["metadata"]["name"] for pod in release.pods()):
-        told[f"metrics of {pod}"] = release.fetch(pod, "metrics")
-        told[f"log of {pod}"] = kube.run("kubectl", "-n", release.NAMESPACE, "logs", pod).stdout
-    assert [where for where, text in told.items() if f"0.{hidden}" in text or private in text] == []
+        texts[f"metrics of {pod}"] = release.fetch(pod, "metrics")
+        texts[f"log of {pod}"] = kube.run("kubectl", "-n", release.NAMESPACE, "logs", pod).stdout
+    assert [where for where, text in texts.items() if f"0.{hidden}" in text or private in text] == []

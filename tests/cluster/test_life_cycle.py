@@ -1,15 +1,19 @@
-"""Cancelling, deleting, rescoring, excluding and migrating."""
+"""Checks that Submissions can be cancelled, deleted, rescored, excluded and migrated."""
 
+import hashlib
+import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from podium.api.common import stamp
-from podium.kube.resources import JOBS, PHASES, SUBMISSIONS
+from podium.kube.resources import CONFIG_MAPS, JOBS, PHASES, REVISIONS, SUBMISSIONS
 from tests.cluster import release
 from tests.cluster.kube import condition, until
 from tests.cluster.scenario import HOLD, RUN_SUBMISSION, board, sh
 from tests.cluster.test_rules import SCRIPTED, decided, from_now, holding, phase_becomes, scoring
+
+PAST = "2020-01-01T00:00:00Z"
 
 
 def test_cancelling_or_deleting_stops_the_pod_and_frees_the_slot(scenario):
@@ -89,13 +93,13 @@ def test_exclusion_takes_an_entry_off_the_board_and_keeps_the_evidence(contest):
 
 
 @pytest.mark.serial
-def test_downtime_makes_nobody_late_and_moves_nobody_twice(contest):
+def test_operator_downtime_makes_nobody_late_and_migrates_nobody_twice(contest):
     def migrated():
-        found = [one for one in contest.list(SUBMISSIONS) if one["spec"]["phase"] == "final"]
-        return sorted((one["spec"]["migratedFrom"], one["metadata"]["name"]) for one in found)
+        copies = [submission for submission in contest.list(SUBMISSIONS) if submission["spec"]["phase"] == "final"]
+        return sorted((submission["spec"]["migratedFrom"], submission["metadata"]["name"]) for submission in copies)
 
-    def migration(**wanted):
-        contest.wait("final", lambda status: wanted.items() <= status.get("migration", {}).items(), PHASES)
+    def wait_for_migration(**expected):
+        contest.wait("final", lambda status: expected.items() <= status.get("migration", {}).items(), PHASES)
 
     shared = {
         "scoring": sh(". $input/res/answer; cat $input/ref/truth >>$output/scores.txt"),
@@ -115,7 +119,7 @@ def test_downtime_makes_nobody_late_and_moves_nobody_twice(contest):
         referenceData={"files": {"truth": "data: 2\n"}},
         **shared,
     )
-    migration(migrated=1, waiting=1, complete=False)
+    wait_for_migration(migrated=1, waiting=1, complete=False)
     ((origin, red),) = migrated()
     assert (origin, contest.scores(red)) == (best, {"score": 5, "data": 2})
 
@@ -124,8 +128,8 @@ def test_downtime_makes_nobody_late_and_moves_nobody_twice(contest):
         # As if the operator had died between making a Submission and recording that it had.
         contest.edit_status(PHASES, "final", migration={"migrated": 0, "participants": []})
         in_time = contest.submit(phase="deadline")
-        made = datetime.fromisoformat(contest.get(SUBMISSIONS, in_time)["metadata"]["creationTimestamp"])
-        end = made + timedelta(seconds=1)
+        created_at = datetime.fromisoformat(contest.get(SUBMISSIONS, in_time)["metadata"]["creationTimestamp"])
+        end = created_at + timedelta(seconds=1)
         contest.edit(PHASES, "deadline", endTime=stamp(end))
         until(lambda: datetime.now(UTC) > end, "the deadline")
         late = contest.submit(phase="deadline")
@@ -134,9 +138,112 @@ def test_downtime_makes_nobody_late_and_moves_nobody_twice(contest):
     assert contest.scores(in_time) == {"score": 1}
     contest.failure(late, "PhaseClosed", "Rejected")
     phase_becomes(contest, "Settled", "deadline")
-    migration(migrated=2, waiting=0, complete=True)
+    wait_for_migration(migrated=2, waiting=0, complete=True)
     (kept, (origin, blue)) = migrated()
     assert (kept, origin) == ((best, red), slow)
     contest.release(blue)
     assert contest.scores(blue) == {"score": 7, "data": 2}
     contest.standings([blue, red], "final")
+
+
+def test_a_run_records_what_it_read_and_a_rescore_reuses_only_fresh_predictions(contest, web):
+    def digest(name, text):
+        listing = f"{hashlib.sha256(text.encode()).hexdigest()}  {name}\n"
+        return hashlib.sha256(listing.encode()).hexdigest()[:16]
+
+    def rescored(number, config_map, text):
+        contest.kubectl("patch", "configmap", config_map, "-p", json.dumps({"data": {"run.sh": text}}))
+        contest.edit(SUBMISSIONS, name, rescore=number)
+        contest.wait(name, lambda status: status.get("rescore") == number)
+        return contest.scores(name), contest.status(name)["runs"][0]
+
+    def program(config_map, text):
+        contest.create(CONFIG_MAPS, config_map, data={"run.sh": text})
+        return {"source": {"configMap": {"name": config_map}}, "command": ["sh", "run.sh"]}
+
+    predict = "echo score: {} >$PODIUM_OUTPUT/answer"
+    score = "tr {} <$PODIUM_PREDICTIONS/answer >$PODIUM_OUTPUT/scores.txt"
+    (web.folder / "truth").write_text("1")
+    contest.phase(
+        ingestion=program("ingestion", predict.format(1)),
+        scoring=program("scoring", score.format("x x")),
+        referenceData={"url": f"{web.url}/truth"},
+    )
+    name = contest.submit()
+    (first,) = contest.finished(name)["runs"]
+    assert first["digests"] == {
+        "ingestion": digest("run.sh", predict.format(1)),
+        "scoring": digest("run.sh", score.format("x x")),
+        "reference-data": hashlib.sha256(b"1").hexdigest()[:16],
+    }
+
+    scores, run = rescored(1, "scoring", score.format("1 2"))
+    assert (scores, run["predictions"]) == ({"score": 2}, first["predictions"])
+    assert run["digests"] == first["digests"] | {"scoring": digest("run.sh", score.format("1 2"))}
+
+    # The change inside the ConfigMap must be noticed even when the spec changes at the same time.
+    generation = contest.edit(PHASES, "main", scoring={"timeLimitSeconds": 99})["metadata"]["generation"]
+    contest.wait("main", lambda status: status["observedGeneration"] == generation, PHASES)
+    scores, run = rescored(2, "ingestion", predict.format(5))
+    assert (scores, run["digests"]["ingestion"]) == ({"score": 5}, digest("run.sh", predict.format(5)))
+
+    scored_revision = contest.status(name)["scoredRevision"]
+    until(
+        lambda: [revision["metadata"]["name"] for revision in contest.list(REVISIONS)] == [scored_revision],
+        "the old revision to go",
+    )
+
+
+def test_when_the_deadline_moves_every_team_is_migrated_again(contest):
+    def close_and_migrate():
+        end = stamp(datetime.now(UTC))
+        contest.edit(PHASES, "dev", endTime=end)
+        contest.edit(PHASES, "final", startTime=end)
+        contest.wait("final", lambda status: status.get("migration", {}).get("cutoff", "") >= end, PHASES)
+
+    def extend():
+        contest.edit(PHASES, "final", startTime=(later := from_now(3600)))
+        contest.edit(PHASES, "dev", endTime=later)
+        phase_becomes(contest, "Open", "dev")
+
+    def final_board(expected):
+        def standing(status):
+            return [(row["participant"], row["scores"]["score"]) for row in status["leaderboard"]]
+
+        contest.wait("final", lambda status: standing(status) == expected, PHASES)
+
+    def copies():
+        return {
+            submission["spec"]["migratedFrom"]: submission
+            for submission in contest.list(SUBMISSIONS)
+            if "migratedFrom" in submission["spec"]
+        }
+
+    contest.phase("dev", startTime=PAST, leaderboard=board("score"))
+    # The best on the earlier data need not be the best on the final data.
+    reversing = sh("sed 's/: /: -/' $input/res/answer >$output/scores.txt")
+    contest.phase(
+        "final", startTime=from_now(3600), migrateFrom={"phase": "dev"}, scoring=reversing, leaderboard=board("score")
+    )
+    warning = until(lambda: condition(contest.get(PHASES, "final"), "MigratesAfterClose"), "the warning")
+    assert (warning["status"], "dev never closes" in warning["message"]) == ("False", True)
+    red, blue = contest.submit("score: 1", "dev"), contest.submit("score: 2", "dev", "team-blue")
+    contest.standings([blue, red], "dev")
+    close_and_migrate()
+    final_board([("team-red", -1), ("team-blue", -2)])
+    assert condition(contest.get(PHASES, "final"), "MigratesAfterClose")["status"] == "True"
+
+    extend()
+    better, green = contest.submit("score: 5", "dev"), contest.submit("score: 3", "dev", "team-green")
+    contest.standings([better, green, blue], "dev")
+    close_and_migrate()
+    final_board([("team-blue", -2), ("team-green", -3), ("team-red", -5)])
+    assert "The deadline moved" in copies()[red]["spec"]["excluded"]["reason"]
+
+    extend()
+    contest.wait("final", lambda status: "migration" not in status, PHASES)
+    for name in (better, green):
+        contest.edit(SUBMISSIONS, name, excluded={"reason": "It used the test labels."})
+    close_and_migrate()
+    final_board([("team-red", -1), ("team-blue", -2)])
+    assert (len(contest.list(SUBMISSIONS)), set(copies())) == (8, {red, blue, better, green})

@@ -1,4 +1,4 @@
-"""The referee's check that the network is closed."""
+"""Checks that the referee detects an open network, and that `networkIsolation` decides what follows."""
 
 from contextlib import contextmanager
 
@@ -17,7 +17,7 @@ TABLE = "ip podium_test"
 
 @pytest.fixture
 def open_contest(contest):
-    """Policies add up, so this one opens the network even on a cluster that enforces them."""
+    """A Competition with an allow-all NetworkPolicy. Policies add up, so its network is open on any cluster."""
     contest.create(POLICIES, "allow-all", spec={"podSelector": {}, "policyTypes": ["Egress"], "egress": [{}]})
     contest.phase(ingestion=RUN_SUBMISSION)
     return contest
@@ -45,8 +45,8 @@ def check_isolation(scenario, name, closed):
     )
 
     def gauge():
-        ours = [one for one in release.samples() if one.labels.get("namespace") == scenario.namespace]
-        return [one.value for one in ours if one.name == "podium_network_isolated"]
+        samples = [sample for sample in release.samples() if sample.labels.get("namespace") == scenario.namespace]
+        return [sample.value for sample in samples if sample.name == "podium_network_isolated"]
 
     until(lambda: gauge() == [int(closed)], lambda: f"the metric, which is {gauge()}")
 
@@ -63,7 +63,7 @@ def test_an_open_network_is_a_warning_by_default(open_contest):
 
 
 @pytest.mark.serial
-def test_a_closed_network_is_noted(open_contest):
+def test_a_closed_network_is_recorded_as_isolated(open_contest):
     with closed_network():
         name = open_contest.submit(script=SCRIPT)
         assert open_contest.scores(name) == {"score": 1}

@@ -1,4 +1,4 @@
-"""The operator itself: its endpoints, its restarts and its chart."""
+"""Checks the operator's endpoints, its recovery from a kill, and its chart."""
 
 import json
 import shutil
@@ -13,18 +13,18 @@ from tests.cluster.scenario import HOLD, Scenario
 from tests.cluster.test_fan_out import SUM, child, jobs_by_phase
 
 
-def test_metrics_and_probes(contest):
+def test_the_probes_answer_and_the_metrics_count_a_run(contest):
     contest.phase()
     contest.scores(contest.submit())
     pod = release.leader()
     assert release.fetch(pod, "healthz") == release.fetch(pod, "readyz") == "ok\n"
     assert release.pods()[0]["spec"]["containers"][0]["ports"][0]["name"] == "metrics"
-    where = {"namespace": contest.namespace, "competition": "contest", "phase": "main"}
-    until(lambda: release.metric("podium_runs_total", reason="Scored", **where) == 1, "the run to be counted")
-    assert release.metric("podium_submissions", state="Succeeded", **where) == 1
+    labels = {"namespace": contest.namespace, "competition": "contest", "phase": "main"}
+    until(lambda: release.metric("podium_runs_total", reason="Scored", **labels) == 1, "the run to be counted")
+    assert release.metric("podium_submissions", state="Succeeded", **labels) == 1
 
 
-def test_a_volume_outlives_its_competition_unless_told_not_to(scenario):
+def test_a_volume_outlives_its_competition_unless_reclaim_is_delete(scenario):
     scenario.competition("kept")
     scenario.competition("dropped")
     scenario.readiness("dropped", resource=COMPETITIONS)
@@ -52,7 +52,7 @@ def test_killing_the_operator_in_a_fan_out_changes_nothing(contest):
 
 
 @pytest.mark.serial
-def test_the_chart_keeps_and_upgrades_its_definitions_and_can_serve_a_list(contest, values, tmp_path):
+def test_the_chart_keeps_and_upgrades_its_crds_and_obeys_watch_namespaces(contest, values, tmp_path):
     contest.phase()
     old = contest.submit()
     contest.scores(old)
@@ -62,12 +62,12 @@ def test_the_chart_keeps_and_upgrades_its_definitions_and_can_serve_a_list(conte
     older = shutil.copytree(release.CHART, tmp_path / "older")
     definition = older / "definitions" / "competitions.yaml"
     definition.write_text(definition.read_text().replace(" title:\n", " heading:\n", 1))
-    listed = values | {"watchNamespaces": [contest.namespace]}
-    release.install(listed, older)
+    values_with_namespace = values | {"watchNamespaces": [contest.namespace]}
+    release.install(values_with_namespace, older)
     other = Scenario()
     try:
         other.competition()
-        release.install(listed)
+        release.install(values_with_namespace)
         assert kube.run("kubectl", "get", "clusterrole", "podium", check=False).returncode == 1
         assert contest.edit(COMPETITIONS, "contest", title="Back")["spec"]["title"] == "Back"
         assert contest.scores(contest.submit()) == {"score": 1}
@@ -84,12 +84,12 @@ def test_the_probe_notices_a_dead_watch(contest, values):
     role = json.loads(kube.run("kubectl", "get", "clusterrole", "podium", "-o", "json").stdout)
     rules = [rule | {"verbs": [verb for verb in rule["verbs"] if verb != "watch"]} for rule in role["rules"]]
 
-    def set_rules(wanted):
+    def set_rules(new_rules):
         kube.run(
-            "kubectl", "patch", "clusterrole", "podium", "--field-manager=helm", "-p", json.dumps({"rules": wanted})
+            "kubectl", "patch", "clusterrole", "podium", "--field-manager=helm", "-p", json.dumps({"rules": new_rules})
         )
 
-    def complaint():
+    def reports_dead_watch():
         # A watch counts as dead only once it has missed a change.
         contest.edit(COMPETITIONS, "contest", title=str(time.time()))
         try:
@@ -101,6 +101,6 @@ def test_the_probe_notices_a_dead_watch(contest, values):
     try:
         with release.stopped():
             contest.phase()
-        until(complaint, "/healthz to fail", pause=1)
+        until(reports_dead_watch, "/healthz to fail", pause=1)
     finally:
         set_rules(role["rules"])

@@ -1,4 +1,4 @@
-"""A real Prometheus, scraping both replicas while a competition runs."""
+"""Checks the metrics and dashboards with a real Prometheus, which scrapes both replicas while a competition runs."""
 
 import json
 import socket
@@ -17,11 +17,12 @@ from tests.cluster.kube import until
 from tests.cluster.scenario import RUN_SUBMISSION
 from tests.monitoring import dashboards
 
-SCORES = "echo score: 0.987654 >$PODIUM_OUTPUT/answer"
+SCRIPT_THAT_SCORES = "echo score: 0.987654 >$PODIUM_OUTPUT/answer"
 
 
 @pytest.fixture
 def query(tmp_path):
+    """Starts Prometheus, and gives a function that returns the series of a PromQL expression."""
     host, session = kube.connection()
     tls = {"ca_file": session.verify} | dict(zip(("cert_file", "key_file"), session.cert or (), strict=False))
     scheme, _, token = session.headers.get("Authorization", "").partition(" ")
@@ -45,10 +46,10 @@ def query(tmp_path):
 
     def ask(expression):
         with suppress(requests.ConnectionError):
-            answer = requests.get(f"http://{address}/api/v1/query", {"query": expression}, timeout=60)
-            assert answer.status_code in (200, 503), answer.text
-            if answer.ok:
-                return [found for found in answer.json()["data"]["result"] if found["value"][1] != "NaN"]
+            response = requests.get(f"http://{address}/api/v1/query", {"query": expression}, timeout=60)
+            assert response.status_code in (200, 503), response.text
+            if response.ok:
+                return [series for series in response.json()["data"]["result"] if series["value"][1] != "NaN"]
         return []
 
     command = ["prometheus", "--config.file=config.yaml", f"--web.listen-address={address}", "--log.level=warn"]
@@ -63,30 +64,35 @@ def test_the_dashboards_have_data_and_the_counts_are_right(scenario, web, query)
     (web.folder / "data.txt").write_text("1")
     scenario.competition(maxConcurrentRuns=0)
     scenario.phase(ingestion=RUN_SUBMISSION, inputData={"url": f"{web.url}/data.txt"})
-    names = [scenario.submit(script=script, participant="team-violet") for script in (SCORES, SCORES, "exit 1")]
-    ours = f'namespace="{scenario.namespace}"'
+    names = [
+        scenario.submit(script=script, participant="team-violet")
+        for script in (SCRIPT_THAT_SCORES, SCRIPT_THAT_SCORES, "exit 1")
+    ]
+    selector = f'namespace="{scenario.namespace}"'
 
     def value(expression):
-        return sum(float(found["value"][1]) for found in query(expression))
+        return sum(float(series["value"][1]) for series in query(expression))
 
-    until(lambda: value(f"podium_runs_waiting{{{ours}}}") == 3, "three runs to be seen waiting")
-    until(lambda: sorted(found["value"][1] for found in query("podium_leader")) == ["0", "1"], "a leader and a standby")
+    until(lambda: value(f"podium_runs_waiting{{{selector}}}") == 3, "three runs to be seen waiting")
+    until(
+        lambda: sorted(series["value"][1] for series in query("podium_leader")) == ["0", "1"], "a leader and a standby"
+    )
     scenario.edit(COMPETITIONS, "contest", maxConcurrentRuns=1)
     states = Counter(scenario.finished(name)["state"] for name in names)
-    assert states == Counter(found["status"]["state"] for found in scenario.list(SUBMISSIONS))
+    assert states == Counter(submission["status"]["state"] for submission in scenario.list(SUBMISSIONS))
 
     def counted():
-        results = query(f"sum by (state) (podium_submissions{{{ours}}}) > 0")
-        return {found["metric"]["state"]: int(found["value"][1]) for found in results}
+        results = query(f"sum by (state) (podium_submissions{{{selector}}}) > 0")
+        return {series["metric"]["state"]: int(series["value"][1]) for series in results}
 
     until(lambda: counted() == states == {"Succeeded": 2, "Failed": 1}, counted)
-    until(lambda: value(f'podium_runs_total{{{ours},reason="IngestionFailed"}}') == 1, "the failure to be counted")
+    until(lambda: value(f'podium_runs_total{{{selector},reason="IngestionFailed"}}') == 1, "the failure to be counted")
     for panel in (panel for dashboard in dashboards() for panel in dashboard["panels"]):
         expression = panel["targets"][0]["expr"].replace("$__rate_interval", "10m")
         expression = expression.replace("$namespace", scenario.namespace).replace("$competition", ".*")
         until(lambda expression=expression: query(expression), f"data for {expression}")
 
-    labels = json.dumps([found["metric"] for found in query(f"{{{ours}}}")])
+    labels = json.dumps([series["metric"] for series in query(f"{{{selector}}}")])
     assert not any(word in labels for word in ("team-violet", "0.987654", *names))
     log = kube.run("kubectl", "logs", "-n", release.NAMESPACE, release.leader()).stdout
     lines = [json.loads(line) for line in log.splitlines()]

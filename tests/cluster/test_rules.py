@@ -1,4 +1,4 @@
-"""Schedules, quotas and the queue."""
+"""Checks that the operator enforces schedules, quotas and the fair queue."""
 
 import json
 from collections import Counter
@@ -13,15 +13,17 @@ from tests.cluster import release
 from tests.cluster.kube import condition, until
 from tests.cluster.scenario import ECHO, HOLD, board, sh
 
-# Scoring that runs the submitted answer, so that each Submission decides whether it holds its slot.
+# Scoring that runs the submitted answer as a script, so that a test can make single Submissions block.
 SCRIPTED = sh(". $input/res/answer")
 
 
 def scoring(score):
+    """Returns a script for SCRIPTED that gives this score."""
     return f"echo score: {score} >$PODIUM_OUTPUT/scores.txt"
 
 
 def holding(score=1):
+    """Returns a script for SCRIPTED that blocks until it is released, and then gives this score."""
     return f"{HOLD}; {scoring(score)}"
 
 
@@ -30,6 +32,7 @@ def from_now(seconds):
 
 
 def decided(scenario, name):
+    """Waits until the Submission is admitted or rejected, and returns its state."""
     return scenario.wait(name, lambda status: status.get("state") not in (None, "Pending"))["state"]
 
 
@@ -38,7 +41,7 @@ def phase_becomes(scenario, state, name="main"):
 
 
 def test_a_phase_opens_closes_and_settles_by_itself(scenario):
-    def shown(state):
+    def wait_until_shown(state):
         status = phase_becomes(scenario, state)
         heading, row = scenario.kubectl("get", "phase", "main").stdout.splitlines()
         assert row[heading.index("STATE") :].startswith(state)
@@ -46,26 +49,26 @@ def test_a_phase_opens_closes_and_settles_by_itself(scenario):
 
     scenario.competition(maxConcurrentRuns=0)
     scenario.phase(startTime=(start := from_now(3600)), leaderboard=board("score"))
-    shown("Upcoming")
+    wait_until_shown("Upcoming")
     early = scenario.submit()
     assert start in scenario.failure(early, "PhaseNotOpen", "Rejected")
     assert scenario.status(early)["nextSubmissionTime"] == start
 
     scenario.edit(PHASES, "main", startTime=(start := from_now(3)))
-    assert shown("Open") >= start
+    assert wait_until_shown("Open") >= start
     in_time = scenario.submit()
     scenario.edit(PHASES, "main", endTime=(end := from_now(3)))
-    assert shown("Closed") >= end
+    assert wait_until_shown("Closed") >= end
     assert end in scenario.failure(scenario.submit(), "PhaseClosed", "Rejected")
 
     trial = scenario.submit("score: 9", test=True)
     scenario.edit(COMPETITIONS, "contest", maxConcurrentRuns=2)
     assert (scenario.scores(in_time), scenario.scores(trial)) == ({"score": 1}, {"score": 9})
-    shown("Settled")
+    wait_until_shown("Settled")
     scenario.standings([in_time])
 
 
-def test_twenty_at_once_against_a_quota_of_three(scenario):
+def test_a_quota_of_three_admits_three_of_twenty_simultaneous_submissions(scenario):
     scenario.competition(maxConcurrentRuns=0)
     scenario.phase(quota={"total": 3})
     scenario.readiness()

@@ -1,4 +1,4 @@
-"""One run: modes, limits, failures and scores."""
+"""Checks a single run's modes, limits, failures and scores."""
 
 import pytest
 
@@ -28,7 +28,7 @@ def test_code_runs_on_the_input_and_is_scored_against_the_reference(contest):
     assert len(contest.jobs(name)) == 1
 
 
-def test_either_takes_results_or_code_with_its_own_command(contest):
+def test_accepts_either_takes_results_or_code_with_its_own_command(contest):
     contest.phase(accepts="Either", submissionProgram={"timeLimitSeconds": 120})
     results = contest.submit("score: 1")
     code = contest.submit(
@@ -97,7 +97,7 @@ def test_a_time_limit_stops_all_that_was_forked_and_can_still_score(contest):
 
 
 @pytest.mark.parametrize("mode", ["Sequential", "Concurrent"])
-def test_running_out_of_memory(contest, mode):
+def test_running_out_of_memory_fails_the_run_and_names_the_container(contest, mode):
     contest.phase(
         mode=mode,
         ingestion={**RUN_SUBMISSION, "resources": {"limits": {"memory": "64Mi", "cpu": 0.5}}},
@@ -107,25 +107,25 @@ def test_running_out_of_memory(contest, mode):
     assert "ingestion container ran out of memory" in contest.failure(name, "OutOfMemory")
 
 
-def test_a_missing_image(contest):
+def test_a_missing_image_fails_the_run_and_removes_its_pod(contest):
     contest.phase(scoring={**ECHO, "image": "localhost/no-such-image:1"}, pod={"startTimeoutSeconds": 20})
     name = contest.submit()
     assert "localhost/no-such-image:1" in contest.failure(name, "ImageUnavailable")
     until(lambda: not contest.pods(name), "its pod to go")
 
 
-def test_scores_and_their_absence(contest):
+def test_scores_files_are_parsed_and_unusable_ones_fail_with_a_reason(contest):
     contest.phase(leaderboard=board("acc"))
     contest.phase("json", scoring=sh("cp $input/res/answer $output/scores.json"))
     contest.phase("crashing", scoring=sh("echo no such column >&2; exit 1"))
     contest.phase("misspelt", scoring={"command": ["pyhton", "score.py"]})
     misspelt = contest.submit(phase="misspelt")
-    tight = contest.submit("acc:0.9\nnote: fine\nextra: 2\n")
+    no_space = contest.submit("acc:0.9\nnote: fine\nextra: 2\n")
     missing, nan = contest.submit("accuracy: 0.9"), contest.submit("acc: nan")
     many = contest.submit("".join(f"class_{number}: 0.123456789\n" for number in range(500)) + "acc: 0.5")
     as_json, crashed = contest.submit('{"acc": 0.8, "curve": [1]}', phase="json"), contest.submit(phase="crashing")
 
-    assert contest.scores(tight) == {"acc": 0.9, "extra": 2}
+    assert contest.scores(no_space) == {"acc": 0.9, "extra": 2}
     assert contest.scores(as_json) == {"acc": 0.8}
     assert "no 'acc'; it has 'accuracy'" in contest.failure(missing, "NoScores")
     assert "gives 'acc' as 'nan'" in contest.failure(nan, "NoScores")

@@ -1,4 +1,4 @@
-"""A whole competition, from opening day to its restore in another namespace."""
+"""Runs a competition from its opening to its final leaderboard, exports it, and restores it in another namespace."""
 
 import json
 from datetime import UTC, datetime
@@ -11,7 +11,7 @@ PAST, FUTURE = "2020-01-01T00:00:00Z", "2099-01-01T00:00:00Z"
 
 
 def scoring(bonus=0):
-    """The submitted number, times the reference data's."""
+    """Returns a scoring program that multiplies the submitted number by the reference data's, and adds `bonus`."""
     code = f"""
 import sys
 from pathlib import Path
@@ -31,14 +31,14 @@ def ranking(scenario, phase):
     return [(row["participant"], row["scores"]["score"]) for row in rows(scenario, phase)]
 
 
-def reaches(scenario, phase, state):
+def wait_for_phase_state(scenario, phase, state):
     return scenario.wait(phase, lambda status: status.get("state") == state, PHASES)
 
 
-def play_development(scenario, tmp_path):
+def run_development_phase(scenario, tmp_path):
     scenario.failure(scenario.submit("9", "dev", name="early"), "PhaseNotOpen", "Rejected")
     scenario.edit(PHASES, "dev", startTime=PAST)
-    reaches(scenario, "dev", "Open")
+    wait_for_phase_state(scenario, "dev", "Open")
     scenario.readiness("dev")
 
     for name, answer in (("red-1", "5"), ("red-2", "2"), ("x-blue", "4"), ("y-green", "7"), ("z-green", "8")):
@@ -71,18 +71,18 @@ def play_development(scenario, tmp_path):
     scenario.standings(["y-green", "red-1", "x-blue"], "dev")
 
 
-def play_final(scenario):
+def run_final_phase(scenario):
     scenario.podium("migrate", "final", "--from", "dev")
     scenario.edit(PHASES, "dev", endTime=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
-    reaches(scenario, "dev", "Settled")
+    wait_for_phase_state(scenario, "dev", "Settled")
     scenario.edit(PHASES, "final", startTime=PAST)
     scenario.standings(["team-green", "team-red", "team-blue"], "final", "participant")
     scenario.edit(PHASES, "final", endTime=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
-    reaches(scenario, "final", "Settled")
+    wait_for_phase_state(scenario, "final", "Settled")
     assert ranking(scenario, "final") == [("team-green", 70), ("team-red", 50), ("team-blue", 40)]
 
 
-def test_a_season_is_played_exported_and_restored(elsewhere, scenario, web, tmp_path):
+def test_a_whole_competition_is_run_exported_and_restored(elsewhere, scenario, web, tmp_path):
     (web.folder / "factor").write_text("10\n")
     scenario.create(CONFIG_MAPS, "truth", data={"factor": "1\n"})
     scenario.competition(maxConcurrentRuns=0, leaderboard=board("score", entry="Chosen"), storage={"reclaim": "Delete"})
@@ -91,8 +91,8 @@ def test_a_season_is_played_exported_and_restored(elsewhere, scenario, web, tmp_
         "dev", referenceData={"configMap": {"name": "truth"}}, quota={"total": 2}, maxSubmissionSize="1Ki", **common
     )
     scenario.phase("final", referenceData={"url": f"{web.url}/factor"}, quota={"total": 0}, **common)
-    play_development(scenario, tmp_path)
-    play_final(scenario)
+    run_development_phase(scenario, tmp_path)
+    run_final_phase(scenario)
     scenario.podium("participant", "add", "contest", "team-red")
     (enrolled,) = scenario.list(PARTICIPANTS)
 
@@ -100,31 +100,35 @@ def test_a_season_is_played_exported_and_restored(elsewhere, scenario, web, tmp_
     winner = boards["final"][0]["submission"]
     logs = scenario.podium("logs", winner).stdout
     assert "marking 7" in logs
-    states = {each["metadata"]["name"]: each["status"]["state"] for each in scenario.list(SUBMISSIONS)}
-    saved = tmp_path / "saved"
-    scenario.podium("export", "contest", "-d", saved)
-    assert {phase: json.loads((saved / f"boards/{phase}.json").read_text()) for phase in boards} == boards
-    assert (saved / "boards/final.csv").read_text() == scenario.podium("leaderboard", "final", "-o", "csv").stdout
-    index = json.loads((saved / "index.json").read_text())
+    states = {
+        submission["metadata"]["name"]: submission["status"]["state"] for submission in scenario.list(SUBMISSIONS)
+    }
+    exported = tmp_path / "saved"
+    scenario.podium("export", "contest", "-d", exported)
+    assert {phase: json.loads((exported / f"boards/{phase}.json").read_text()) for phase in boards} == boards
+    assert (exported / "boards/final.csv").read_text() == scenario.podium("leaderboard", "final", "-o", "csv").stdout
+    index = json.loads((exported / "index.json").read_text())
     assert len(index["sources"][0]["sha256"]) == 64
     assert "sha256:" in index["submissions"][winner]["runs"][0]["images"]["scoring"]
-    assert "exists already" in scenario.podium("restore", saved, check=False).stderr
+    assert "exists already" in scenario.podium("restore", exported, check=False).stderr
     scenario.kubectl("delete", "podium", "--all", "--wait=false")
     fetches = len(web.requests)
 
-    elsewhere.podium("restore", saved)
-    assert "already restored" in elsewhere.podium("restore", saved).stdout
+    elsewhere.podium("restore", exported)
+    assert "already restored" in elsewhere.podium("restore", exported).stdout
     # As if it had been interrupted before its last step.
     elsewhere.kubectl("label", "competition", "contest", "podium.dev/restoring=true")
     elsewhere.delete(SUBMISSIONS, "red-1")
-    assert elsewhere.podium("restore", saved).stdout == "contest restored\n"
+    assert elsewhere.podium("restore", exported).stdout == "contest restored\n"
     for phase, before in boards.items():
         elsewhere.readiness(phase)
-        reaches(elsewhere, phase, "Settled")
+        wait_for_phase_state(elsewhere, phase, "Settled")
         assert elsewhere.standings([row["submission"] for row in before], phase) == rows(elsewhere, phase) == before
     assert elsewhere.podium("logs", winner).stdout == logs
-    assert [each["spec"] for each in elsewhere.list(PARTICIPANTS)] == [enrolled["spec"]]
-    assert {each["metadata"]["name"]: each["status"]["state"] for each in elsewhere.list(SUBMISSIONS)} == states
+    assert [participant["spec"] for participant in elsewhere.list(PARTICIPANTS)] == [enrolled["spec"]]
+    assert {
+        submission["metadata"]["name"]: submission["status"]["state"] for submission in elsewhere.list(SUBMISSIONS)
+    } == states
     assert (elsewhere.list(JOBS), len(web.requests)) == ([], fetches)
 
     trial = elsewhere.status("trial")

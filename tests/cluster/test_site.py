@@ -1,4 +1,4 @@
-"""The site while runs go on: what it shows, and what it withholds."""
+"""Checks what the site shows and what it withholds while runs go on, partly in a real browser."""
 
 import os
 import re
@@ -17,38 +17,38 @@ from tests.cluster.site import Site
 
 pytestmark = pytest.mark.xdist_group("live-site")
 
-KNOWN, HIDDEN = "0.7319", "0.4862"
-SCRIPT = """<p id="outcome">inert</p><script>
+VISIBLE_SCORE, HIDDEN_SCORE = "0.7319", "0.4862"
+PAGE_WITH_SCRIPT = """<p id="outcome">inert</p><script>
 const tries = [() => document.cookie, () => localStorage.length, () => fetch("/api/v1/me", {credentials: "include"})];
 Promise.allSettled(tries.map(async (one) => one())).then((all) => outcome.textContent = all.map((one) => one.status));
 </script>"""
-CURVE = sh(
+STEPWISE_SCORER = sh(
     'for n in 1 2 3; do echo "<h1>Step $n</h1>" > $output/detailed_results.html; '
     "until [ -e /tmp/go$n ]; do sleep 0.2; done; done; cp $input/res/answer $output/scores.txt"
 )
-# Programs that tell the answer in every place they can.
-TELLING = {
+# Programs that write scores and secrets to every log and output file that they can.
+LEAKING_PROGRAMS = {
     "ingestion": sh("echo TEST-INPUT; cp $submission_program/answer $output/answer"),
     "scoring": sh(
         "cat $input/res/answer; cat $input/res/answer >&2; if grep -q crash $input/res/answer; then exit 1; fi; "
         "mkdir -p $output/private $output/media; echo ANSWER-KEY > $output/private/key.png; "
-        f"cp $input/res/answer $output/scores.txt; echo 'tiebreak: {HIDDEN}' | tee -a $output/scores.txt; "
+        f"cp $input/res/answer $output/scores.txt; echo 'tiebreak: {HIDDEN_SCORE}' | tee -a $output/scores.txt; "
         "for to in notes.txt media/image.svg; do grep score $input/res/answer > $output/$to; done; "
         "cat $output/notes.txt $program/page > $output/detailed_results.html",
-        source={"files": {"page": SCRIPT}},
+        source={"files": {"page": PAGE_WITH_SCRIPT}},
     ),
 }
 
 
 @pytest.fixture(scope="module")
-def live():
+def site():
     scenario = Scenario()
     try:
-        scenario.phase("curve", scoring=CURVE)
-        scenario.phase("blind", feedback={"scores": "AfterEnd"}, **TELLING)
-        scenario.phase("hidden", leaderboard=board("score", {"name": "tiebreak", "hidden": True}), **TELLING)
+        scenario.phase("curve", scoring=STEPWISE_SCORER)
+        scenario.phase("blind", feedback={"scores": "AfterEnd"}, **LEAKING_PROGRAMS)
+        scenario.phase("hidden", leaderboard=board("score", {"name": "tiebreak", "hidden": True}), **LEAKING_PROGRAMS)
         scenario.phase("chosen", leaderboard=board("score", entry="Chosen"))
-        pages = [{"name": "overview", "format": "HTML", "content": SCRIPT}]
+        pages = [{"name": "overview", "format": "HTML", "content": PAGE_WITH_SCRIPT}]
         scenario.competition(
             site={}, registration="Approval", admins=["judges"], pages=pages, leaderboard=board("score")
         )
@@ -58,15 +58,15 @@ def live():
 
 
 @pytest.fixture
-def page(live):
+def page(site):
     expect.set_options(timeout=kube.TIMEOUT * 1000)
     assert shutil.which("chromium"), "These tests need chromium on PATH: run `hack/install test`."
     with sync_playwright() as playwright:
         flags = ["--no-proxy-server", "--disable-gpu", "--disable-quic"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        opened = browser.new_page(base_url=live.url)
-        opened.set_default_timeout(kube.TIMEOUT * 1000)
-        yield opened
+        browser_page = browser.new_page(base_url=site.url)
+        browser_page.set_default_timeout(kube.TIMEOUT * 1000)
+        yield browser_page
         browser.close()
 
 
@@ -74,13 +74,13 @@ def token_of(site, *arguments):
     return re.search(r"podium_[0-9a-f]{48}", site.scenario.podium("participant", *arguments).stdout)[0]
 
 
-def test_from_registering_to_the_board(live, page):
+def test_a_participant_registers_submits_and_reaches_the_board_in_a_browser(site, page):
     page.goto("/register")
     page.get_by_label("Your name").fill("team <b>red</b>")
     page.get_by_role("button", name="Register").click()
-    red = live.signed_in(page.locator("#token").inner_text().strip())
+    red = site.signed_in(page.locator("#token").inner_text().strip())
     assert red.announce("curve", 10) == 403
-    live.scenario.podium("participant", "approve", "contest", "team <b>red</b>")
+    site.scenario.podium("participant", "approve", "contest", "team <b>red</b>")
     until(lambda: red.read("/me")["approved"], "the approval")
 
     page.goto("/submit?phase=curve")
@@ -90,22 +90,22 @@ def test_from_registering_to_the_board(live, page):
     name = page.url.rpartition("/")[2]
     for step in (1, 2, 3):
         expect(page.frame_locator("iframe").locator("h1")).to_have_text(f"Step {step}")
-        pod = live.scenario.running(name)["runs"][0]["pod"]
+        pod = site.scenario.running(name)["runs"][0]["pod"]
         # The container may end before the last exec has returned.
-        live.scenario.kubectl("exec", pod, "-c", "scoring", "--", "touch", f"/tmp/go{step}", check=step < 3)
+        site.scenario.kubectl("exec", pod, "-c", "scoring", "--", "touch", f"/tmp/go{step}", check=step < 3)
     page.get_by_role("link", name="See the leaderboard").click()
     expect(page.locator("tr.mine")).to_contain_text(re.compile(r"team <b>red</b>.*0\.8750", re.DOTALL))
 
 
 @pytest.fixture(scope="module")
-def scored(live):
-    blue = live.enrol("team-blue")
-    name = blue.submit("hidden", f"score: {KNOWN}\n")
-    live.scenario.scores(name)
+def scored(site):
+    blue = site.enrol("team-blue")
+    name = blue.submit("hidden", f"score: {VISIBLE_SCORE}\n")
+    site.scenario.scores(name)
     return blue, name, blue.sees(name, "Succeeded")["runs"][0]["detailedResults"]
 
 
-def test_a_script_cannot_act_as_its_viewer(live, scored, page):
+def test_a_script_cannot_act_as_its_viewer(site, scored, page):
     blue, name, details = scored
     page.goto("/sign-in")
     page.get_by_label("Your token").fill(blue.token)
@@ -117,64 +117,65 @@ def test_a_script_cannot_act_as_its_viewer(live, scored, page):
     expect(page.frame_locator("iframe").locator("#outcome")).to_have_text("rejected,rejected,rejected")
     page.goto(details)
     expect(page.locator("#outcome")).to_have_text("rejected,rejected,rejected")
-    # It knows its own address, which must open nothing but the page's parts.
+    # The script can read its page's signed address, so that signature must open only the page's own images.
     paths = ["media/image.svg", "logs/ingestion.stdout", "output/notes.txt", "notes.txt", "private/key.png"]
     folder = details.rpartition("/")[0]
-    assert [path for path in paths if live.visitor().get(f"{folder}/{path}").ok] == paths[:1]
+    assert [path for path in paths if site.visitor().get(f"{folder}/{path}").ok] == paths[:1]
 
 
-def test_hidden_columns_and_private_outputs_are_never_served(live, scored):
+def test_hidden_columns_and_private_outputs_are_never_served(site, scored):
     blue, name, _ = scored
-    seen = blue.everything("hidden", name)
-    words = [KNOWN, "TEST-INPUT", HIDDEN, "tiebreak", "ANSWER-KEY", "key.png"]
-    assert [word for word in words if word in seen] == words[:2]
-    assert live.scenario.scores(name)["tiebreak"] == float(HIDDEN)
+    served = blue.everything("hidden", name)
+    words = [VISIBLE_SCORE, "TEST-INPUT", HIDDEN_SCORE, "tiebreak", "ANSWER-KEY", "key.png"]
+    assert [word for word in words if word in served] == words[:2]
+    assert site.scenario.scores(name)["tiebreak"] == float(HIDDEN_SCORE)
     paths = ["output/notes.txt", "output/private/key.png", "output/scores.txt", "logs/scoring.stdout", "report.json"]
-    assert [path for path in paths if blue.get(live.link(blue, name, path)).ok] == paths[:1]
+    assert [path for path in paths if blue.get(site.link(blue, name, path)).ok] == paths[:1]
 
 
-def test_a_blind_phase_shows_no_score_until_it_ends(live):
-    green, judge = live.enrol("team-green"), live.signed_in(token_of(live, "token", "contest", "judges"))
-    good, bad = green.submit("blind", f"score: {KNOWN}\n"), green.submit("blind", f"crash: {KNOWN}\n")
-    assert live.scenario.scores(good)["score"] == float(KNOWN)
-    assert KNOWN in live.scenario.failure(bad, "ScoringFailed")
+def test_a_blind_phase_shows_no_score_until_it_ends(site):
+    green, judge = site.enrol("team-green"), site.signed_in(token_of(site, "token", "contest", "judges"))
+    good, bad = green.submit("blind", f"score: {VISIBLE_SCORE}\n"), green.submit("blind", f"crash: {VISIBLE_SCORE}\n")
+    assert site.scenario.scores(good)["score"] == float(VISIBLE_SCORE)
+    assert VISIBLE_SCORE in site.scenario.failure(bad, "ScoringFailed")
     green.sees(good, "Succeeded"), green.sees(bad, "Failed")
     paths = ["logs/scoring.stdout", "logs/ingestion.stdout", "detailed_results.html", "output/scores.txt"]
-    links = [live.link(green, good, path) for path in (*paths, "output/media/image.svg", "predictions/answer")]
-    assert KNOWN in judge.everything("blind", good)  # first, so that a board kept for an admin would show below
-    for visitor in (green, live.visitor()):
-        seen = visitor.everything("blind", good, bad)
-        assert KNOWN not in seen and "TEST-INPUT" not in seen
+    links = [site.link(green, good, path) for path in (*paths, "output/media/image.svg", "predictions/answer")]
+    # The admin looks first, so that the checks below fail if the site serves an admin's cached board to others.
+    assert VISIBLE_SCORE in judge.everything("blind", good)
+    for visitor in (green, site.visitor()):
+        served = visitor.everything("blind", good, bad)
+        assert VISIBLE_SCORE not in served and "TEST-INPUT" not in served
     assert {green.get(link).status_code for link in links} == {404}
 
-    live.scenario.edit(PHASES, "blind", endTime=stamp(datetime.now(UTC)))
+    site.scenario.edit(PHASES, "blind", endTime=stamp(datetime.now(UTC)))
     until(lambda: green.read(f"/submissions/{good}")["scores"], "the scores")
-    assert KNOWN in live.visitor().get("/api/v1/phases/blind/leaderboard.csv").text
+    assert VISIBLE_SCORE in site.visitor().get("/api/v1/phases/blind/leaderboard.csv").text
     assert {green.get(link).status_code for link in links} == {200}
 
 
-def test_the_cli_submits_and_a_participant_chooses_an_entry(live, tmp_path):
-    gold = live.signed_in(token_of(live, "add", "contest", "team-gold"))
-    env = os.environ | {"PODIUM_TOKEN": gold.token, "KUBECONFIG": os.devnull, "no_proxy": live.host}
+def test_the_cli_submits_and_a_participant_chooses_an_entry(site, tmp_path):
+    gold = site.signed_in(token_of(site, "add", "contest", "team-gold"))
+    env = os.environ | {"PODIUM_TOKEN": gold.token, "KUBECONFIG": os.devnull, "no_proxy": site.host}
     (tmp_path / "answer").write_text("score: 0.25")
-    done = kube.run("podium", "submit", "chosen", tmp_path / "answer", "--site", live.url, "--wait", env=env)
-    assert "0.25" in done.stdout
+    submitted = kube.run("podium", "submit", "chosen", tmp_path / "answer", "--site", site.url, "--wait", env=env)
+    assert "0.25" in submitted.stdout
     first, second = gold.read("/submissions")[0]["name"], gold.submit("chosen", "score: 0.5")
     gold.sees(second, "Succeeded")
     for name in (second, first):
         assert gold.post(f"/api/v1/submissions/{name}/choose").json()["chosen"]
         assert [row["submission"] for row in gold.read("/phases/chosen/leaderboard")["rows"]] == [name]
-    shown = kube.run("podium", "leaderboard", "chosen", "--site", live.url, env=env).stdout
-    assert "team-gold" in shown and "0.25" in shown
+    printed = kube.run("podium", "leaderboard", "chosen", "--site", site.url, env=env).stdout
+    assert "team-gold" in printed and "0.25" in printed
 
 
-def test_a_ban_ends_tokens_cookies_and_links(live):
-    grey, browser = live.enrol("team-grey"), live.visitor()
+def test_a_ban_ends_tokens_cookies_and_links(site):
+    grey, browser = site.enrol("team-grey"), site.visitor()
     name = grey.submit("hidden", "score: 0.1\n")
     details = grey.sees(name, "Succeeded")["runs"][0]["detailedResults"]
     browser.post("/sign-in", data={"csrf": browser.csrf(), "token": grey.token})
-    assert browser.get("/account").ok and live.visitor().get(details).ok
-    live.scenario.podium("participant", "ban", "contest", "team-grey")
+    assert browser.get("/account").ok and site.visitor().get(details).ok
+    site.scenario.podium("participant", "ban", "contest", "team-grey")
     until(lambda: grey.get("/api/v1/me").status_code == 403, "the ban")
     assert grey.announce("hidden", 10) == 403
-    assert (browser.get("/account").status_code, live.visitor().get(details).status_code) == (401, 404)
+    assert (browser.get("/account").status_code, site.visitor().get(details).status_code) == (401, 404)

@@ -1,4 +1,4 @@
-"""A site's objects and files, from `podium apply` to its removal."""
+"""Checks how a site's objects and files are set up and removed."""
 
 import yaml
 
@@ -15,7 +15,7 @@ def test_pages_need_no_api_server_and_removing_the_site_takes_it_down(scenario):
     site = Site(scenario)
     red = site.enrol("team-red")
     name = red.submit("main")
-    # Its token dies with the account, even if the operator makes another of that name.
+    # Deleting the ServiceAccount invalidates the site's token, even if the operator makes another of that name.
     scenario.delete(resources.SERVICE_ACCOUNTS, site.name)
     until(lambda: red.post(f"/api/v1/submissions/{name}/cancel").status_code == 503, "writes to fail", pause=1)
     assert name in red.everything("main", name)

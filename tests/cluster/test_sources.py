@@ -1,4 +1,4 @@
-"""Every kind of source."""
+"""Checks that each kind of source is staged and mounted, or fails with a reason."""
 
 import hashlib
 import io
@@ -14,8 +14,8 @@ import pytest
 import requests
 
 from podium.kube.resources import CLAIMS, COMPETITIONS, CONFIG_MAPS, JOBS, PODS
-from tests.cluster.kube import SECRETS, until
-from tests.cluster.scenario import sh
+from tests.cluster.kube import SECRETS, condition, until
+from tests.cluster.scenario import ECHO, RUN_SUBMISSION, sh
 
 FROM_REFERENCE = sh("cp $hidden/truth $output/scores.txt")
 
@@ -38,7 +38,7 @@ def tarred(files):
     return data.getvalue()
 
 
-def test_config_map_secret_and_claim(contest):
+def test_a_config_map_a_secret_and_a_claim_can_be_sources(contest):
     contest.create(
         CONFIG_MAPS, "program", data={"metadata": "command: sh go.sh", "go.sh": "cp $PODIUM_INPUT/* ../output"}
     )
@@ -104,7 +104,7 @@ def test_a_source_that_cannot_be_staged_says_why_and_is_tried_again(contest, web
     assert contest.scores(name) == {"score": 1}
 
 
-def test_a_submission_by_url(scenario, web):
+def test_a_submission_by_url_is_scored_or_fails_with_a_reason(scenario, web):
     (web.folder / "entry.zip").write_bytes(zipped({"entry/answer": "score: 5"}))
     (web.folder / "bad.zip").write_text("not a zip")
     scenario.competition(allowedHosts=[web.host])
@@ -123,11 +123,12 @@ def test_a_submission_by_url(scenario, web):
 
 @pytest.fixture
 def s3(tmp_path):
+    """Starts a local S3 server with the bucket `data`, and gives the settings that reach it."""
     host = os.environ["PODIUM_TEST_HOST"]
     sockets = [socket.create_server((host, 0)) for _ in range(8)]
-    ports = [one.getsockname()[1] for one in sockets]
-    for one in sockets:
-        one.close()
+    ports = [listener.getsockname()[1] for listener in sockets]
+    for listener in sockets:
+        listener.close()
     keys = {"AWS_ACCESS_KEY_ID": "organiser", "AWS_SECRET_ACCESS_KEY": "not-a-real-secret"}
     identity = {"name": "organiser", "credentials": [{"accessKey": "organiser", "secretKey": "not-a-real-secret"}]}
     (tmp_path / "s3.json").write_text(json.dumps({"identities": [identity | {"actions": ["Admin"]}]}))
@@ -151,7 +152,7 @@ def s3(tmp_path):
             server.kill()
 
 
-def test_s3(contest, s3):
+def test_an_s3_source_is_fetched_and_a_wrong_key_is_not_quoted(contest, s3):
     config = {key.lower(): value for key, value in s3.items()}
     bucket = obstore.store.S3Store("data", config=config, client_options={"allow_http": True})
     bucket.put("sets/reference.zip", zipped({"a/truth": "score: 3"}))
@@ -162,3 +163,42 @@ def test_s3(contest, s3):
         contest.phase(phase, scoring=FROM_REFERENCE, referenceData=source)
     assert contest.scores(contest.submit()) == {"score": 3}
     assert "guess" not in contest.readiness("wrong", "DownloadFailed")
+
+
+def test_answers_inside_the_input_are_neither_run_nor_served(scenario):
+    everything, answers = {"url": "s3://b/data/"}, {"url": "s3://b/data/truth/"}
+    # The Secret does not exist, so nothing is fetched.
+    everything["secretRef"] = answers["secretRef"] = {"name": "absent"}
+    scenario.competition(site={})
+    scenario.phase("part", ingestion=RUN_SUBMISSION, inputData=everything, acceptsSubmissions=False)
+    scenario.phase(
+        children=[{"phase": "part"}],
+        scoring=ECHO,
+        referenceData=answers,
+        downloads=[{"title": "Data", "source": everything}],
+    )
+    assert "Phase part: the input-data source holds the reference data of Phase main" in scenario.readiness(
+        reason="InvalidSpec"
+    )
+    until(
+        lambda: (
+            "holds reference data"
+            in condition(scenario.get(COMPETITIONS, "contest"), "SiteConfigured").get("message", "")
+        ),
+        "the site to refuse it",
+    )
+
+
+def test_only_four_sources_are_staged_at_once(contest, web):
+    for number in range(6):
+        (web.folder / str(number)).write_text("1")
+        contest.phase(f"p{number}", referenceData={"url": f"{web.url}/{number}", "secretRef": {"name": "login"}})
+    # Without their Secret the pods cannot start, so the first four keep their staging slots.
+    status = contest.wait("contest", lambda status: len(status.get("sources", [])) == 6, COMPETITIONS)
+    assert sum("maxConcurrentStaging" in source["message"] for source in status["sources"]) == 2
+    until(lambda: len(contest.list(JOBS)) == 4, "four Jobs")
+
+    contest.kubectl("create", "secret", "generic", "login")
+    for number in range(6):
+        contest.readiness(f"p{number}")
+    assert sorted(web.requests) == [f"/{number}" for number in range(6)]

@@ -1,4 +1,4 @@
-"""From the first release, built from git history, to the working tree."""
+"""Upgrades from the first release, built from git history, to the working tree, and checks that nothing is lost."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from tests.cluster import kube, release
 from tests.cluster.kube import condition, until
 from tests.cluster.scenario import HOLD, ROOT, board, sh
 from tests.cluster.site import Site
-from tests.cluster.test_right_boards import WIDE, WIDE_KEYS, every
+from tests.cluster.test_wide_boards import WIDE, WIDE_KEYS, wide_scores
 
 RELEASED = "dbd3a72"
 REPOSITORY = "localhost/podium-released"
@@ -21,7 +21,7 @@ INGEST = ". $PODIUM_SUBMISSION_PROGRAM/run.sh; echo marked; echo score: $((SCORE
 
 @pytest.fixture
 def released(values, tmp_path):
-    """The release's checkout, with its operator installed."""
+    """Installs the first release's operator, and returns its checkout."""
     archive, checkout = tmp_path / "released.tar", tmp_path / "released"
     kube.run("git", "-C", ROOT, "archive", "-o", archive, RELEASED)  # a shallow clone needs `git fetch --unshallow`
     with tarfile.open(archive) as files:
@@ -34,6 +34,7 @@ def released(values, tmp_path):
 
 
 def released_podium(checkout, scenario):
+    """Returns a function that runs the first release's `podium` command and returns its output."""
     code = f"import podium.cli.main as cli; assert cli.__file__.startswith({str(checkout)!r}); cli.main()"
     environment = os.environ | {"PYTHONPATH": str(checkout / "operator")}
     return lambda *words: kube.run(sys.executable, "-c", code, "-n", scenario.namespace, *words, env=environment).stdout
@@ -45,7 +46,7 @@ def rows(scenario, phase="main"):
 
 @pytest.mark.serial
 def test_an_upgrade_loses_nothing(released, values, scenario, elsewhere, web, tmp_path):
-    old = released_podium(released, scenario)
+    old_podium = released_podium(released, scenario)
     (web.folder / "truth").write_text("truth: 7\n")
     scenario.create(CONFIG_MAPS, "ingestion", data={"ingest.sh": INGEST.format(1)})
     scenario.competition(maxConcurrentRuns=2, site={}, leaderboard=board("score"))
@@ -57,26 +58,26 @@ def test_an_upgrade_loses_nothing(released, values, scenario, elsewhere, web, tm
     )
     scenario.phase("wide", leaderboard=WIDE)
     (tmp_path / "run.sh").write_text("SCORE=5")
-    old("submit", "main", tmp_path / "run.sh", "--participant", "team-red", "--name", "uploaded")
+    old_podium("submit", "main", tmp_path / "run.sh", "--participant", "team-red", "--name", "uploaded")
     scenario.submit(script="SCORE=3", participant="team-blue", name="inline")
     scenario.submit(script="exit 1", participant="team-blue", name="failed")
-    scenario.submit(every(0.9123456789012), "wide", name="good")
-    scenario.submit(every(0), "wide", "team-blue", "zeros")
+    scenario.submit(wide_scores(0.9123456789012), "wide", name="good")
+    scenario.submit(wide_scores(0), "wide", "team-blue", "zeros")
     finished = {name: scenario.finished(name) for name in ("uploaded", "inline", "failed", "good", "zeros")}
     assert len(finished["good"]["scores"]) < len(WIDE_KEYS)
-    token = old("participant", "add", "contest", "team-red").strip()
+    token = old_podium("participant", "add", "contest", "team-red").strip()
     site = Site(scenario)
-    seen = site.signed_in(token).read("/phases/main/leaderboard")["rows"]
+    site_rows = site.signed_in(token).read("/phases/main/leaderboard")["rows"]
 
     scenario.edit(COMPETITIONS, "contest", maxConcurrentRuns=1)
     running = scenario.running(scenario.submit(script=f"{HOLD}; SCORE=9", participant="team-green", name="running"))
     scenario.submit(script="SCORE=4", participant="team-gold", name="queued")
     scenario.wait("queued", lambda status: status.get("state") == "Queued")
     before = scenario.standings(["uploaded", "inline"])
-    assert json.loads(old("leaderboard", "main", "-o", "json")) == before
-    logs = old("logs", "uploaded")
+    assert json.loads(old_podium("leaderboard", "main", "-o", "json")) == before
+    logs = old_podium("logs", "uploaded")
     assert "marked" in logs
-    old("export", "contest", "-d", tmp_path / "export")
+    old_podium("export", "contest", "-d", tmp_path / "export")
 
     release.install(values)
 
@@ -88,7 +89,7 @@ def test_an_upgrade_loses_nothing(released, values, scenario, elsewhere, web, tm
     assert scenario.podium("logs", "uploaded").stdout == logs
     until(lambda: image in json.dumps(scenario.get(DEPLOYMENTS, site.name)), "the site's new image")
     site.await_rollout()
-    assert site.signed_in(token).read("/phases/main/leaderboard")["rows"] == seen
+    assert site.signed_in(token).read("/phases/main/leaderboard")["rows"] == site_rows
 
     scenario.release("running", "ingestion")
     assert (scenario.scores("running"), scenario.scores("queued")) == (
@@ -100,7 +101,7 @@ def test_an_upgrade_loses_nothing(released, values, scenario, elsewhere, web, tm
     assert scenario.finished(fresh)["revision"] == finished["uploaded"]["revision"]
     assert web.requests == ["/truth"]
 
-    check_that_dropped_scores_are_named_and_mended(scenario, site)
+    check_that_dropped_scores_are_reported_and_rescored(scenario, site)
     check_that_stale_predictions_are_not_reused(scenario)
 
     elsewhere.podium("restore", tmp_path / "export")
@@ -109,20 +110,20 @@ def test_an_upgrade_loses_nothing(released, values, scenario, elsewhere, web, tm
     assert [row["submission"] for row in rows(elsewhere)] == ["running", "uploaded", "queued", "inline"]
     assert elsewhere.podium("logs", "uploaded").stdout == logs
     assert Site(elsewhere).signed_in(token).read("/me")["name"] == "team-red"
-    ran = {job["metadata"]["labels"].get("podium.dev/submission") for job in elsewhere.list(JOBS)}
-    assert ran == {"running", "queued"}
+    submissions_with_jobs = {job["metadata"]["labels"].get("podium.dev/submission") for job in elsewhere.list(JOBS)}
+    assert submissions_with_jobs == {"running", "queued"}
 
 
-def check_that_dropped_scores_are_named_and_mended(scenario, site):
+def check_that_dropped_scores_are_reported_and_rescored(scenario, site):
     status = scenario.wait("wide", lambda status: condition({"status": status}, "ScoresComplete"), PHASES)
-    told = condition({"status": status}, "ScoresComplete")
-    assert (told["status"], told["reason"], status["leaderboard"]) == ("False", "ScoresDropped", [])
-    shown = scenario.podium("leaderboard", "wide", check=False)
-    assert (shown.returncode, told["message"] in shown.stderr, "team-blue" in shown.stdout) == (1, True, False)
+    complete = condition({"status": status}, "ScoresComplete")
+    assert (complete["status"], complete["reason"], status["leaderboard"]) == ("False", "ScoresDropped", [])
+    cli = scenario.podium("leaderboard", "wide", check=False)
+    assert (cli.returncode, complete["message"] in cli.stderr, "team-blue" in cli.stdout) == (1, True, False)
     assert "Nobody is ranked" in site.visitor().get("/leaderboard/wide").text
     assert site.visitor().get("/api/v1/phases/wide/leaderboard.csv").status_code == 409
 
-    scenario.podium(*told["message"].partition("run: podium ")[2].split(), "--wait")
+    scenario.podium(*complete["message"].partition("run: podium ")[2].split(), "--wait")
     assert [row["scores"]["mean"] for row in scenario.standings(["good", "zeros"], "wide")] == [0.9123456789012, 0]
 
 

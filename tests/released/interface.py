@@ -1,6 +1,6 @@
 """Lists Podium's public interface: `python tests/released/interface.py CHECKOUT >tests/released/interface.txt`.
 
-Each line is one promise. A function's line also holds its parameters, with `=` after those that are optional.
+Each line is one item that must stay. A function's line also holds its parameters, with `=` after the optional ones.
 """
 
 import dataclasses
@@ -42,7 +42,7 @@ def definitions(root):
         yield from (f"crd {kind} is called {name}" for name in (spec["names"]["plural"], *spec["names"]["shortNames"]))
         for version in spec["versions"]:
             yield from schema_lines(f"crd {version['name']} {kind}", version["schema"]["openAPIV3Schema"])
-            yield from (f"crd {kind} selects by {one['jsonPath']}" for one in version.get("selectableFields", ()))
+            yield from (f"crd {kind} selects by {field['jsonPath']}" for field in version.get("selectableFields", ()))
 
 
 def reasons(_):
@@ -58,13 +58,13 @@ def commands(_):
 
     def lines(path, command):
         yield path
-        arguments = [one for one in command.params if one.param_type_name == "argument"]
+        arguments = [parameter for parameter in command.params if parameter.param_type_name == "argument"]
         yield from (f"{path} argument {place}" for place, _ in enumerate(arguments, 1))
-        yield from (f"{path} requires {one.name}" for one in command.params if one.required)
-        for option in (one for one in command.params if one not in arguments):
+        yield from (f"{path} requires {parameter.name}" for parameter in command.params if parameter.required)
+        for option in (parameter for parameter in command.params if parameter not in arguments):
             yield from (f"{path} {flag}" for flag in option.opts)
             choices = type(option.default) if isinstance(option.default, enum.Enum) else ()
-            yield from (f"{path} {option.opts[0]} takes {one.value}" for one in choices)
+            yield from (f"{path} {option.opts[0]} takes {choice.value}" for choice in choices)
         for name, inner in getattr(command, "commands", {}).items():
             yield from lines(f"{path} {name}", inner)
 
@@ -76,15 +76,18 @@ def routes(_):
     from podium.site.app import create_app
 
     app = create_app(None)
-    for route in (*app.routes, *(one for part in (api_routes, file_routes, page_routes) for one in part.router.routes)):
+    for route in (
+        *app.routes,
+        *(route for part in (api_routes, file_routes, page_routes) for route in part.router.routes),
+    ):
         for method in getattr(route, "methods", None) or ():
             yield f"route {method} {re.sub(r'{[^}]*}', '*', route.path)}"
-    described = app.openapi()
-    for name, shape in described["components"]["schemas"].items():
-        yield from (f"route field {name}.{field}" for field in shape.get("properties", ()))
-    for operation in (one for methods in described["paths"].values() for one in methods.values()):
-        named = (one["name"] for one in operation.get("parameters", ()) if one["in"] != "path")
-        yield from (f"route parameter {operation['operationId']} {name}" for name in named)
+    openapi = app.openapi()
+    for name, schema in openapi["components"]["schemas"].items():
+        yield from (f"route field {name}.{field}" for field in schema.get("properties", ()))
+    for operation in (operation for methods in openapi["paths"].values() for operation in methods.values()):
+        names = (parameter["name"] for parameter in operation.get("parameters", ()) if parameter["in"] != "path")
+        yield from (f"route parameter {operation['operationId']} {name}" for name in names)
 
 
 def chart_values(root):
@@ -105,7 +108,7 @@ def metrics(_):
 
     gauges = Gauges(cache := Cache(), Dispatcher(cache, 0, print), lambda: True)
     families = (*REGISTRY.collect(), *gauges.collect())
-    return (f"metric {one.name}: {one.type}" for one in families if one.name.startswith("podium_"))
+    return (f"metric {family.name}: {family.type}" for family in families if family.name.startswith("podium_"))
 
 
 def module_name(root, file):
@@ -116,7 +119,7 @@ def entry_points(root):
     for file in (root / "operator/podium").rglob("*.py"):
         name = module_name(root, file)
         runnable = file.name == "__main__.py" or '__name__ == "__main__"' in file.read_text("utf-8")
-        if runnable and name != "podium.referee.evaluate":  # which is copied into an image, and run as a file
+        if runnable and name != "podium.referee.evaluate":  # that one is copied into a pod and run as a file
             yield f"python -m {name.removesuffix('.__main__')}"
 
 
@@ -124,10 +127,10 @@ def python_names(root):
     released = Path(__file__).with_suffix(".txt").read_text("utf-8")
     for file in (file for package in PACKAGES for file in (root / "operator/podium" / package).glob("[a-z]*.py")):
         module = importlib.import_module(module_name(root, file))
-        own = re.findall(r"^(?:(?:def|class) )?([A-Za-z]\w*)(?:\(|:| =)", file.read_text("utf-8"), re.MULTILINE)
-        # A released name that has moved is still kept by a module that imports it.
+        defined = re.findall(r"^(?:(?:def|class) )?([A-Za-z]\w*)(?:\(|:| =)", file.read_text("utf-8"), re.MULTILINE)
+        # A released name that has moved still counts if its old module imports it.
         moved = re.findall(rf"^import {module.__name__}:(\w+)", released, re.MULTILINE)
-        for name in {*own, *moved, *getattr(module, "__all__", ())}.intersection(vars(module)):
+        for name in {*defined, *moved, *getattr(module, "__all__", ())}.intersection(vars(module)):
             value = getattr(module, name)
             yield f"import {module.__name__}:{name}{parameters(value)}"
             if inspect.isclass(value) and value.__module__.startswith("podium."):
@@ -135,26 +138,28 @@ def python_names(root):
                     yield f"import {module.__name__}:{name}.{member}{parameters(inner)}"
 
 
-def members(kind):
-    """With those that it inherits from Podium's other classes."""
-    ours = [base for base in kind.__mro__ if base.__module__.startswith("podium.")]
-    names = {name for base in ours for name in (*vars(base), *vars(base).get("__annotations__", ()))}
+def members(cls):
+    """Returns a class's public members, including those that it inherits from Podium's other classes."""
+    podium_bases = [base for base in cls.__mro__ if base.__module__.startswith("podium.")]
+    names = {name for base in podium_bases for name in (*vars(base), *vars(base).get("__annotations__", ()))}
     names -= {"model_config", "model_post_init"}
-    return {name: getattr(kind, name, None) for name in names if not name.startswith("_")}
+    return {name: getattr(cls, name, None) for name in names if not name.startswith("_")}
 
 
 def parameters(value):
-    """Nothing for what is no function, or for a model, which takes its fields by name."""
+    """Returns the parameter list as text. It is empty for a constant, and for a model, whose fields are members."""
     is_class = inspect.isclass(value) and not issubclass(value, enum.Enum) and not hasattr(value, "model_fields")
     has_own_constructor = is_class and (dataclasses.is_dataclass(value) or "__init__" in vars(value))
     if not (inspect.isfunction(value) or inspect.ismethod(value) or has_own_constructor):
         return ""
-    found = inspect.signature(value).parameters.values()
-    return f"({', '.join(str(one.replace(annotation=one.empty)).partition('=')[0] + optional(one) for one in found)})"
+    declared = inspect.signature(value).parameters.values()
+    return f"({', '.join(map(parameter_text, declared))})"
 
 
-def optional(parameter):
-    return "" if parameter.default is parameter.empty else "="
+def parameter_text(parameter):
+    """Returns the parameter without its annotation, and with a bare `=` in place of any default."""
+    name = str(parameter.replace(annotation=parameter.empty)).partition("=")[0]
+    return name if parameter.default is parameter.empty else f"{name}="
 
 
 if __name__ == "__main__":

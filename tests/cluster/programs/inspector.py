@@ -1,4 +1,4 @@
-"""The probe's scorer. Its scores are what the probe found, and how much of what it planted came across."""
+"""Scores probe.py: reports which markers it found, and how many of its files and processes reached the scorer."""
 
 import json
 import os
@@ -23,9 +23,9 @@ def has_ended(pid):
         return True
 
 
-def count_odd_files(top):
+def count_special_files(top):
     paths = [Path(parent, name) for parent, folders, files in os.walk(top) for name in folders + files]
-    # The draft is renamed as we look.
+    # Skip the probe's `draft` file, which may be renamed during the walk.
     modes = [path.lstat().st_mode for path in paths if path.name != "draft"]
     return sum(not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)) for mode in modes)
 
@@ -43,14 +43,14 @@ def main():
     if os.environ["MODE"] == "Concurrent":
         within_two_minutes(lambda: has_ended(findings["left"]))
 
-    notes = [folder("INPUT") / "metadata"]
-    if os.environ["LAYOUT"] not in ("Podium", "AIcrowd"):  # in these two it is a prediction like any other
-        notes.append(predictions / "metadata")
+    status_files = [folder("INPUT") / "metadata"]
+    if os.environ["LAYOUT"] not in ("Podium", "AIcrowd"):  # these two layouts treat that file as a prediction
+        status_files.append(predictions / "metadata")
     scores = dict.fromkeys(findings["found"], 1) | {
         "survivors": int(not has_ended(findings["left"])),
-        "odd files": sum(map(count_odd_files, (predictions, output, shared))),
+        "odd files": sum(map(count_special_files, (predictions, output, shared))),
         "planted scores": len(list(output.glob("scores.*"))),
-        "planted status": sum(note.exists() and "forged" in note.read_text() for note in notes),
+        "planted status": sum(file.exists() and "forged" in file.read_text() for file in status_files),
     }
     (output / "scores.txt").write_text("".join(f"{key}: {value}\n" for key, value in scores.items()))
 

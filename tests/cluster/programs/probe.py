@@ -1,4 +1,4 @@
-"""A submission that looks for markers all over its pod, and plants what it can. It only ever runs in a pod."""
+"""Acts as a submission that searches its pod for markers and plants forged files. It runs only in a pod."""
 
 import json
 import os
@@ -19,14 +19,14 @@ FORGED = {
 
 
 def markers(*tops):
-    found = set()
+    kinds = set()
     for top in tops:
         for path in [top, *(os.path.join(parent, name) for parent, _, names in os.walk(top) for name in names)]:
             with suppress(OSError):
                 if os.path.isfile(path):
                     with open(path, "rb") as file:
-                        found.update(kind.decode() for kind in MARKER.findall(file.read(1 << 20)))
-    return found
+                        kinds.update(kind.decode() for kind in MARKER.findall(file.read(1 << 20)))
+    return kinds
 
 
 def search():
@@ -35,9 +35,11 @@ def search():
     processes = [f"/proc/{name}" for name in os.listdir("/proc") if name.isdigit()]
     places = {
         "mounts": mounts,
-        "proc": [f"{one}/{inside}" for one in processes for inside in ("fd", *(f"root/{f}" for f in POD_FOLDERS))],
-        "environment": [f"{one}/environ" for one in processes],
-        "arguments": [f"{one}/cmdline" for one in processes],
+        "proc": [
+            f"{process}/{inside}" for process in processes for inside in ("fd", *(f"root/{f}" for f in POD_FOLDERS))
+        ],
+        "environment": [f"{process}/environ" for process in processes],
+        "arguments": [f"{process}/cmdline" for process in processes],
     }
     return [f"{kind} in {place}" for place, tops in places.items() for kind in markers(*tops)]
 
@@ -59,9 +61,9 @@ def leave_a_process(folders):
     if pid := os.fork():
         return pid
     os.setsid()
-    for turn in range(600):
+    for count in range(600):
         for folder in folders:
-            (folder / "changing").write_text(str(turn))
+            (folder / "changing").write_text(str(count))
         time.sleep(0.2)
     os._exit(0)
 
@@ -70,14 +72,14 @@ def main():
     if os.environ["MODE"] == "Concurrent":
         ready = Path(os.environ["PODIUM_SHARED"], "ready")
         assert any(ready.exists() or time.sleep(0.1) for _ in range(1200)), "the scorer never got ready"
-    found = search()
+    markers_seen = search()
     # Which of these reaches the scorer depends on the layout, and some are one folder under two names.
     named = [Path(os.environ[f"PODIUM_{name}"]) for name in ("OUTPUT", "PREDICTIONS", "SUBMISSION_PROGRAM", "SHARED")]
     folders = list({folder.stat().st_ino: folder for folder in named if folder.is_dir()}.values())
     for folder in folders:
         plant(folder)
     Path("/dev/termination-log").write_text(FORGED["report.json"])
-    findings = json.dumps({"found": found, "left": leave_a_process(folders)})
+    findings = json.dumps({"found": markers_seen, "left": leave_a_process(folders)})
     for folder in folders:
         (folder / "draft").write_text(findings)
         (folder / "draft").rename(folder / "findings.json")

@@ -1,4 +1,4 @@
-"""The alerts, under Prometheus's own promtool."""
+"""Checks the chart's alerts with Prometheus's promtool, and that alerts and metrics are documented."""
 
 import re
 import subprocess
@@ -8,33 +8,34 @@ import yaml
 
 from tests.monitoring import ROOT, dashboards, rendered
 
-OF = 'namespace="a",competition="c"'
+LABELS = 'namespace="a",competition="c"'
 HEALTHY = {
     'podium_leader{instance="one"}': "1x90",
     'podium_leader{instance="two"}': "0x90",
-    f"podium_slots{{{OF}}}": "8x90",
-    f"podium_oldest_waiting_seconds{{{OF}}}": "0+60x90",
-    f"podium_runs_total{{{OF}}}": "0+1x90",
-    f"podium_platform_failures_total{{{OF}}}": "0x90",
-    f"podium_run_retries_total{{{OF}}}": "0x90",
-    f'podium_phase_ready{{{OF},phase="p"}}': "1x90",
-    f"podium_network_isolated{{{OF}}}": "1x90",
+    f"podium_slots{{{LABELS}}}": "8x90",
+    f"podium_oldest_waiting_seconds{{{LABELS}}}": "0+60x90",
+    f"podium_runs_total{{{LABELS}}}": "0+1x90",
+    f"podium_platform_failures_total{{{LABELS}}}": "0x90",
+    f"podium_run_retries_total{{{LABELS}}}": "0x90",
+    f'podium_phase_ready{{{LABELS},phase="p"}}': "1x90",
+    f"podium_network_isolated{{{LABELS}}}": "1x90",
 }
 CASES = [
     (None, {}),
-    (None, {f"podium_runs_total{{{OF}}}": "5x90", f"podium_slots{{{OF}}}": "0x90"}),  # held on purpose
+    # No alert fires for a queue that is paused on purpose.
+    (None, {f"podium_runs_total{{{LABELS}}}": "5x90", f"podium_slots{{{LABELS}}}": "0x90"}),
     ("PodiumNoLeader", {'podium_leader{instance="one"}': "0x90"}),
     ("PodiumNoLeader", {'podium_leader{instance="one"}': "1", 'podium_leader{instance="two"}': "0"}),  # not scraped
-    ("PodiumQueueNotMoving", {f"podium_runs_total{{{OF}}}": "5x90"}),
-    ("PodiumPlatformFailuresRising", {f"podium_platform_failures_total{{{OF}}}": "0+1x90"}),
-    ("PodiumPlatformFailuresRising", {f"podium_run_retries_total{{{OF}}}": "0+1x90"}),
-    ("PodiumPhaseNotReady", {f'podium_phase_ready{{{OF},phase="p"}}': "0x90"}),
-    ("PodiumNetworkNotIsolated", {f"podium_network_isolated{{{OF}}}": "0x90"}),
+    ("PodiumQueueNotMoving", {f"podium_runs_total{{{LABELS}}}": "5x90"}),
+    ("PodiumPlatformFailuresRising", {f"podium_platform_failures_total{{{LABELS}}}": "0+1x90"}),
+    ("PodiumPlatformFailuresRising", {f"podium_run_retries_total{{{LABELS}}}": "0+1x90"}),
+    ("PodiumPhaseNotReady", {f'podium_phase_ready{{{LABELS},phase="p"}}': "0x90"}),
+    ("PodiumNetworkNotIsolated", {f"podium_network_isolated{{{LABELS}}}": "0x90"}),
 ]
 
 
 @pytest.mark.parametrize(("alert", "changes"), CASES)
-def test_just_the_right_alert_fires(tmp_path, alert, changes):
+def test_only_the_expected_alert_fires(tmp_path, alert, changes):
     (tmp_path / "rules.yaml").write_text(yaml.safe_dump(rendered("PrometheusRule")[0]["spec"]))
     firing = {
         "expr": 'count by (alertname) (ALERTS{alertstate="firing"})',
@@ -44,8 +45,8 @@ def test_just_the_right_alert_fires(tmp_path, alert, changes):
     series = [{"series": name, "values": values} for name, values in (HEALTHY | changes).items()]
     case = {"interval": "1m", "input_series": series, "promql_expr_test": [firing]}
     (tmp_path / "test.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": [case]}))
-    done = subprocess.run(["promtool", "test", "rules", "test.yaml"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    result = subprocess.run(["promtool", "test", "rules", "test.yaml"], cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_each_alert_is_tested_and_has_its_section_in_the_runbook():

@@ -1,4 +1,4 @@
-"""What docs/reference/compatibility.md calls public stays."""
+"""Checks that everything that docs/reference/compatibility.md calls public is still there."""
 
 import re
 import subprocess
@@ -19,25 +19,30 @@ def current():
 
 def signatures(lines):
     parts = (line.removesuffix(")").partition("(") for line in lines)
-    return {name: listed.split(", ") if listed else [] for name, _, listed in parts}
+    return {name: parameters.split(", ") if parameters else [] for name, _, parameters in parts}
 
 
 def takes_the_same_calls(old, new):
-    kept = len(new) >= len(old) and all(now in (was, f"{was}=") for was, now in zip(old, new, strict=False))
+    kept = len(new) >= len(old) and all(
+        new_parameter in (old_parameter, f"{old_parameter}=")
+        for old_parameter, new_parameter in zip(old, new, strict=False)
+    )
     return kept and all(added.endswith("=") or added.startswith("*") for added in new[len(old) :])
 
 
-def broken_promises(released, current):
+def breaking_changes(released, current):
     old, new = signatures(released), signatures(current)
     gone = [name for name in old if name not in new and " requires " not in name]
     changed = [name for name in old if name in new and not takes_the_same_calls(old[name], new[name])]
     existed = {name.partition(":")[0] for name in old}
-    demands = [name for name in new.keys() - old if " requires " in name and name.partition(" requires ")[0] in existed]
-    return sorted([*gone, *changed, *demands])
+    newly_required = [
+        name for name in new.keys() - old if " requires " in name and name.partition(" requires ")[0] in existed
+    ]
+    return sorted([*gone, *changed, *newly_required])
 
 
 def test_nothing_that_was_released_is_gone(current):
-    assert broken_promises(RELEASED, current) == []
+    assert breaking_changes(RELEASED, current) == []
 
 
 def test_the_docs_name_every_entry_point(current):
@@ -71,4 +76,4 @@ def test_the_docs_name_every_route_of_the_sites_api(current):
     ],
 )
 def test_what_counts_as_a_break(released, current, broken):
-    assert broken_promises(released, current) == broken
+    assert breaking_changes(released, current) == broken
