@@ -1,43 +1,262 @@
-"""One spec for each CEL rule of the CRDs that applies on creation: kind, spec, and the rule's message."""
+"""Lists a case for each CEL rule and list key of the CRDs that applies on creation.
 
-SCORING = {"command": ["true"]}
+The offline check (tests/unit/bundles/test_validate.py) and a real API server (tests/cluster/test_api.py) get the same
+cases. Both must refuse the same manifests with the same message, and accept the near misses.
+"""
+
+from dataclasses import dataclass
+
+PROGRAM = {"command": ["true"]}
+SHA256 = "0" * 64
 FILES = {"files": {"a": "1"}}
-URL = "https://example.org/a.zip"
+URL = {"url": "https://example.org/a.zip"}
+UPLOAD = {"upload": SHA256}
+CHILDREN = [{"phase": "a"}]
+NOON = "2030-01-01T12:00:00Z"
 
 
-def phase(message, **spec):
-    whole = {"competition": "contest", "scoring": SCORING} | spec
-    return "Phase", {key: value for key, value in whole.items() if value is not None}, message
+@dataclass(frozen=True)
+class RuleCase:
+    """Holds manifests that break only this CEL rule, and near misses that break none."""
+
+    message: str
+    expression: str  # A test compares it with the CRD's, so whoever changes the rule has to review this case.
+    refused: list[dict]
+    accepted: list[dict]
 
 
-def computed(message, function, weights=None, **column):
-    formula = {"function": function, "of": ["a"]} | ({"weights": weights} if weights else {})
-    return phase(message, leaderboard={"columns": [{"name": "a"}, {"name": "b", "computed": formula, **column}]})
+@dataclass(frozen=True)
+class ListKeyCase:
+    """Holds manifests that repeat a key in one list, and near misses that do not."""
+
+    message: str
+    refused: list[dict]
+    accepted: list[dict]
 
 
-INVALID = [
-    phase("a Phase needs scoring, or children", scoring=None),
-    phase("Concurrent mode needs ingestion or submissionProgram", mode="Concurrent"),
-    phase("to accept code, set ingestion or submissionProgram", accepts="Code"),
-    phase("endTime must be after startTime", startTime="2030-01-02T00:00:00Z", endTime="2030-01-01T00:00:00Z"),
-    phase(
-        "a parent only scores: put ingestion, submissionProgram and inputData on its children",
-        children=[{"phase": "a"}],
-        ingestion=SCORING,
+def manifest(kind, spec, name="one"):
+    return {"apiVersion": "podium.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+
+
+def competition(name="one", **spec):
+    return manifest("Competition", spec, name)
+
+
+def phase(name="one", **spec):
+    return manifest("Phase", {"competition": "contest", "scoring": PROGRAM} | spec, name)
+
+
+def submission(source, name="one"):
+    return manifest("Submission", {"phase": "a", "participant": "a", "source": source}, name)
+
+
+def participant(*members, name="one"):
+    spec = {"competition": "contest", "members": [{"name": member, "tokenHash": SHA256} for member in members]}
+    return manifest("Participant", spec, name)
+
+
+def board(*columns, **fields):
+    return phase(leaderboard={"columns": [{"name": "a"}, *columns], **fields})
+
+
+def computed(function, weights=None, **column):
+    formula = {"function": function, "of": ["a"]} | ({} if weights is None else {"weights": weights})
+    return board({"name": "b", "computed": formula, **column})
+
+
+def page(name="a", **fields):
+    return {"name": name, **fields}
+
+
+def download(**fields):
+    return phase(downloads=[{"title": "Kit", **fields}])
+
+
+def in_every_place(source):
+    """Returns one manifest for each field that takes an organiser's source."""
+    return [
+        *(phase(**{field: source}) for field in ("inputData", "referenceData")),
+        *(phase(**{role: PROGRAM | {"source": source}}) for role in ("ingestion", "scoring")),
+        download(source=source),
+        *(competition(**{field: source}) for field in ("logo", "assets")),
+        competition(pages=[page(source=source)]),
+    ]
+
+
+def of_every_kind(name):
+    return [competition(name), phase(name), submission(FILES, name), participant(name=name)]
+
+
+RULES = [
+    RuleCase(
+        "a name has at most 63 characters",
+        "size(self.metadata.name) <= 63",
+        of_every_kind("x" * 64),
+        of_every_kind("x" * 63),
     ),
-    phase("set command or evaluator, not both", layout="AIcrowd", scoring=SCORING | {"evaluator": {}}),
-    phase("set file, packages, or both", scoring=SCORING | {"requirements": {}}),
-    phase("sortBy must name a column", leaderboard={"columns": [{"name": "a"}], "sortBy": "b"}),
-    computed("Min and Max take no weights", "Min", [1]),
-    computed("give one weight for each column in `of`", "Mean", [1, 2]),
-    computed("a computed column has no score or phase", "Mean", score="a"),
-    phase("set exactly one of files, url, upload, configMap, secret, claim", referenceData=FILES | {"url": URL}),
-    phase("secretRef goes with url", referenceData=FILES | {"secretRef": {"name": "a"}}),
-    phase("fromCompetition goes with upload", referenceData={"url": URL, "fromCompetition": "last-year"}),
-    phase("set url or source", downloads=[{"title": "Kit"}]),
-    phase("path goes with url or upload", downloads=[{"title": "Kit", "source": FILES | {"path": "a"}}]),
-    ("Competition", {"pages": [{"name": "a", "content": "", "source": FILES}]}, "set content or source"),
-    ("Competition", {"pages": [{"name": "a", "source": FILES | {"sha256": "0" * 64}}]}, "sha256 goes with url"),
-    ("Competition", {"logo": FILES | {"filename": "a"}}, "filename goes with url or upload"),
-    ("Submission", {"phase": "a", "participant": "a", "source": {}}, "set exactly one of files, url, upload"),
+    RuleCase(
+        "a Phase needs scoring, or children",
+        "has(self.scoring) || (has(self.children) && size(self.children) > 0)",
+        [phase(scoring=None), phase(scoring=None, children=[])],
+        [phase(), phase(children=[]), phase(scoring=None, children=CHILDREN)],
+    ),
+    RuleCase(
+        "Concurrent mode needs ingestion or submissionProgram",
+        "self.mode != 'Concurrent' || has(self.ingestion) || has(self.submissionProgram)",
+        [phase(mode="Concurrent"), phase(mode="Concurrent", children=CHILDREN)],
+        [phase(mode="Concurrent", ingestion=PROGRAM), phase(mode="Concurrent", submissionProgram={})],
+    ),
+    RuleCase(
+        "to accept code, set ingestion or submissionProgram",
+        "!has(self.accepts) || self.accepts == 'Results' || has(self.ingestion) || has(self.submissionProgram) || "
+        "(has(self.children) && size(self.children) > 0)",
+        [phase(accepts="Code"), phase(accepts="Either", children=[])],
+        [
+            phase(accepts="Results"),
+            phase(accepts="Code", ingestion=PROGRAM),
+            phase(accepts="Either", submissionProgram={}),
+            phase(accepts="Code", children=CHILDREN),
+        ],
+    ),
+    RuleCase(
+        "endTime must be after startTime",
+        "!has(self.startTime) || !has(self.endTime) || self.startTime < self.endTime",
+        [phase(startTime=NOON, endTime=end) for end in ("2030-01-01T11:59:59Z", NOON, "2030-01-01T13:00:00+02:00")],
+        [
+            phase(startTime=NOON),
+            phase(endTime=NOON),
+            *(phase(startTime=NOON, endTime=end) for end in ("2030-01-01T12:00:00.5Z", "2030-01-01T11:00:00-02:00")),
+        ],
+    ),
+    RuleCase(
+        "a parent only scores: put ingestion, submissionProgram and inputData on its children",
+        "!(has(self.children) && size(self.children) > 0) || !(has(self.ingestion) || has(self.submissionProgram) "
+        "|| has(self.inputData))",
+        [
+            phase(children=CHILDREN, ingestion=PROGRAM),
+            phase(children=CHILDREN, submissionProgram={}),
+            phase(children=CHILDREN, inputData=FILES),
+        ],
+        [phase(children=CHILDREN, referenceData=FILES), phase(children=[], ingestion=PROGRAM, inputData=FILES)],
+    ),
+    RuleCase(
+        "set command or evaluator, not both",
+        "!(has(self.command) && has(self.evaluator))",
+        [phase(layout="AIcrowd", scoring=PROGRAM | {"evaluator": {}})],
+        [phase(layout="AIcrowd", scoring={"source": URL, "evaluator": {}})],
+    ),
+    RuleCase(
+        "set file, packages, or both",
+        "has(self.file) || has(self.packages)",
+        [
+            phase(scoring=PROGRAM | {"requirements": {}}),
+            phase(ingestion=PROGRAM | {"requirements": {"ignorePins": True}}),
+            phase(submissionProgram={"requirements": {}}),
+        ],
+        [
+            phase(scoring=PROGRAM | {"source": URL, "requirements": requirements})
+            for requirements in ({"file": "a.txt"}, {"packages": []}, {"file": "a.txt", "packages": ["numpy"]})
+        ],
+    ),
+    RuleCase(
+        "sortBy must name a column",
+        "!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)",
+        [board(sortBy="b"), competition(leaderboard={"columns": [{"name": "a", "score": "b"}], "sortBy": "b"})],
+        [board(), board({"name": "b"}, sortBy="b")],
+    ),
+    RuleCase(
+        "Min and Max take no weights",
+        "!has(self.weights) || !(self.function in ['Min', 'Max'])",
+        [computed("Min", [1]), computed("Max", [1])],
+        [computed("Min"), computed("Sum", [1])],
+    ),
+    RuleCase(
+        "give one weight for each column in `of`",
+        "!has(self.weights) || size(self.weights) == size(self.of)",
+        [computed("Mean", [1, 2]), computed("Mean", [])],
+        [computed("Mean"), computed("Mean", [0.5])],
+    ),
+    RuleCase(
+        "a computed column has no score or phase",
+        "!has(self.computed) || !(has(self.score) || has(self.phase))",
+        [computed("Mean", score="a"), computed("Mean", phase="a")],
+        [
+            computed("Mean", label="a"),
+            phase(children=CHILDREN, leaderboard={"columns": [{"name": "b", "score": "a", "phase": "a"}]}),
+        ],
+    ),
+    RuleCase(
+        "set exactly one of files, url, upload, configMap, secret, claim",
+        "[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), "
+        "has(self.claim)].exists_one(set, set)",
+        [*in_every_place(FILES | URL), phase(inputData={})],
+        [phase(inputData={origin: {"name": "a"}}) for origin in ("configMap", "secret", "claim")],
+    ),
+    RuleCase(
+        "set exactly one of files, url, upload",
+        "[has(self.files), has(self.url), has(self.upload)].exists_one(set, set)",
+        [submission({}), submission(URL | UPLOAD)],
+        [submission(source) for source in (FILES, URL, UPLOAD)],
+    ),
+    RuleCase(
+        "sha256 goes with url",
+        "!has(self.sha256) || has(self.url)",
+        [*in_every_place(UPLOAD | {"sha256": SHA256}), submission(FILES | {"sha256": SHA256})],
+        [*in_every_place(URL | {"sha256": SHA256}), submission(URL | {"sha256": SHA256})],
+    ),
+    RuleCase(
+        "filename goes with url or upload",
+        "!has(self.filename) || has(self.url) || has(self.upload)",
+        [competition(logo=FILES | {"filename": "a"}), submission(FILES | {"filename": "a"})],
+        [competition(logo=URL | {"filename": "a"}), submission(UPLOAD | {"filename": "a"})],
+    ),
+    RuleCase(
+        "secretRef goes with url",
+        "!has(self.secretRef) || has(self.url)",
+        [phase(referenceData=UPLOAD | {"secretRef": {"name": "a"}})],
+        [phase(referenceData=URL | {"secretRef": {"name": "a"}})],
+    ),
+    RuleCase(
+        "fromCompetition goes with upload",
+        "!has(self.fromCompetition) || has(self.upload)",
+        [phase(referenceData=URL | {"fromCompetition": "last-year"})],
+        [phase(referenceData=UPLOAD | {"fromCompetition": "last-year"})],
+    ),
+    RuleCase(
+        "path goes with url or upload",
+        "!has(self.path) || has(self.url) || has(self.upload)",
+        [download(source=FILES | {"path": "a"}), download(source={"claim": {"name": "a"}, "path": "a"})],
+        [
+            download(source=source)
+            for source in (URL | {"path": "a"}, UPLOAD | {"path": "a"}, {"claim": {"name": "a", "path": "a"}})
+        ],
+    ),
+    RuleCase(
+        "set url or source",
+        "has(self.url) != has(self.source)",
+        [download(), download(source=FILES, **URL)],
+        [download(**URL), download(source=FILES)],
+    ),
+    RuleCase(
+        "set content or source",
+        "has(self.content) != has(self.source)",
+        [competition(pages=[page()]), competition(pages=[page(content="", source=FILES)])],
+        [competition(pages=[page(content="")]), competition(pages=[page(source=FILES)])],
+    ),
 ]
+
+# The cases for lists whose entries must differ in a key, by the list's field. The API server words this error itself.
+LIST_KEYS = {
+    "children": ListKeyCase(
+        "two entries have the phase 'a'",
+        [phase(children=[{"phase": "a"}, {"phase": "a", "folder": "b"}])],
+        [phase(children=[{"phase": "a"}, {"phase": "b"}])],
+    ),
+    "pages": ListKeyCase(
+        "two entries have the name 'a'",
+        [competition(pages=[page(content="1"), page(content="2")])],
+        [competition(pages=[page(content="1"), page("b", content="1")])],
+    ),
+    "members": ListKeyCase("two entries have the name 'a'", [participant("a", "a")], [participant("a", "A")]),
+    "columns": ListKeyCase("two columns have one name", [board({"name": "a"})], [board({"name": "A"})]),
+}

@@ -1,12 +1,16 @@
-"""The CRDs, as kubectl shows them."""
+"""Checks the CRDs on a real API server: what kubectl shows, what is refused, and what the operator tolerates."""
+
+import json
 
 import pytest
 
-from podium.kube.resources import COMPETITIONS, PHASES, SUBMISSIONS
+from podium.kube.resources import COMPETITIONS, PARTICIPANTS, PHASES, SUBMISSIONS
 from tests.cluster import kube
 from tests.cluster.kube import Refused, until
 from tests.cluster.scenario import ECHO, board
-from tests.invalid_specs import INVALID
+from tests.invalid_specs import LIST_KEYS, RULES
+
+RESOURCES = {resource.kind: resource for resource in (COMPETITIONS, PHASES, SUBMISSIONS, PARTICIPANTS)}
 
 
 def test_kubectl_explains_lists_and_waits(contest):
@@ -28,17 +32,33 @@ def test_kubectl_explains_lists_and_waits(contest):
     assert contest.get(PHASES, "main")["status"]["observedGeneration"] == 1
 
 
-def test_the_api_server_refuses_what_cannot_work(scenario):
-    resources = {resource.kind: resource for resource in (COMPETITIONS, PHASES, SUBMISSIONS)}
-    for kind, spec, message in INVALID:
-        with pytest.raises(Refused, match=message):
-            scenario.create(resources[kind], "one", spec=spec)
-    for spec, complaint in [
-        ({"children": [{"phase": "a"}, {"phase": "a"}]}, "Duplicate"),
-        ({"name": "x" * 64}, "at most 63 characters"),
-    ]:
-        with pytest.raises(Refused, match=complaint):
-            scenario.phase(**spec)
+def refusals(scenario, manifest):
+    """Returns each reason that the API server gives for refusing a dry run of the manifest."""
+    path = RESOURCES[manifest["kind"]].path(scenario.namespace)
+    try:
+        kube.request("POST", path, manifest, dryRun="All")
+    except Refused as refused:
+        return [cause["message"] for cause in json.loads(str(refused))["details"]["causes"]]
+    return []
+
+
+def test_the_api_server_agrees_with_the_offline_check_on_every_rule(scenario):
+    for case in RULES:
+        for manifest in case.refused:
+            assert [reason.endswith(f": {case.message}") for reason in refusals(scenario, manifest)] == [True], manifest
+        for manifest in case.accepted:
+            assert refusals(scenario, manifest) == [], manifest
+
+
+def test_the_api_server_agrees_with_the_offline_check_on_repeated_list_keys(scenario):
+    for case in LIST_KEYS.values():
+        for manifest in case.refused:
+            assert [reason.startswith("Duplicate value") for reason in refusals(scenario, manifest)] == [True], manifest
+        for manifest in case.accepted:
+            assert refusals(scenario, manifest) == [], manifest
+
+
+def test_a_submission_cannot_name_an_organisers_source_or_be_changed(scenario):
     for source in ({"secret": {"name": "truth"}}, {"configMap": {"name": "truth"}}, {"url": "s3://bucket/truth"}):
         with pytest.raises(Refused, match="source"):
             scenario.submit(source=source)
@@ -67,7 +87,7 @@ def test_objects_may_come_in_any_order(scenario):
 def test_a_submission_gives_up_on_a_missing_phase(scenario):
     name = scenario.submit(phase="misspelt")
     conditions = scenario.wait(name, lambda status: status["state"] == "Pending")["conditions"]
-    long_ago = [one | {"lastTransitionTime": "2020-01-01T00:00:00Z"} for one in conditions]
+    long_ago = [condition | {"lastTransitionTime": "2020-01-01T00:00:00Z"} for condition in conditions]
     scenario.edit_status(SUBMISSIONS, name, conditions=long_ago)
     assert "Phase misspelt does not exist" in scenario.failure(name, "PhaseNotFound")
 

@@ -97,6 +97,8 @@ class Leaderboard(Model):
     def _names_resolve(self) -> Self:
         if len({column.name for column in self.columns}) < len(self.columns):
             raise ValueError("two columns have one name")
+        if self.sort_by and all(column.name != self.sort_by for column in self.columns):
+            raise ValueError(f"sortBy must name a column, and there is no column {self.sort_by!r}")
         self.needed_for([column.name for column in self.columns] + self.sort_names)
         return self
 

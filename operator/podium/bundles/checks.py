@@ -2,100 +2,82 @@
 
 import json
 from collections.abc import Callable, Iterator
+from typing import cast
 
 from pydantic import ValidationError
 
 from podium.api.common import Model, Object
-from podium.api.competition import Competition, CompetitionSpec, Volume
-from podium.api.participant import Participant, ParticipantSpec
-from podium.api.phase import Phase, PhaseSpec
+from podium.api.competition import Competition, Volume
+from podium.api.crds import KINDS
+from podium.api.phase import Phase
 from podium.api.problems import problems
-from podium.api.submission import Submission, SubmissionSpec
+from podium.api.submission import Submission
 from podium.bundles import limits
-from podium.bundles.dates import time_in
+from podium.bundles.crd_rules import broken_rules
 from podium.bundles.model import Imported
-from podium.bundles.objects import PROGRAMS
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
 from podium.rules.readiness import resolve
 
-_MODELS: dict[str, type[Object]] = {
-    "Competition": Competition,
-    "Phase": Phase,
-    "Submission": Submission,
-    "Participant": Participant,
-}
-_SPECS: dict[str, type[Model]] = {
-    "Competition": CompetitionSpec,
-    "Phase": PhaseSpec,
-    "Submission": SubmissionSpec,
-    "Participant": ParticipantSpec,
-}
-_GOES_WITH = {
-    "sha256": ("url",),
-    "secretRef": ("url",),
-    "fromCompetition": ("upload",),
-    "filename": ("url", "upload"),
-    "path": ("url", "upload"),
-}
-_REMEDIES = {
+_MODELS = {model.__name__: model for model in KINDS}
+_SPECS = {kind: cast(type[Model], model.model_fields["spec"].annotation) for kind, model in _MODELS.items()}
+# What to say in place of these messages of pydantic's.
+_REWORDED = {
     "Extra inputs are not permitted": "There is no such field. Check its spelling and indentation",
     "Field required": "This field is missing. Add it",
+    "String should have at most 63 characters": "a name has at most 63 characters",
 }
+
+# Each object's model, by kind and name. It is None for an object that does not parse, a ConfigMap and a Secret.
+_Parsed = dict[tuple[str, str], Object | None]
 
 
 def fields_of(kind: str) -> set[str]:
+    """Returns the fields of this kind's spec, as a manifest spells them."""
     spec = _SPECS.get(kind)
     return {field.alias or name for name, field in spec.model_fields.items()} if spec else set()
 
 
 def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
-    parsed: dict[tuple[str, str], Object | None] = {}
-    for found in imported.objects:
-        kind, name = found["kind"], found["metadata"]["name"]
+    """Reports what is wrong with each object, and then with the references between them."""
+    parsed: _Parsed = {}
+    for manifest in imported.objects:
+        kind, name = manifest["kind"], manifest["metadata"]["name"]
         faults = [("", "It is defined twice. Rename or remove one.")] if (kind, name) in parsed else []
-        faults += limits.faults(found)
-        parsed[kind, name] = None
-        if kind in _MODELS:
-            meta = {
-                key: found["metadata"][key] for key in ("name", "labels", "annotations") if key in found["metadata"]
-            }
-            body = {key: value for key, value in found.items() if key not in ("apiVersion", "kind")}
-            try:
-                text = json.dumps(body | {"metadata": meta}, default=str)
-                parsed[kind, name] = _MODELS[kind].model_validate_json(text, strict=True, extra="forbid", by_name=False)
-            except ValidationError as error:
-                faults += [(where, f"{_REMEDIES.get(what, what)}.") for where, what in problems(error)]
-            faults += _broken_rules(kind, found["spec"])
-        for where, what in faults:
-            imported.error(file_of(found), f"{kind}/{name} {where}".strip(), what)
+        parsed[kind, name], schema_faults = _parse(manifest) if kind in _MODELS else (None, [])
+        for field, message in faults + limits.faults(manifest) + schema_faults:
+            imported.error(file_of(manifest), f"{kind}/{name} {field}".strip(), message)
 
-    phases = {
-        name: found if isinstance(found, Phase) else None for (kind, name), found in parsed.items() if kind == "Phase"
-    }
-    for found in imported.objects:
-        file, model = file_of(found), parsed[found["kind"], found["metadata"]["name"]]
-        key = f"{found['kind']}/{found['metadata']['name']}"
+    for manifest in imported.objects:
+        file, model = file_of(manifest), parsed[manifest["kind"], manifest["metadata"]["name"]]
+        key = f"{manifest['kind']}/{manifest['metadata']['name']}"
         for kind, name in _references(model):
             if (kind, name) not in parsed:
                 imported.warn(file, key, f"{kind} {name} is not among these objects, so it must exist in the cluster.")
-        if not isinstance(model, Phase) or not (model.spec.scoring or model.spec.children):
-            continue
-        competition = parsed.get(("Competition", model.spec.competition))
-        if any(phases.get(child.phase, model) is None for child in model.spec.children):
-            continue
-        if not isinstance(competition, Competition):
-            competition = Competition.model_validate({"metadata": {"name": model.spec.competition}})
-        try:
-            claim = competition.spec.storage.existing_claim or "own-volume"
-            resolve(model, competition, phases, "runtime", Volume(claim_name=claim, uid=""))
-        except Failure as failure:
-            whole = ("Competition", model.spec.competition) in parsed
-            report = imported.warn if failure.reason == Reason.CHILD_NOT_FOUND and not whole else imported.error
+        if isinstance(model, Phase) and (failure := _readiness_failure(model, parsed)):
+            # Without its Competition this is only part of one, so a missing child may be in the cluster.
+            is_partial = ("Competition", model.spec.competition) not in parsed
+            report = imported.warn if failure.reason == Reason.CHILD_NOT_FOUND and is_partial else imported.error
             report(file, key, failure.message)
 
 
+def _parse(manifest: Json) -> tuple[Object | None, list[tuple[str, str]]]:
+    """Returns the model, if the manifest parses, and each fault as (the field, what is wrong)."""
+    kind = manifest["kind"]
+    metadata = {key: value for key, value in manifest["metadata"].items() if key in ("name", "labels", "annotations")}
+    body = {key: value for key, value in manifest.items() if key not in ("apiVersion", "kind")}
+    model, faults = None, []
+    try:
+        text = json.dumps(body | {"metadata": metadata}, default=str)
+        model = _MODELS[kind].model_validate_json(text, strict=True, extra="forbid", by_name=False)
+    except ValidationError as error:
+        faults = problems(error)
+    faults += broken_rules(_SPECS[kind], manifest["spec"], "spec")
+    return model, [(field, f"{_REWORDED.get(message, message)}.") for field, message in faults]
+
+
 def _references(model: Object | None) -> Iterator[tuple[str, str]]:
+    """Yields the kind and name of each object that this one needs."""
     if isinstance(model, Submission):
         yield "Phase", model.spec.phase
     if isinstance(model, Phase):
@@ -108,72 +90,20 @@ def _references(model: Object | None) -> Iterator[tuple[str, str]]:
                     yield kind, named.name
 
 
-def _broken_rules(kind: str, spec: Json) -> list[tuple[str, str]]:
-    """The CRDs' CEL rules that the models do not check. They work on the manifest, so a type error hides none."""
-    rules: list[tuple[object, str, str]] = []
-    sources = {key: _map(spec, key) for key in ("source", "inputData", "referenceData", "logo", "assets")}
-    for listed_in, other in (("pages", "content"), ("downloads", "url")):
-        for index, item in enumerate(_maps(spec, listed_in)):
-            sources[f"{listed_in}[{index}].source"] = _map(item, "source")
-            rules.append(((other in item) == ("source" in item), f"{listed_in}[{index}]", f"Set {other} or source."))
-    for role in PROGRAMS:
-        program = _map(spec, role)
-        sources[f"{role}.source"] = _map(program, "source")
-        listed = _map(program, "requirements").keys() & {"file", "packages"}
-        rules += [
-            ("requirements" in program and not listed, f"{role}.requirements", "Set file, packages, or both."),
-            ("command" in program and "evaluator" in program, role, "Set command or evaluator, not both."),
-        ]
-    for where, source in sources.items():
-        for key, origins in _GOES_WITH.items():
-            alone = key in source and not source.keys() & origins
-            rules.append((alone, f"{where}.{key}", f"It goes with {' or '.join(origins)}. Remove it."))
-    for index, column in enumerate(_maps(_map(spec, "leaderboard"), "columns")):
-        where, computed = f"leaderboard.columns[{index}]", _map(column, "computed")
-        rules += [
-            (computed and column.keys() & {"score", "phase"}, where, "A computed column has no score or phase."),
-            (
-                "weights" in computed and computed.get("function") in ("Min", "Max"),
-                where,
-                "Min and Max take no weights.",
-            ),
-        ]
-    if kind == "Phase":
-        rules += _phase_rules(spec)
-    return [(f"spec.{where}".rstrip("."), message) for broken, where, message in rules if broken]
-
-
-def _phase_rules(spec: Json) -> list[tuple[object, str, str]]:
-    children = [str(child.get("phase")) for child in _maps(spec, "children")]
-    runs_code = "ingestion" in spec or "submissionProgram" in spec
-    start, end = time_in(spec, "startTime"), time_in(spec, "endTime")
-    return [
-        (start and end and end <= start, "endTime", "It must be after startTime."),
-        ("scoring" not in spec and not children, "", "A Phase needs scoring, or children."),
-        (len(set(children)) < len(children), "children", "List each child once."),
-        (
-            children and (runs_code or "inputData" in spec),
-            "",
-            "A parent only scores: put ingestion, submissionProgram and inputData on its children.",
-        ),
-        (
-            spec.get("mode") == "Concurrent" and not runs_code,
-            "mode",
-            "Concurrent needs ingestion or submissionProgram.",
-        ),
-        (
-            spec.get("accepts") in ("Code", "Either") and not runs_code and not children,
-            "accepts",
-            "To accept code, set ingestion or submissionProgram.",
-        ),
-    ]
-
-
-def _map(holder: Json, key: str) -> Json:
-    found = holder.get(key)
-    return found if isinstance(found, dict) else {}
-
-
-def _maps(holder: Json, key: str) -> list[Json]:
-    found = holder.get(key)
-    return [item if isinstance(item, dict) else {} for item in found] if isinstance(found, list) else []
+def _readiness_failure(phase: Phase, parsed: _Parsed) -> Failure | None:
+    """Returns why the operator would not make this Phase Ready, unless an error already reported is the cause."""
+    phases = {
+        name: model if isinstance(model, Phase) else None for (kind, name), model in parsed.items() if kind == "Phase"
+    }
+    has_invalid_child = any(phases.get(child.phase, phase) is None for child in phase.spec.children)
+    if has_invalid_child or not (phase.spec.scoring or phase.spec.children):
+        return None
+    competition = parsed.get(("Competition", phase.spec.competition))
+    if not isinstance(competition, Competition):
+        competition = Competition.model_validate({"metadata": {"name": phase.spec.competition}})
+    claim = competition.spec.storage.existing_claim or "own-volume"
+    try:
+        resolve(phase, competition, phases, "runtime", Volume(claim_name=claim, uid=""))
+    except Failure as failure:
+        return failure
+    return None
