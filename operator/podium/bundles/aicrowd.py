@@ -44,8 +44,11 @@ def evaluators(folder: Path, unreadable: list[str], depth: int = _DEPTH) -> list
     return found
 
 
+def has_evaluator(folder: Path) -> bool:
+    return bool(evaluators(folder, []))
+
+
 def convert(top: ConfigReader, files: Files, options: Options, fallback_name: str) -> list[Json]:
-    top.imported.dialect = "AIcrowd"
     challenge = top.section("challenge")
     if not challenge.values and top.values and not top.values.keys() & {"evaluator_name", "evaluator_class"}:
         top.warn("challenge", "This key is missing, so the Competition is named after the bundle. Pass --name.")

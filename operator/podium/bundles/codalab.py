@@ -24,7 +24,8 @@ def convert(top: ConfigReader, files: Files, given_name: str | None, fallback_na
     # Several phases may have one number, so each goes by its place in the order of numbers.
     numbers, sections = _numbered(top)
     fork = any(section.get(key) not in (None, False) for section in sections.values() for key in _FORK_KEYS)
-    top.imported.dialect = "AutoDL" if fork else "CodaLab"
+    if fork:
+        top.imported.dialect = "AutoDL"
     parents = _parents(numbers, sections)
     leading = [place for place in sections if place not in parents]
     unique = Names()

@@ -5,21 +5,9 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
-from podium.bundles import (
-    adjust,
-    aicrowd,
-    answers,
-    checks,
-    codabench,
-    codalab,
-    commands,
-    dates,
-    manifests,
-    schedules,
-    settings,
-    unmapped,
-)
+from podium.bundles import adjust, answers, checks, commands, dates, manifests, schedules, settings
 from podium.bundles.files import Files
+from podium.bundles.importers import Converter
 from podium.bundles.model import Imported, Options, Problem, Upload
 from podium.bundles.recognise import Bundle, NotABundleError, recognise
 from podium.bundles.section import ConfigReader
@@ -30,8 +18,6 @@ from podium.store import documents
 from podium.store.archive import archive_stem
 
 __all__ = ["Imported", "Options", "Problem", "Upload", "load"]
-
-_VERSIONS = {"1": False, "1.0": False, "1.5": False, "2": True, "2.0": True}
 
 
 def load(bundle: Path, options: Options, scratch: Path) -> Imported:
@@ -53,18 +39,20 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
         return
     changes = settings.parse(imported, list(options.settings))
     bundle = recognise(path, scratch)
-    file = bundle.documents[0].name if bundle.documents else "aicrowd.yaml"
+    importer = bundle.importer
+    imported.dialect = importer.dialect
+    file = bundle.documents[0].name if bundle.documents else importer.filenames[0]
     supplied = settings.supplied_paths(changes)
     files = Files(imported, bundle.root, bundle.top, bundle.archive, scratch, options.from_url, supplied, options.site)
-    if options.ground_truth and bundle.format != "aicrowd":
+    if options.ground_truth and not importer.takes_ground_truth:
         imported.error("--ground-truth", "", "It is for AIcrowd evaluators. Name other reference data with --set.")
     origins: dict[int, str] = {}
-    if bundle.format == "manifests":
+    if not importer.convert:
         origins = _read_manifests(imported, bundle, options, changes)
         if imported.failed and not imported.objects:  # nothing was read, so the options have nothing to change
             return
     else:
-        _convert(files, bundle, file, options, changes)
+        _convert(importer.convert, files, bundle, file, options, changes)
         if imported.failed:  # the objects are incomplete, and checking them would only repeat the errors
             _check_commands(files, file)
             return
@@ -80,7 +68,7 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
         imported.error("--set", "", "Every object needs a name as text, and a spec that is a map.")
         imported.objects.clear()
         return
-    if bundle.format != "manifests":
+    if importer.convert:
         dates.close_empty_windows(imported, file)
     dates.warn_if_closed(imported, file, now)
     _check_commands(files, file)
@@ -107,7 +95,9 @@ def _read_manifests(imported: Imported, bundle: Bundle, options: Options, change
     return origins
 
 
-def _convert(files: Files, bundle: Bundle, file: str, options: Options, changes: list[Setting]) -> None:
+def _convert(
+    convert: Converter, files: Files, bundle: Bundle, file: str, options: Options, changes: list[Setting]
+) -> None:
     imported = files.imported
     try:
         data = manifests.head(bundle.documents[0]) if bundle.documents else b"{}"
@@ -119,14 +109,8 @@ def _convert(files: Files, bundle: Bundle, file: str, options: Options, changes:
         imported.error(file, "", "It must be a map of `key: value` lines.")
         return
     settings.change_document(imported, document, changes)
-    top = ConfigReader(imported, file, document)
-    fallback = archive_stem((bundle.archive or bundle.root).name)
-    if bundle.format == "aicrowd":
-        imported.objects = aicrowd.convert(top, files, options, fallback)
-        return
-    is_v2 = top.choice("version", _VERSIONS, "tasks" in top.values or "leaderboards" in top.values, "1 or 2")
-    imported.objects = (codabench if is_v2 else codalab).convert(top, files, options.name, fallback)
-    unmapped.report(top)
+    fallback_name = archive_stem((bundle.archive or bundle.root).name)
+    imported.objects = convert(ConfigReader(imported, file, document), files, options, fallback_name)
 
 
 def _is_whole(found: Json) -> bool:

@@ -18,7 +18,6 @@ _VERSIONS = dict.fromkeys(("Competition", "Phase", "Submission", "Participant"),
 
 def read(imported: Imported, paths: list[Path]) -> dict[int, str]:
     """Adds the objects, and returns the file of each by its id()."""
-    imported.dialect = "Podium"
     files: dict[int, str] = {}
     for path in paths:
         try:

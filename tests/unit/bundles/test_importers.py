@@ -1,0 +1,74 @@
+"""Checks how a bundle's format is recognised, and that one row in the table of importers adds a format."""
+
+import json
+
+import pytest
+import yaml
+
+from podium.bundles import recognise
+from podium.bundles.importers import IMPORTERS, Importer
+from podium.bundles.objects import competition_name, manifest
+from tests.invalid_specs import competition
+from tests.unit.builders import PARTS
+from tests.unit.bundles.test_import import EVALUATOR, V1, V2, errors, specs
+
+MANIFESTS = yaml.safe_dump(competition())
+JUDGE = {"judge.py": EVALUATOR % "score"}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected_format", "documents"),
+    [
+        ({"Competition.YML": ""}, "competition", ["Competition.YML"]),
+        ({"competition.old.yaml": ""}, "competition", ["competition.old.yaml"]),
+        ({"a.yaml": "", "b.yaml": "phases: [unclosed"}, "competition", ["b.yaml"]),
+        ({"competition.yaml": "", "aicrowd.yaml": "", "all.yaml": MANIFESTS}, "competition", ["competition.yaml"]),
+        ({"competition.yaml": MANIFESTS, "data.yaml": ""}, "manifests", ["competition.yaml", "data.yaml"]),
+        ({"a.yaml": "phases:", "b.yaml": MANIFESTS}, "manifests", ["a.yaml", "b.yaml"]),
+        ({"kustomization.yaml": "", "competition.yaml": MANIFESTS}, "manifests", ["kustomization.yaml"]),
+        ({"outer/inner/aicrowd.json": ""}, "aicrowd", ["aicrowd.json"]),
+        ({"a.yaml": json.dumps({"challenge": {}})}, "aicrowd", ["a.yaml"]),
+        (JUDGE, "aicrowd", []),
+    ],
+)
+def test_a_folders_format_is_recognised(write, tmp_path, files, expected_format, documents):
+    bundle = recognise.recognise(write("bundle", files), tmp_path)
+    assert (bundle.format, [path.name for path in bundle.documents]) == (expected_format, documents)
+
+
+def test_a_folder_of_bundles_is_not_taken_for_an_evaluator(imports):
+    assert errors(imports(JUDGE | {"first/competition.yaml": ""}))[""] == (
+        "It has no competition.yaml, aicrowd.yaml or Podium manifests at its top. "
+        "Did you mean one of these inside it: first?"
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "settings", "dialect"),
+    [
+        (V1, [], "CodaLab"),
+        (V1, ["phases.2.ingestion_program_only_during_scoring=true"], "AutoDL"),
+        (V2, [], "Codabench"),
+        (JUDGE, [], "AIcrowd"),
+        ({"all.yaml": MANIFESTS}, [], "Podium"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value.isalpha() else "",
+)
+def test_the_platform_is_named(imports, files, settings, dialect):
+    assert imports(files, *settings).dialect == dialect
+
+
+def test_one_row_adds_a_format(imports, monkeypatch):
+    def convert(top, files, options, fallback_name):
+        name = competition_name(options.name, top.text("quiz"), fallback_name)
+        scorer = files.program(top, "marker", codalab=False, required=True)
+        spec = {"competition": name, "scoring": {"source": scorer.source}}
+        return [manifest("Competition", name, {}), manifest("Phase", name, spec)]
+
+    row = Importer(format="quiz", dialect="Quiz", filenames=("quiz.yaml",), key="quiz", convert=convert)
+    monkeypatch.setattr(recognise, "IMPORTERS", (*IMPORTERS, row))
+
+    imported = imports(PARTS | {"quiz.yaml": "quiz: Pub night\nmarker: scorer"}, "Phase/quota.total=3", zipped=True)
+    assert (imported.dialect, specs(imported)["pub-night"]["quota"]) == ("Quiz", {"total": 3})
+    assert len(imported.uploads) == 1
+    assert "aicrowd.yaml, quiz.yaml or Podium manifests" in errors(imports(PARTS))[""]
