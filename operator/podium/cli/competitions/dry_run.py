@@ -1,189 +1,142 @@
 """Evaluates a submission on this machine, with the operator's rules and the pods' referee."""
 
-import base64
 import os
 import shutil
-from collections.abc import Callable, Iterator
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from podium.api.competition import Competition
-from podium.api.programs import Container
+from podium.api.competition import Competition, Volume
+from podium.api.phase import Phase
 from podium.api.revision import Revision, RunSpec
-from podium.api.sources import Source
-from podium.api.submission import Run, State, Submission
-from podium.bundles.load import Imported
-from podium.contract import volume
+from podium.api.submission import Run, State, Submission, SubmissionStatus
+from podium.bundles.model import Imported
+from podium.cli.competitions.local_volume import LocalVolume, literal_env, warn_of_difference
+from podium.cli.terminal import tell
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.report import Report
-from podium.contract.staging import StagingRequest, StagingResult
+from podium.contract.staging import StagingResult
 from podium.contract.views import Slot
-from podium.contract.volume import Area
 from podium.referee.environment import RunEnvironment
-from podium.referee.install import InstallEnvironment, install
-from podium.referee.local import LocalRunner, local_environment
+from podium.referee.local import local_environment
 from podium.referee.run import termination_message
 from podium.rules import lifecycle, runs
-from podium.store import uploads
-from podium.store.stage import stage
-from podium.workloads.installs import install_plan, requirements_source
+from podium.rules.readiness import resolve
 from podium.workloads.plans import plan_for
 
-_INSTALL_SECONDS = 3600
+
+def dry_run(imported: Imported, path: Path, name_or_position: str, directory: Path | None) -> SubmissionStatus:
+    """Scores the file or folder at `path` in one of the bundle's Phases, and keeps logs and outputs in `directory`."""
+    phases = [Phase.model_validate(manifest) for manifest in imported.of_kind("Phase")]
+    phase = _choose_phase(phases, name_or_position)
+    competition = _competition(imported, phase.spec.competition)
+    by_name = {one.name: one for one in phases}
+    revision = resolve(phase, competition, by_name, "this-machine", Volume(claim_name="this-machine", uid=""))
+    if directory and directory.exists() and any(directory.iterdir()):
+        raise Failure(Reason.INVALID_SPEC, f"{directory} is not empty. Choose another --directory.")
+
+    tell("This is no sandbox: the programs and the submission run as you, and can read the answers.")
+    if any(run.layout == "Codabench" for run in revision.runs) and not shutil.which("bwrap"):
+        tell("Warning: bubblewrap (bwrap) is not installed, so programs that hard-code /app will fail.")
+    with tempfile.TemporaryDirectory(prefix="podium-", ignore_cleanup_errors=True) as scratch:
+        volume = LocalVolume(Path(scratch).resolve(), imported, competition)
+        submission = _submission(phase, volume.upload_submission(path))
+        results = (directory or Path(tempfile.mkdtemp(prefix="podium-run-"))).resolve()
+        return _DryRun(revision, volume, results).evaluate(submission).status
 
 
-def _now() -> datetime:
-    return datetime.now(UTC).replace(microsecond=0)
+def _choose_phase(phases: list[Phase], name_or_position: str) -> Phase:
+    accepting = sorted(
+        (phase for phase in phases if phase.spec.accepts_submissions),
+        key=lambda phase: (phase.spec.order is None, phase.spec.order),
+    )
+    positions = {str(position): phase for position, phase in enumerate(accepting, 1)}
+    if chosen := (positions | {phase.name: phase for phase in phases}).get(name_or_position):
+        return chosen
+    choices = ", ".join(f"{position} ({phase.name})" for position, phase in positions.items()) or "none"
+    message = f"There is no Phase {name_or_position}. Those that take submissions: {choices}."
+    raise Failure(Reason.PHASE_NOT_FOUND, message)
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        yield from iter(lambda: file.read(1 << 20), b"")
+def _competition(imported: Imported, name: str) -> Competition:
+    """Returns the bundle's Competition of that name, or one with default settings if the bundle has none."""
+    manifests = (manifest for manifest in imported.of_kind("Competition") if manifest["metadata"]["name"] == name)
+    return Competition.model_validate(next(manifests, {"metadata": {"name": name}}))
 
 
-class DryRun:
-    """`scratch` stands in for the Competition's volume, and `results` for the Submission's folder on it."""
+def _submission(phase: Phase, upload: StagingResult) -> Submission:
+    source = {"upload": upload.sha256, "filename": upload.filename}
+    return Submission.model_validate(
+        {
+            "metadata": {"name": "dry-run", "creationTimestamp": datetime.now(UTC)},
+            "spec": {"phase": phase.name, "participant": "dry-run", "source": source},
+        }
+    )
 
-    def __init__(
-        self, imported: Imported, competition: Competition, scratch: Path, results: Path, tell: Callable[[str], None]
-    ) -> None:
-        self._imported, self._competition = imported, competition
-        self._scratch, self._results, self._tell = scratch, results, tell
-        self._venues: list[RunEnvironment] = []
-        self._fetched: dict[str, str] = {}
-        self._folders = 0
 
-    def upload(self, path: Path, filename: str, area: Area = Area.SUBMISSIONS) -> StagingResult:
-        return uploads.receive(self._scratch, area, _chunks(path), filename)
+class _DryRun:
+    """Takes one Submission through its runs, as the operator would. Each run gets a folder in `results`."""
 
-    def evaluate(self, submission: Submission, revision: Revision) -> Submission:
+    def __init__(self, revision: Revision, volume: LocalVolume, results: Path) -> None:
+        self._revision, self._volume, self._results = revision, volume, results
+        self._environments: list[RunEnvironment] = []
+
+    def evaluate(self, submission: Submission) -> Submission:
+        revision = self._revision
         submission = lifecycle.begin(submission, revision, number=1)
         submission = lifecycle.changed(submission, results_folder=str(self._results), revision=None, start_time=_now())
-        upload = self._scratch / volume.upload(Area.SUBMISSIONS, submission.spec.source.upload or "")
+        upload = {Slot.SUBMISSION: self._volume.submission_folder(submission.spec.source.upload or "")}
         try:
-            sources = {spec.phase: self._sources(spec) | {Slot.SUBMISSION: upload} for spec in revision.runs}
+            sources = {spec.phase: self._volume.stage_sources(spec) | upload for spec in revision.runs}
         except Failure as failure:
             return lifecycle.end(submission, State.FAILED, failure.reason, failure.message, _now())
         pool = ThreadPoolExecutor(os.cpu_count())
         try:
             while not submission.status.final:
-                playing = {
-                    run.phase: pool.submit(self._play, submission, revision, run, sources[run.phase])
+                futures = {
+                    run.phase: pool.submit(self._execute, submission, run, sources[run.phase])
                     for run in submission.status.runs
                     if not run.state.final
                 }
-                ended = [playing[run.phase].result() if run.phase in playing else run for run in submission.status.runs]
+                ended = [futures[run.phase].result() if run.phase in futures else run for run in submission.status.runs]
                 submission = lifecycle.conclude(lifecycle.changed(submission, runs=ended), revision, _now())
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-            for environment in self._venues:  # after Ctrl-C
+            for environment in self._environments:  # programs still run after Ctrl-C
                 for runner in environment.runners.values():
                     runner.stop()
             pool.shutdown()
         return submission
 
-    def _play(self, submission: Submission, revision: Revision, run: Run, sources: dict[Slot, Path]) -> Run:
-        plan, folder = plan_for(submission, revision, run.phase), self._results / run.phase
-        spec = revision.run(run.phase)
+    def _execute(self, submission: Submission, run: Run, sources: dict[Slot, Path]) -> Run:
+        plan, folder = plan_for(submission, self._revision, run.phase), self._results / run.phase
+        spec = self._revision.run(run.phase)
         if run.attempt > 1:
-            self._tell(f"{run.phase}: {run.message}")
+            tell(f"{run.phase}: {run.message}")
             folder.rename(self._results / f"{run.phase}#{run.attempt - 1}")
-        run = runs.with_staged_digests(run, spec, self._fetched)
+        run = runs.with_staged_digests(run, spec, self._volume.staged_digests)
         run = run.model_copy(update={"start_time": _now(), "results": str(folder)})
-        self._tell(f"{run.phase}: running")
-        environment = self._venue(plan, spec, sources, folder, f"{run.phase}-{run.attempt}")
+        tell(f"{run.phase}: running")
+        environment = self._environment(plan, spec, sources, folder, f"{run.phase}-{run.attempt}")
         report = Report.loads(termination_message(plan, environment))
         assert report
-        self._tell(f"{run.phase}: {report.reason}")
+        tell(f"{run.phase}: {report.reason}")
         ended = runs.evaluated(run, report.unpacked(spec.columns), spec, _now())
-        return ended.model_copy(update={"predictions": None})  # nothing is rescored here
+        return ended.model_copy(update={"predictions": None})  # a dry run is never rescored
 
-    def _venue(self, plan: Plan, spec: RunSpec, sources: dict[Slot, Path], folder: Path, name: str) -> RunEnvironment:
-        env = {role: self._env(container) for role, container in spec.containers().items()}
-        environment = local_environment(
-            plan, self._scratch / "work" / name, sources, folder, env, shutil.which("bwrap")
-        )
-        environment = replace(environment, warn=self._warn)
-        self._venues.append(environment)
+    def _environment(
+        self, plan: Plan, spec: RunSpec, sources: dict[Slot, Path], run_folder: Path, name: str
+    ) -> RunEnvironment:
+        env = {role: literal_env(container) for role, container in spec.containers().items()}
+        work = self._volume.working_folder(name)
+        environment = local_environment(plan, work, sources, run_folder, env, shutil.which("bwrap"))
+        environment = replace(environment, warn=warn_of_difference)
+        self._environments.append(environment)
         return environment
 
-    @staticmethod
-    def _env(container: Container) -> dict[str, str]:
-        """A variable with valueFrom is left to this shell's environment."""
-        return {variable.name: variable.value or "" for variable in container.env if not variable.value_from}
 
-    def _sources(self, spec: RunSpec) -> dict[Slot, Path]:
-        requests = spec.staging_requests()
-        folders = {
-            slot: self._source(source, requests.get(slot), f"The {slot} source of {spec.phase}")
-            for slot, source in spec.sources().items()
-        }
-        return folders | {
-            slot: self._packages(key, program, spec.phase) for slot, (key, program) in spec.installations().items()
-        }
-
-    def _source(self, source: Source, request: StagingRequest | None, description: str) -> Path:
-        if not request:
-            return self._write(source)
-        if (upload := self._imported.uploads.get(source.upload or "")) and not uploads.find(
-            self._scratch, Area.ORGANISER, source.upload or "", upload.filename
-        ):
-            self.upload(upload.path, upload.filename, Area.ORGANISER)
-        secret = self._data("Secret", source.secret_ref.name) if source.secret_ref else {}
-        credentials = {key: value.decode().strip() for key, value in secret.items()}
-        result = stage(request, self._scratch, credentials)
-        _check(result, description)
-        self._fetched[request.key] = result.sha256
-        return self._scratch / volume.staged(request.key) / volume.CONTENT
-
-    def _packages(self, key: str, program: Container, phase: str) -> Path:
-        staged, home = self._scratch / volume.staged(key), self._scratch / "work" / key
-        if not staged.exists():
-            self._tell(f"{phase}: installing requirements")
-            description, program_files = f"The requirements of {phase}", None
-            if source := requirements_source(program):
-                request = source.staging_request("program") if source.needs_staging else None
-                program_files = self._source(source, request, description)
-            plan = install_plan(program, self._competition.spec.pod, _INSTALL_SECONDS, None)
-            runner = LocalRunner(str(home / "run"), str(home / "tmp"), [], self._env(program))
-            environment = InstallEnvironment(home, program_files, staged, "dry-run", runner, warn=self._warn)
-            _check(install(plan, environment), description)
-        return staged / volume.CONTENT
-
-    def _warn(self, text: str) -> None:
-        self._tell(f"Warning: {text} A dry run does not enforce that.")
-
-    def _write(self, source: Source) -> Path:
-        if source.files:
-            files = {path: text.encode() for path, text in source.files.items()}
-        elif named := source.config_map or source.secret:
-            files = self._data("ConfigMap" if source.config_map else "Secret", named.name)
-        else:
-            raise Failure(
-                Reason.DATA_MISSING, "A claim can be read only on its cluster. Replace that source with --set."
-            )
-        self._folders += 1
-        folder = self._scratch / "files" / str(self._folders)
-        folder.mkdir(parents=True)
-        for path, data in files.items():
-            if not (folder / path).resolve().is_relative_to(folder.resolve()):
-                raise Failure(Reason.INVALID_SPEC, f"{path!r} is not a file name. Correct that key.")
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(data)
-        return folder
-
-    def _data(self, kind: str, name: str) -> dict[str, bytes]:
-        for found in self._imported.objects:
-            if (found["kind"], found["metadata"].get("name")) == (kind, name):
-                text, encoded = ("data", "binaryData") if kind == "ConfigMap" else ("stringData", "data")
-                decoded = {key: base64.b64decode(value) for key, value in found.get(encoded, {}).items()}
-                return decoded | {key: str(value).encode() for key, value in found.get(text, {}).items()}
-        raise Failure(Reason.DATA_MISSING, f"{kind} {name} is not among the manifests. Put it beside them.")
-
-
-def _check(receipt: StagingResult, what: str) -> None:
-    if receipt.reason:
-        raise Failure(Reason(receipt.reason), f"{what} could not be staged. {receipt.message}")
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)

@@ -1,4 +1,4 @@
-"""podium run"""
+"""Defines `podium run`, which starts a dry run and prints its result."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -30,11 +30,11 @@ def run(
     ] = None,
 ) -> None:
     """Score a submission on this machine, with no cluster and no sandbox. It ignores the schedule and the images."""
-    from podium.cli.competitions.rehearsal import rehearse
+    from podium.cli.competitions.dry_run import dry_run  # imported here, so other commands start quickly
 
     try:
         with shared.loaded(bundle, replace(options, shift_dates=True)) as imported:
-            status = rehearse(imported, submission, phase, directory)
+            status = dry_run(imported, submission, phase, directory)
     except (Failure, OSError) as error:
         tell(f"Error: {error}")
         raise typer.Exit(1) from error

@@ -1,0 +1,130 @@
+"""Stages a dry run's sources and requirements in a folder on this machine."""
+
+import base64
+from pathlib import Path
+
+from podium.api.competition import Competition
+from podium.api.programs import Container
+from podium.api.revision import RunSpec
+from podium.api.sources import Source
+from podium.bundles.model import Imported
+from podium.cli.terminal import tell
+from podium.contract import volume
+from podium.contract.reasons import Failure, Reason
+from podium.contract.staging import StagingRequest, StagingResult
+from podium.contract.views import Slot
+from podium.contract.volume import Area
+from podium.referee.install import InstallEnvironment, install
+from podium.referee.local import LocalRunner
+from podium.store import uploads
+from podium.store.disk import chunks_of
+from podium.store.folders import as_one_file
+from podium.store.stage import stage
+from podium.workloads.installs import install_plan, requirements_source
+
+_INSTALL_SECONDS = 3600
+
+
+class LocalVolume:
+    """Stands in for the Competition's volume. ConfigMaps and Secrets come from the bundle's manifests."""
+
+    def __init__(self, root: Path, imported: Imported, competition: Competition) -> None:
+        self._root, self._imported, self._competition = root, imported, competition
+        self.staged_digests: dict[str, str] = {}  # the SHA-256 of each staged source, by its key
+        self._written_folders = 0
+
+    def upload_submission(self, path: Path) -> StagingResult:
+        """Stores a submitted file or folder."""
+        return self._upload(*as_one_file(path, self._root), Area.SUBMISSIONS)
+
+    def submission_folder(self, sha256: str) -> Path:
+        return self._root / volume.upload(Area.SUBMISSIONS, sha256)
+
+    def working_folder(self, name: str) -> Path:
+        """Returns the folder that stands in for one pod's working volume."""
+        return self._root / "work" / name
+
+    def stage_sources(self, spec: RunSpec) -> dict[Slot, Path]:
+        """Stages a run's sources, installs its programs' requirements, and returns the folder of each."""
+        requests = spec.staging_requests()
+        folders = {
+            slot: self._stage(source, requests.get(slot), f"The {slot} source of {spec.phase}")
+            for slot, source in spec.sources().items()
+        }
+        return folders | {
+            slot: self._install(key, program, spec.phase) for slot, (key, program) in spec.installations().items()
+        }
+
+    def _upload(self, path: Path, filename: str, area: Area) -> StagingResult:
+        with path.open("rb") as file:
+            return uploads.receive(self._root, area, chunks_of(file), filename)
+
+    def _stage(self, source: Source, request: StagingRequest | None, description: str) -> Path:
+        if not request:
+            return self._write_files(source)
+        upload = self._imported.uploads.get(source.upload or "")
+        if upload and not uploads.find(self._root, Area.ORGANISER, source.upload or "", upload.filename):
+            self._upload(upload.path, upload.filename, Area.ORGANISER)
+        secret = self._data_of("Secret", source.secret_ref.name) if source.secret_ref else {}
+        credentials = {key: value.decode().strip() for key, value in secret.items()}
+        result = stage(request, self._root, credentials)
+        _raise_if_failed(result, description)
+        self.staged_digests[request.key] = result.sha256
+        return self._root / volume.staged(request.key) / volume.CONTENT
+
+    def _install(self, key: str, program: Container, phase: str) -> Path:
+        staged, home = self._root / volume.staged(key), self.working_folder(key)
+        if not staged.exists():
+            tell(f"{phase}: installing requirements")
+            description, program_files = f"The requirements of {phase}", None
+            if source := requirements_source(program):
+                request = source.staging_request("program") if source.needs_staging else None
+                program_files = self._stage(source, request, description)
+            plan = install_plan(program, self._competition.spec.pod, _INSTALL_SECONDS, None)
+            runner = LocalRunner(str(home / "run"), str(home / "tmp"), [], literal_env(program))
+            environment = InstallEnvironment(home, program_files, staged, "dry-run", runner, warn=warn_of_difference)
+            _raise_if_failed(install(plan, environment), description)
+        return staged / volume.CONTENT
+
+    def _write_files(self, source: Source) -> Path:
+        """Writes inline files, a ConfigMap or a Secret to a new folder, as the kubelet would for a pod."""
+        if source.files:
+            files = {path: text.encode() for path, text in source.files.items()}
+        elif reference := source.config_map or source.secret:
+            files = self._data_of("ConfigMap" if source.config_map else "Secret", reference.name)
+        else:
+            raise Failure(
+                Reason.DATA_MISSING, "A claim can be read only on its cluster. Replace that source with --set."
+            )
+        self._written_folders += 1
+        folder = self._root / "files" / str(self._written_folders)
+        folder.mkdir(parents=True)
+        for path, data in files.items():
+            if not (folder / path).resolve().is_relative_to(folder.resolve()):
+                raise Failure(Reason.INVALID_SPEC, f"{path!r} is not a file name. Correct that key.")
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(data)
+        return folder
+
+    def _data_of(self, kind: str, name: str) -> dict[str, bytes]:
+        for manifest in self._imported.objects:
+            if (manifest["kind"], manifest["metadata"].get("name")) == (kind, name):
+                text, encoded = ("data", "binaryData") if kind == "ConfigMap" else ("stringData", "data")
+                decoded = {key: base64.b64decode(value) for key, value in manifest.get(encoded, {}).items()}
+                return decoded | {key: str(value).encode() for key, value in manifest.get(text, {}).items()}
+        raise Failure(Reason.DATA_MISSING, f"{kind} {name} is not among the manifests. Put it beside them.")
+
+
+def literal_env(container: Container) -> dict[str, str]:
+    """Returns the container's variables, except those with valueFrom, which come from this shell's environment."""
+    return {variable.name: variable.value or "" for variable in container.env if not variable.value_from}
+
+
+def warn_of_difference(text: str) -> None:
+    """Prints a warning from the referee about a restriction that holds only in a pod."""
+    tell(f"Warning: {text} A dry run does not enforce that.")
+
+
+def _raise_if_failed(result: StagingResult, description: str) -> None:
+    if result.reason:
+        raise Failure(Reason(result.reason), f"{description} could not be staged. {result.message}")
