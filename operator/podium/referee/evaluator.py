@@ -29,7 +29,7 @@ def prepare(plan: Plan, temp: Path) -> list[str]:
     return ["python", "$tmp/call_evaluator.py", "$tmp/evaluator.json", f"$tmp/{_COMPLAINT}"]
 
 
-def complaint(temp: Path) -> Failure | None:
+def read_failure(temp: Path) -> Failure | None:
     if not (temp / _COMPLAINT).is_file():
         return None
     found = json.loads((temp / _COMPLAINT).read_bytes())

@@ -9,49 +9,67 @@ from podium.contract.mounts import working_folders
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import DATA_FOLDERS, PROGRAM_FOLDERS, Folder, Role, Slot
-from podium.referee import digests, notes, submitted
+from podium.referee import digests, metadata_files
 from podium.referee.copies import Copier, check_claim
 from podium.referee.environment import RunEnvironment
-from podium.referee.submitted import Content
-
-Commands = list[list[str]]
+from podium.referee.script import Commands
+from podium.referee.submission import Content, find_content
+from podium.referee.trees import Tree
 
 
 class RunFolders:
     def __init__(self, plan: Plan, environment: RunEnvironment) -> None:
-        self._plan, self._venue = plan, environment
+        self._plan, self._environment = plan, environment
         self.copier = Copier(plan.scratch_bytes)
         self.submission: Content | None = None
         self.digests: dict[str, str] = {}
+        self._open_trees: list[Tree] = []
 
     def path(self, folder: Folder) -> Path:
-        return self._venue.work / self._plan.layout.home(folder)
+        return self._environment.work / self._plan.layout.home(folder)
 
-    def prepare_folders(self) -> dict[Role, Commands]:
+    def open(self, folder: Folder) -> Tree:
+        return self.open_path(self.path(folder))
+
+    def open_private(self) -> Tree:
+        """Opens a folder of the working volume that no program's container mounts."""
+        (path := self._environment.work / "private").mkdir(exist_ok=True)
+        return self.open_path(path)
+
+    def open_path(self, path: Path) -> Tree:
+        """Opens a folder, which stays open until `close`."""
+        self._open_trees.append(tree := Tree(path))
+        return tree
+
+    def close(self) -> None:
+        for tree in self._open_trees:
+            tree.close()
+
+    def prepare(self) -> dict[Role, Commands]:
         """Returns the commands of the programs that this submission needs."""
         plan = self._plan
         folders = {folder for role in plan.programs for folder in plan.places(role).values()}
         for name in working_folders(plan):
-            (self._venue.work / name).mkdir(parents=True, exist_ok=True)
+            (self._environment.work / name).mkdir(parents=True, exist_ok=True)
         self._check_claims()
         copies = {}
         for folder, slot in (PROGRAM_FOLDERS | DATA_FOLDERS).items():
             if folder in folders and slot in plan.sources and not plan.mounted_data(folder):
-                self._fill(folder, slot, Content(self._venue.sources[slot]))
+                self._fill(folder, slot, Content(self._environment.sources[slot]))
                 copies[slot] = self.path(folder)
         self._take_digests(copies)
-        notes.describe_submission(plan, self.path(Folder.SCORING_INPUT))
+        metadata_files.describe_submission(plan, self.path(Folder.SCORING_INPUT))
 
         commands = {Role.SCORING: self._scoring_commands()}
         if plan.children is not None:
             for name, run in plan.children.items():
-                shutil.copytree(self._venue.results / run / volume.OUTPUT, self.path(Folder.SCORING_INPUT) / name)
+                shutil.copytree(self._environment.results / run / volume.OUTPUT, self.path(Folder.SCORING_INPUT) / name)
             return commands
         return self._place_submission() | commands
 
     def _place_submission(self) -> dict[Role, Commands]:
         plan = self._plan
-        content = self.submission = submitted.find(plan, self._venue.sources[Slot.SUBMISSION])
+        content = self.submission = find_content(plan, self._environment.sources[Slot.SUBMISSION])
         commands: dict[Role, Commands] = {}
         described = None
         if plan.accepts != "Results":
@@ -76,9 +94,9 @@ class RunFolders:
             if plan.layout.codalab:
                 self._unpack_inner_zips(self.path(folder))
         if plan.layout.status_file != "Never":
-            notes.drop_planted_status(self.path(Folder.CHECKED_PREDICTIONS))
+            metadata_files.drop_planted_status(self.path(Folder.CHECKED_PREDICTIONS))
         if plan.reuse:
-            self._bring_back(self._venue.results / plan.reuse)
+            self._bring_back(self._environment.results / plan.reuse)
         return commands
 
     def _bring_back(self, run: Path) -> None:
@@ -109,7 +127,7 @@ class RunFolders:
 
     @property
     def scoring_temp(self) -> Path:
-        return self._venue.work / Role.SCORING / "run" / self._plan.layout.views[Role.SCORING].variables["tmp"]
+        return self._environment.work / Role.SCORING / "run" / self._plan.layout.views[Role.SCORING].variables["tmp"]
 
     def _fill(self, folder: Folder, slot: Slot, content: Content) -> None:
         target, is_submission = self.path(folder), slot is Slot.SUBMISSION
@@ -121,7 +139,7 @@ class RunFolders:
     def _take_digests(self, copies: dict[Slot, Path]) -> None:
         """Of the copy where there is one, since the kubelet can update a ConfigMap meanwhile."""
         for slot, kind in self._plan.sources.items():
-            source = self._venue.sources[slot]
+            source = self._environment.sources[slot]
             if kind == "projected" and slot is not Slot.SUBMISSION:
                 self.digests[slot] = digests.of_content(copies.get(slot, source))
             elif kind == "claim" and (listed := digests.of_listing(source)):
@@ -133,7 +151,7 @@ class RunFolders:
     def _check_claims(self) -> None:
         for slot, kind in self._plan.sources.items():
             if kind == "claim":
-                check_claim(self._venue.sources[slot], slot)
+                check_claim(self._environment.sources[slot], slot)
 
     def _program_commands(self, role: Role, folder: Folder) -> Commands:
         if command := self._plan.programs[role].command:

@@ -21,14 +21,14 @@ class Item(NamedTuple):
     modified: int
 
 
-class Mirror:
-    """One direction. Give the two directions of a folder one `carried`, so neither sends the other's work back."""
+class FolderMirror:
+    """One direction. Give the two directions of a folder one `mirrored`, so neither sends the other's work back."""
 
     def __init__(
-        self, source: Tree, target: Tree, checkpoint: Tree, carried: dict[Parts, int], reserved: Collection[str] = ()
+        self, source: Tree, target: Tree, private: Tree, mirrored: dict[Parts, int], reserved: Collection[str] = ()
     ) -> None:
-        self._source, self._target, self._checkpoint = source, target, checkpoint
-        self._carried = carried
+        self._source, self._target, self._checkpoint = source, target, private
+        self._carried = mirrored
         self._reserved = reserved
 
     def look(self) -> dict[Parts, Item]:
@@ -55,17 +55,17 @@ class Mirror:
                     os.mkdir(parts[-1], dir_fd=target)
                 self._carried[parts] = _FOLDER
                 return
-            with self._source.folder(parts[:-1]) as source, self._checkpoint.folder(()) as checkpoint:
+            with self._source.folder(parts[:-1]) as source, self._checkpoint.folder(()) as private:
                 # The name may have become a link since we looked, so check it where no program can reach it.
-                os.link(parts[-1], "file", src_dir_fd=source, dst_dir_fd=checkpoint, follow_symlinks=False)
+                os.link(parts[-1], "file", src_dir_fd=source, dst_dir_fd=private, follow_symlinks=False)
                 try:
-                    linked = os.stat("file", dir_fd=checkpoint, follow_symlinks=False)
+                    linked = os.stat("file", dir_fd=private, follow_symlinks=False)
                     if stat.S_ISREG(linked.st_mode):
-                        os.rename("file", parts[-1], src_dir_fd=checkpoint, dst_dir_fd=target)
+                        os.rename("file", parts[-1], src_dir_fd=private, dst_dir_fd=target)
                         self._carried[parts] = linked.st_ino
                 finally:
                     with suppress(FileNotFoundError):
-                        os.unlink("file", dir_fd=checkpoint)
+                        os.unlink("file", dir_fd=private)
 
     def _may_cross(self, parts: Parts) -> bool:
         return not any(fnmatchcase(parts[0].lower(), pattern) for pattern in self._reserved)
@@ -81,7 +81,7 @@ class Mirror:
                 os.unlink(parts[-1], dir_fd=target)
 
 
-def synchronise(mirrors: Sequence[Mirror]) -> set[Mirror]:
+def synchronise(mirrors: Sequence[FolderMirror]) -> set[FolderMirror]:
     """Carries files in the order they were written, so that a "done" file never overtakes the last prediction.
 
     Returns the mirrors that had any.
@@ -105,7 +105,7 @@ def synchronise(mirrors: Sequence[Mirror]) -> set[Mirror]:
     return {mirrors[number] for _, _, number in new}
 
 
-def _new(mirrors: Sequence[Mirror], looks: Sequence[dict[Parts, Item]]) -> list[tuple[int, Parts, int]]:
+def _new(mirrors: Sequence[FolderMirror], looks: Sequence[dict[Parts, Item]]) -> list[tuple[int, Parts, int]]:
     return [
         (item.modified, parts, number)
         for number, mirror in enumerate(mirrors)

@@ -1,25 +1,15 @@
 """One program of a run: its clock, its logs and how it ended."""
 
 import os
-import signal
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from podium.contract import volume
-from podium.contract.reasons import Failure, Reason
-from podium.contract.views import Role
 from podium.referee.environment import ProgramRunner
 from podium.referee.logs import Log
 
-_KILLED = (128 + signal.SIGTERM, 128 + signal.SIGKILL)
-_NOT_RUN = (126, 127)  # the shell's codes for a command that is missing, or not executable
-_READS_PER_TURN = 64  # so that a flood of output cannot hold up the clock
-_ADVICE = {
-    Role.INGESTION: "Check the submission against the end of its error output",
-    Role.SUBMISSION: "Check the submission against the end of its error output",
-    Role.SCORING: "Check that the submission has the expected form, or else tell the organiser",
-}
+_READS_PER_TURN = 64  # limits one poll, so that a flood of output cannot delay the time limit's check
 
 
 class RunningProgram:
@@ -76,25 +66,3 @@ class RunningProgram:
                         del self._streams[stream]
                         break
                     self._logs[stream].write(data)
-
-
-def failure_of(role: Role, program: RunningProgram, may_be_killed: bool = False) -> Failure | None:
-    """Returns how one of a run's programs has failed, if it has. With `may_be_killed`, scoring may have ended it."""
-    name = "The submission's command" if role is Role.SUBMISSION else role.capitalize()
-    if program.timed_out:
-        return Failure(
-            Reason.TIME_LIMIT_EXCEEDED,
-            f"{name} was stopped at its time limit of {program.time_limit} s. "
-            "Make it faster, or ask the organiser to raise timeLimitSeconds.",
-        )
-    code = program.exit_code
-    if not code or (may_be_killed and code in _KILLED):
-        return None
-    if role.trusted and code in _NOT_RUN:
-        summary = "Scoring's command cannot be run in its image. The organiser should correct it."
-        return Failure(Reason.INVALID_PROGRAM, f"{summary}\n{program.last_output()}")
-    how = f"exited with code {code}"
-    with suppress(ValueError):
-        how = f"was killed by {signal.Signals(code - 128).name} (exit code {code})"
-    reason = Reason.SCORING_FAILED if role.trusted else Reason.INGESTION_FAILED
-    return Failure(reason, f"{name} {how}. {_ADVICE[role]}.\n{program.last_output()}")

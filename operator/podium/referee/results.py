@@ -5,7 +5,51 @@ import re
 from pathlib import Path
 
 from podium.contract import volume
+from podium.contract.plan import Plan
+from podium.contract.report import Report
+from podium.contract.views import Folder
+from podium.referee import metadata_files
+from podium.referee.disk_limit import DiskLimit
+from podium.referee.folders import RunFolders
+from podium.referee.programs import RunningProgram
 from podium.referee.trees import Tree, tolerating_change
+
+
+class RunResults:
+    """Copies scoring's output and the predictions to the run's folder, within the disk limit."""
+
+    def __init__(
+        self, plan: Plan, run_folder: Path, output: Tree, predictions: Tree | None, disk_limit: DiskLimit
+    ) -> None:
+        self._plan, self._run_folder, self._disk_limit = plan, run_folder, disk_limit
+        self._output, self._predictions = output, predictions
+        self.page = LivePage(output, run_folder)
+
+    def save_for_rescoring(self, folders: RunFolders) -> None:
+        """Saves what scoring is about to read. Call it before scoring starts, since scoring may change those files."""
+        self._disk_limit.save(folders.open(Folder.CHECKED_PREDICTIONS), self._run_folder / volume.PREDICTIONS)
+        if (shared := folders.open(Folder.SCORING_SHARED)).scan():
+            self._disk_limit.save(shared, self._run_folder / volume.SHARED)
+
+    def save_raw_predictions(self) -> None:
+        """Saves the predictions as the untrusted programs left them, if any such program ran."""
+        if self._predictions:
+            self._disk_limit.save(self._predictions, self._run_folder / volume.PREDICTIONS)
+
+    def save_output(self, scoring: RunningProgram | None) -> None:
+        """Saves scoring's output, with a status file if the layout has one and scoring was started."""
+        self.page.save(final=True)
+        self._disk_limit.save(self._output, self._run_folder / volume.OUTPUT)
+        if scoring and self._plan.layout.status_file != "Never":
+            folder = self._run_folder / volume.OUTPUT
+            metadata_files.write_status(folder, scoring.seconds, scoring.exit_code, None, None)
+
+
+def write_report(report: Report, run_folder: Path) -> None:
+    """Writes report.json by a rename, so that no reader sees a part of it."""
+    partial = run_folder / f"{volume.REPORT}.partial"
+    partial.write_text(report.dumps(), "utf-8")
+    os.replace(partial, run_folder / volume.REPORT)
 
 
 def media_in(output: Tree) -> dict[str, str]:

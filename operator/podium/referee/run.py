@@ -1,29 +1,25 @@
-"""Referees one run, from empty folders to a report."""
+"""Referees one run: it prepares the folders, runs the prediction step and scoring, and reports."""
 
-import os
 import time
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 from podium.contract import volume
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.report import Report, size_limit
-from podium.contract.views import Folder, Role, Slot
-from podium.referee import disk_limit, notes, scores
+from podium.contract.views import Folder, Role
+from podium.referee import scores
 from podium.referee.disclosure import Disclosure
-from podium.referee.disk_limit import DiskLimit
+from podium.referee.disk_limit import CHECK_SECONDS, DiskLimit
 from podium.referee.environment import RunEnvironment
 from podium.referee.errors import as_failure
-from podium.referee.folders import Commands, RunFolders
-from podium.referee.mirror import Mirror, synchronise
-from podium.referee.programs import RunningProgram, failure_of
-from podium.referee.results import LivePage, media_in
-from podium.referee.script import script
-from podium.referee.trees import Parts, Tree
-from podium.referee.waiting import TICK_SECONDS, PeriodicTask, wait_until
+from podium.referee.folders import RunFolders
+from podium.referee.prediction import PredictionStep
+from podium.referee.results import RunResults, media_in, write_report
+from podium.referee.run_programs import RunPrograms, failure_of
+from podium.referee.waiting import PeriodicTask
 
 
 def termination_message(plan: Plan, environment: RunEnvironment) -> str:
@@ -32,230 +28,135 @@ def termination_message(plan: Plan, environment: RunEnvironment) -> str:
 
 
 def referee(plan: Plan, environment: RunEnvironment) -> Report:
-    with ExitStack() as cleanup:
-        run = _Run(plan, environment, cleanup)
-        report = _reporting(run.play)
-        ending = _reporting(lambda: run.finish(report))
-        return run.with_facts(ending if report.succeeded else report)
+    """Referees the run and returns its report. A run that scored still fails if its results cannot be saved."""
+    with closing(RunFolders(plan, environment)) as folders:
+        run = _Run(plan, environment, folders)
+        report = _report_of(run.execute)
+        after_saving = _report_of(lambda: run.finish(report))
+        return run.with_details(after_saving if report.succeeded else report)
 
 
-def _reporting(step: Callable[[], Report]) -> Report:
+def _report_of(stage: Callable[[], Report]) -> Report:
     try:
-        return step()
+        return stage()
     except Exception as error:
         failure = as_failure(error)
         return Report(failure.reason, failure.message)
 
 
 class _Run:
-    def __init__(self, plan: Plan, environment: RunEnvironment, cleanup: ExitStack) -> None:
-        self._plan, self._venue, self._cleanup = plan, environment, cleanup
-        self._furnisher = RunFolders(plan, environment)
-        self._concurrent = plan.mode == "Concurrent"
-        self._commands: dict[Role, Commands] = {}
-        self._running: dict[Role, RunningProgram] = {}
-        self._chores: list[PeriodicTask] = []
-        self._started: float | None = None
-        self._mirrors_back: set[Mirror] = set()
-        self._revealed = False
-        self.seconds = 0.0
-        self.predictions_saved = False
-        self.network_isolated: bool | None = None
+    """Holds the state of one run, so that a failure at any stage can still be saved and reported."""
 
-    def with_facts(self, report: Report) -> Report:
-        """Adds what holds however the run ended."""
+    def __init__(self, plan: Plan, environment: RunEnvironment, folders: RunFolders) -> None:
+        self._plan, self._environment, self._folders = plan, environment, folders
+        self._programs = RunPrograms(plan, environment)
+        self._start_time: float | None = None  # None until the folders are ready
+        self._seconds = 0.0
+        self._predictions_saved = False
+        self._network_isolated: bool | None = None
+        self._revealed_score = False
+
+    def execute(self) -> Report:
+        """Runs the programs and returns the scores, or raises a Failure."""
+        self._prepare()
+        self._start_time = time.monotonic()
+        return self._score(excused=self._predict())
+
+    def finish(self, report: Report) -> Report:
+        """Stops the programs that still run, and saves the results and the report."""
+        self._programs.stop_all()
+        if self._environment.guard:
+            self._environment.guard.disarm()
+        if self._start_time is not None:
+            self._seconds = round(time.monotonic() - self._start_time, 3)
+            # This is set for a run that scored too, because saving can still fail it.
+            is_live = self._plan.mode == "Concurrent"
+            self._revealed_score = report.succeeded or self._disclosure.has_shown(self._plan.columns, is_live)
+            if report.reason not in (Reason.OUT_OF_DISK, Reason.VOLUME_FULL):
+                self._results.save_output(self._programs.started.get(Role.SCORING))
+                if not self._predictions_saved:
+                    self._results.save_raw_predictions()
+        report = replace(report, seconds=self._seconds)
+        write_report(report, self._environment.run_folder)
+        return report
+
+    def with_details(self, report: Report) -> Report:
+        """Adds the details that the operator needs however the run ended."""
         report = replace(
             report,
-            seconds=self.seconds,
-            predictions_saved=self.predictions_saved,
-            network_isolated=self.network_isolated,
-            digests=self._furnisher.digests,
+            seconds=self._seconds,
+            predictions_saved=self._predictions_saved,
+            network_isolated=self._network_isolated,
+            digests=self._folders.digests,
         )
-        if sent := self._furnisher.submission:
+        if content := self._folders.submission:
             report = replace(
                 report,
-                lifted_folder=sent.lifted_folder,
-                kept_folder=sent.kept_folder,
-                has_second_try=sent.has_second_try,
+                lifted_folder=content.lifted_folder,
+                kept_folder=content.kept_folder,
+                has_second_try=content.has_second_try,
             )
         if report.succeeded:
             return report
-        headline, newline, quote = report.message.partition("\n")
-        if self._furnisher.copier.linked and report.reason in (Reason.INGESTION_FAILED, Reason.SCORING_FAILED):
-            headline = f"{headline} {self._furnisher.copier.links_warning()}"
-        return replace(report, message=f"{headline}{newline}{quote}", revealed="score" if self._revealed else "nothing")
-
-    def play(self) -> Report:
-        self._prepare()
-        self._started = time.monotonic()
-        excused = self._predict()
-        if Role.SCORING not in self._running and not self._plan.reuse:
-            self._note_prediction_step()
-            self._save_for_rescoring()
-        scoring = self._running.get(Role.SCORING) or self._start(Role.SCORING)
-        scoring.start_clock()
-        self._wait(lambda: scoring.ended)
-        if failure := failure_of(Role.SCORING, scoring):
-            raise excused or self._complaint() or failure
-        self._disk_limit.check()
-        try:
-            found = scores.read(self._output, self._plan.columns, self._plan.required)
-        except Failure as missing:
-            raise excused or missing from None
-        note = f"Scored what was written before this: {excused.message}" if excused else "Scored."
-        return Report(Reason.SCORED, note, found, media=media_in(self._output))
-
-    def finish(self, report: Report) -> Report:
-        """Stops what still runs, and saves what there is."""
-        for role, runner in self._venue.runners.items():
-            self._running[role].close() if role in self._running else runner.stop()
-        if self._venue.guard:
-            self._venue.guard.disarm()
-        folder = self._venue.run_folder
-        if self._started is not None:
-            self.seconds = round(time.monotonic() - self._started, 3)
-            # One that has succeeded may yet fail in saving.
-            self._revealed = report.succeeded or self._disclosure.has_shown(self._plan.columns, self._concurrent)
-            if report.reason not in (Reason.OUT_OF_DISK, Reason.VOLUME_FULL):
-                self._page.save(final=True)
-                self._disk_limit.save(self._output, folder / volume.OUTPUT)
-                if self._plan.layout.status_file != "Never" and (scoring := self._running.get(Role.SCORING)):
-                    notes.write_status(folder / volume.OUTPUT, scoring.seconds, scoring.exit_code, None, None)
-                if self._predictions and not self.predictions_saved:
-                    self._disk_limit.save(self._predictions, folder / volume.PREDICTIONS)
-        report = replace(report, seconds=self.seconds)
-        partial = folder / f"{volume.REPORT}.partial"
-        partial.write_text(report.dumps(), "utf-8")
-        os.replace(partial, folder / volume.REPORT)
-        return report
+        summary, newline, quote = report.message.partition("\n")
+        if self._folders.copier.linked and report.reason in (Reason.INGESTION_FAILED, Reason.SCORING_FAILED):
+            summary = f"{summary} {self._folders.copier.links_warning()}"
+        message = f"{summary}{newline}{quote}"
+        return replace(report, message=message, revealed="score" if self._revealed_score else "nothing")
 
     def _prepare(self) -> None:
-        environment = self._venue
+        environment, folders = self._environment, self._folders
         (environment.run_folder / volume.LOGS).mkdir(parents=True, exist_ok=True)
         if environment.guard:
             environment.guard.await_containers()
-        self._commands = self._furnisher.prepare_folders()
-        if self._furnisher.copier.linked:
-            environment.warn(self._furnisher.copier.links_warning())
-        for role in environment.runners.keys() - self._commands.keys():
-            environment.runners[role].stop()
-        self._disk_limit = DiskLimit(
-            self._tree(environment.work), self._plan.scratch_bytes, self._furnisher.copier.large_bytes
-        )
-        self._output = self._folder(Folder.OUTPUT)
-        self._predictions = self._folder(Folder.PREDICTIONS) if len(self._commands) > 1 else None
-        self._disclosure = Disclosure(self._output, has_predictions=self._predictions is None)
-        self._page = LivePage(self._output, environment.run_folder)
-        self._chores = [
-            PeriodicTask(disk_limit.CHECK_SECONDS, self._disk_limit.check),
-            PeriodicTask(0.1, self._page.save),
+        commands = folders.prepare()
+        if folders.copier.linked:
+            environment.warn(folders.copier.links_warning())
+        self._programs.assign(commands)
+        work = folders.open_path(environment.work)
+        self._disk_limit = DiskLimit(work, self._plan.scratch_bytes, folders.copier.large_bytes)
+        self._output = folders.open(Folder.OUTPUT)
+        predictions = folders.open(Folder.PREDICTIONS) if self._programs.untrusted_roles else None
+        self._disclosure = Disclosure(self._output, has_predictions=predictions is None)
+        self._results = RunResults(self._plan, environment.run_folder, self._output, predictions, self._disk_limit)
+        self._programs.tasks += [
+            PeriodicTask(CHECK_SECONDS, self._disk_limit.check),
+            PeriodicTask(0.1, self._results.page.save),
         ]
 
     def _predict(self) -> Failure | None:
-        """Runs the untrusted programs to their end. Returns their failure, if the phase scores in spite of it."""
-        roles = [role for role in self._commands if not role.trusted]
-        if not roles:
-            return None
-        guard, mirrors = self._venue.guard, self._mirrors()
-        chores = [PeriodicTask(TICK_SECONDS, lambda: self._mirror(mirrors))] if self._concurrent else []
-        if guard:
-            self.network_isolated = guard.network_is_closed()
-            guard.arm(max(self._plan.programs[role].time_limit for role in roles))
-            chores.append(PeriodicTask(0.1, guard.inspect))
-        scoring = self._start(Role.SCORING) if self._concurrent else None
-        programs = [self._start(role) for role in roles]
-        for program in programs:
-            program.start_clock()
+        """Runs the untrusted programs, if there are any. Returns their failure if the Phase scores in spite of it."""
+        folders, programs, guard = self._folders, self._programs, self._environment.guard
+        step = PredictionStep(self._plan, folders, programs, self._disk_limit, self._disclosure)
+        excused = None
+        if programs.untrusted_roles:
+            self._network_isolated = guard.network_is_closed() if guard else None
+            excused = step.run(guard)
+        if Role.SCORING not in programs.started and not self._plan.reuse:
+            step.write_status()
+            if programs.untrusted_roles:
+                self._results.save_for_rescoring(folders)
+                self._predictions_saved = True
+        return excused
 
-        def failure() -> Failure | None:
-            failures = (failure_of(role, self._running[role], may_be_killed=self._concurrent) for role in roles)
-            return next((found for found in failures if found), None)
-
-        self._wait(
-            lambda: all(program.ended for program in programs) or bool(failure() or (scoring and scoring.ended)), chores
-        )
-        for program in programs:
-            program.poll()
-            program.close()
-        if guard:
-            guard.inspect()
-            guard.disarm()
+    def _score(self, excused: Failure | None) -> Report:
+        """Runs scoring to its end and reads the scores. If that fails, an `excused` failure is the likelier cause."""
+        scoring = self._programs.started.get(Role.SCORING) or self._programs.start(Role.SCORING)
+        scoring.start_clock()
+        self._programs.wait_until(lambda: scoring.ended)
+        if failure := failure_of(Role.SCORING, scoring):
+            raise excused or self._evaluator_failure() or failure
         self._disk_limit.check()
-        policy = self._plan.on_ingestion_failure
-        timed_out = any(program.timed_out for program in programs)
-        if (found := failure()) and (policy == "Fail" or (policy == "ScoreCrash" and timed_out)):
-            raise found
-        self._mirror(mirrors)
-        return found
+        try:
+            values = scores.read(self._output, self._plan.columns, self._plan.required)
+        except Failure as no_scores:
+            raise excused or no_scores from None
+        message = f"Scored what was written before this: {excused.message}" if excused else "Scored."
+        return Report(Reason.SCORED, message, values, media=media_in(self._output))
 
-    def _mirror(self, mirrors: list[Mirror]) -> None:
-        before = None if self._disclosure.has_predictions else self._disclosure.versions()
-        if synchronise(mirrors) - self._mirrors_back and before is not None:
-            self._disclosure.note_first_prediction(before)
-
-    def _save_for_rescoring(self) -> None:
-        """Before scoring starts, since it may change what it is given."""
-        if self._predictions:
-            self._disk_limit.save(self._folder(Folder.CHECKED_PREDICTIONS), self._venue.run_folder / volume.PREDICTIONS)
-            if (shared := self._folder(Folder.SCORING_SHARED)).scan():
-                self._disk_limit.save(shared, self._venue.run_folder / volume.SHARED)
-            self.predictions_saved = True
-
-    def _note_prediction_step(self) -> None:
-        plan, when = self._plan, self._plan.layout.status_file
-        if plan.children is None and (when == "Always" or (when == "AfterPrediction" and plan.accepts != "Results")):
-            ingestion, own = self._running.get(Role.INGESTION), self._running.get(Role.SUBMISSION)
-            notes.write_status(
-                self._furnisher.path(Folder.CHECKED_PREDICTIONS),
-                max((program.seconds for program in self._running.values()), default=0),
-                own.exit_code if own else None,
-                ingestion.exit_code if ingestion else None,
-                ingestion.seconds if ingestion else None,
-            )
-
-    def _complaint(self) -> Failure | None:
+    def _evaluator_failure(self) -> Failure | None:
         if self._plan.evaluator is None:
             return None
         from podium.referee import evaluator
 
-        return evaluator.complaint(self._furnisher.scoring_temp)
-
-    def _mirrors(self) -> list[Mirror]:
-        (self._venue.work / "checkpoint").mkdir(exist_ok=True)
-        checkpoint = self._tree(self._venue.work / "checkpoint")
-        mirrors = []
-        for wanted in self._plan.layout.mirrors:
-            source, target = self._folder(wanted.source), self._folder(wanted.target)
-            carried: dict[Parts, int] = {}
-            mirrors.append(Mirror(source, target, checkpoint, carried, wanted.reserved))
-            if wanted.both_ways and self._concurrent:
-                mirrors.append(Mirror(target, source, checkpoint, carried))
-                self._mirrors_back.add(mirrors[-1])
-        return mirrors
-
-    def _start(self, role: Role) -> RunningProgram:
-        runner, environment = self._venue.runners[role], self._venue
-        layout, packages = self._plan.layout, environment.sources.get(Slot.packages(role))
-        text = script(
-            self._commands[role],
-            layout.views[role],
-            runner.root,
-            runner.tmp,
-            layout.variables_inside_words,
-            str(packages) if packages else None,
-            runner.has_own_home,
-        )
-        limit = self._plan.programs[role].time_limit
-        self._running[role] = RunningProgram(role, runner, text, limit, environment.run_folder, environment.echo_logs)
-        return self._running[role]
-
-    def _wait(self, done: Callable[[], bool], extra: Iterable[PeriodicTask] = ()) -> None:
-        wait_until(done, self._running.values(), [*self._chores, *extra])
-
-    def _folder(self, folder: Folder) -> Tree:
-        return self._tree(self._furnisher.path(folder))
-
-    def _tree(self, path: Path) -> Tree:
-        tree = Tree(path)
-        self._cleanup.callback(tree.close)
-        return tree
+        return evaluator.read_failure(self._folders.scoring_temp)

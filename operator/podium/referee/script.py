@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 from podium.contract.views import View
 
+Commands = list[list[str]]  # each command is a list of words
+
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _PYTHONS = ("2.7", *(f"3.{minor}" for minor in range(4, 21)))
 # A program's `pip install` goes to the user site, which Python puts on its path only if it exists when Python starts.
@@ -25,7 +27,7 @@ def expand(word: str, variables: Mapping[str, str], inside_words: bool = False) 
 
 
 def script(
-    commands: list[list[str]],
+    commands: Commands,
     view: View,
     root: str,
     tmp: str,

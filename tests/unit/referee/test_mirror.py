@@ -5,20 +5,20 @@ from types import SimpleNamespace
 
 import pytest
 
-from podium.referee.mirror import Mirror, synchronise
+from podium.referee.mirror import FolderMirror, synchronise
 from podium.referee.trees import Tree
 
 
 @pytest.fixture
 def sides(tmp_path):
-    paths = [tmp_path / name for name in ("left", "right", "checkpoint")]
+    paths = [tmp_path / name for name in ("left", "right", "private")]
     for path in paths:
         path.mkdir()
     (tmp_path / "answers").write_text("42")
     with ExitStack() as stack:
-        left, right, checkpoint = (stack.enter_context(closing(Tree(path))) for path in paths)
-        carried = {}
-        both = [Mirror(left, right, checkpoint, carried), Mirror(right, left, checkpoint, carried)]
+        left, right, private = (stack.enter_context(closing(Tree(path))) for path in paths)
+        mirrored = {}
+        both = [FolderMirror(left, right, private, mirrored), FolderMirror(right, left, private, mirrored)]
         yield SimpleNamespace(left=paths[0], right=paths[1], forward=both[:1], both=both)
 
 

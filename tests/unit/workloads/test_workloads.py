@@ -41,7 +41,7 @@ def test_each_claim_has_one_volume_and_each_mount_a_volume(pod):
 
 def test_untrusted_containers_never_mount_the_reference_data(pod):
     mounts = {container["name"]: container["volumeMounts"] for container in pod["containers"]}
-    hidden = [("work", "scoring/"), ("work", "checkpoint/"), ("source-reference-data", ""), ("source-scoring", "")]
+    hidden = [("work", "scoring/"), ("work", "private/"), ("source-reference-data", ""), ("source-scoring", "")]
     hidden += [
         (mount["name"], f"{mount['subPath']}/")
         for mount in mounts["scoring"]

@@ -23,7 +23,7 @@ class Content:
     has_second_try: bool = False  # should the run fail, the folder is worth treating the other way
 
 
-def find(plan: Plan, source: Path) -> Content:
+def find_content(plan: Plan, source: Path) -> Content:
     if plan.sources[Slot.SUBMISSION] != "upload":
         return Content(source)
     from podium.store import uploads
