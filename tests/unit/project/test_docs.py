@@ -14,6 +14,13 @@ ROOT = Path(__file__).parents[3]
 README, INDEX = ROOT / "README.md", ROOT / "docs/README.md"
 MANUAL = sorted((ROOT / "docs").rglob("*.md"))
 PAGES = [README, *MANUAL, *sorted((ROOT / "examples").rglob("README.md"))]
+AUDIENCES = {
+    "organisers": "Organisers",
+    "participants": "Participants",
+    "admins": "Cluster admins",
+    "reference": "Reference",
+    "contributors": "Contributors",
+}
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -79,6 +86,21 @@ def test_the_readme_links_to_the_index():
 
 def test_the_index_links_to_every_page():
     assert set(MANUAL) - {INDEX.parent / link for link in links(INDEX)} == {INDEX}
+
+
+@pytest.mark.parametrize(("folder", "heading"), AUDIENCES.items())
+def test_the_index_lists_each_page_under_its_audience(folder, heading):
+    section = prose(INDEX).partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+    names = [page.name for page in MANUAL if page.parent.name == folder]
+    assert names
+    assert [name for name in names if f"]({folder}/{name})" not in section] == []
+
+
+def test_every_page_that_the_chart_or_the_source_names_exists():
+    files = [*(ROOT / "helm").rglob("*.yaml"), *(ROOT / "operator/podium").rglob("*.py")]
+    paths = {path for file in files for path in re.findall(r"\bdocs/[\w/-]+\.md", file.read_text("utf-8"))}
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_every_test_file_that_the_docs_name_exists():
