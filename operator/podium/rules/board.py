@@ -1,4 +1,4 @@
-"""A Phase's leaderboard, as a function of the Submissions."""
+"""Computes a Phase's leaderboard from its Submissions."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ _NAMES_SHOWN = 10
 
 @dataclass(frozen=True)
 class Board:
+    """A Board holds a leaderboard's ranked rows, and says which entries could not be ranked."""
+
     columns: list[Column]
     rows: list[Row]
     size: int = 0  # of the full board, when `rows` is only its top
@@ -24,10 +26,10 @@ class Board:
 
     @property
     def warning(self) -> str | None:
-        """What an organiser is told of dropped scores."""
+        """Tells the organiser which Submissions lack scores that the board needs, and how to get them."""
         if not self.incomplete:
             return None
-        names, phases = (sorted({getattr(one, part) for one in self.incomplete}) for part in ("name", "phase"))
+        names, phases = (sorted({getattr(entry, field) for entry in self.incomplete}) for field in ("name", "phase"))
         targets = names if len(names) <= _NAMES_SHOWN else [f"phase/{phase}" for phase in phases]
         effect = "Nobody is ranked" if self.withheld else "Some cells are empty"
         return (
@@ -37,6 +39,7 @@ class Board:
 
 
 def parents_of(phase: Phase, phases: Iterable[Phase]) -> list[Phase]:
+    """Returns the Phases that list this one as a child, sorted by name."""
     return sorted(
         (
             other
@@ -49,11 +52,15 @@ def parents_of(phase: Phase, phases: Iterable[Phase]) -> list[Phase]:
 
 
 def stated_leaderboard(phase: Phase, competition: Competition) -> Leaderboard | None:
+    """Returns the Phase's own leaderboard spec, or else its Competition's if the Phase takes Submissions."""
     return phase.spec.leaderboard or (competition.spec.leaderboard if phase.spec.accepts_submissions else None)
 
 
 def leaderboard_of(phase: Phase, competition: Competition, parents: Sequence[Phase]) -> Leaderboard | None:
-    """A child with no board of its own takes its parent's columns about it, or else the parent's plain ones."""
+    """Returns the leaderboard spec that applies to the Phase.
+
+    A child with none of its own takes its parent's columns about it, or else the parent's plain columns.
+    """
     if stated := stated_leaderboard(phase, competition):
         return stated
     for parent in parents:
@@ -70,16 +77,20 @@ def leaderboard_of(phase: Phase, competition: Competition, parents: Sequence[Pha
 def board_of(
     phase: Phase, competition: Competition, phases: Iterable[Phase], entries: Iterable[Entry], top: int | None = None
 ) -> Board:
+    """Ranks the eligible Submissions to the Phase and to its parents. `top` limits the number of rows."""
     parents = parents_of(phase, phases)
     leaderboard = leaderboard_of(phase, competition, parents)
     if leaderboard is None:
         return Board([], [])
-    feeding = {phase.name, *(parent.name for parent in parents)}
-    entries = eligible((entry for entry in entries if entry.phase in feeding), (phase, *parents), competition.name)
+    source_phases = {phase.name, *(parent.name for parent in parents)}
+    entries = eligible(
+        (entry for entry in entries if entry.phase in source_phases), (phase, *parents), competition.name
+    )
     return rank(leaderboard, phase.name, entries, top)
 
 
 def rank(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry], top: int | None = None) -> Board:
+    """Ranks the entries, or withholds all rows if their order depends on a score that a status dropped."""
     entries = list(entries)
     standing = standing_entries(leaderboard, phase, entries)
     names = [column.name for column in leaderboard.columns]
@@ -91,7 +102,7 @@ def rank(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry], top: in
     table = _table(leaderboard.needed_for(names), phase, standing)
     if incomplete:
         names = [name for name in names if not _ranks_dropped_scores(leaderboard, name, phase, incomplete)]
-    keys = _sort_keys(leaderboard, table)
+    keys = _row_keys(leaderboard, table)
     rows: list[Row] = []
     previous = None
     for place, index in enumerate(sorted(range(len(standing)), key=keys.__getitem__)[:top], 1):
@@ -108,7 +119,7 @@ def rank(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry], top: in
 
 
 def undecidable(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry]) -> list[Entry]:
-    """The entries that may be their participant's best, for all that their status tells."""
+    """Returns the entries that may be their participant's best, but whose status lacks a score needed to tell."""
     competing = (entry for entry in entries if entry.truncated and entry.competes and leaderboard.entry == "Best")
     return _with_dropped_scores(leaderboard, leaderboard.sort_names, phase, competing)
 
@@ -116,18 +127,20 @@ def undecidable(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry]) 
 def _with_dropped_scores(
     leaderboard: Leaderboard, names: list[str], phase: str, entries: Iterable[Entry]
 ) -> list[Entry]:
-    read = [(column.phase or phase, column.key) for column in leaderboard.needed_for(names) if not column.computed]
-    return [entry for entry in entries if entry.truncated and any(entry.may_have_dropped(*score) for score in read)]
+    needed = [(column.phase or phase, column.key) for column in leaderboard.needed_for(names) if not column.computed]
+    return [entry for entry in entries if entry.truncated and any(entry.may_have_dropped(*score) for score in needed)]
 
 
 def _ranks_dropped_scores(leaderboard: Leaderboard, name: str, phase: str, entries: Iterable[Entry]) -> bool:
-    """One dropped score makes every entry's rank in its column unknown."""
-    by_rank = [one.name for one in leaderboard.needed_for([name]) if one.computed and one.computed.uses_ranks]
+    """Tells whether the column uses ranks of a dropped score. One such score makes every entry's rank unknown."""
+    by_rank = [
+        column.name for column in leaderboard.needed_for([name]) if column.computed and column.computed.uses_ranks
+    ]
     return bool(_with_dropped_scores(leaderboard, by_rank, phase, entries))
 
 
 def standing_entries(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry]) -> list[Entry]:
-    """The entries on the board, earliest first."""
+    """Returns the entries that stand on the board under its `entry` rule, earliest first."""
     competing = sorted((entry for entry in entries if entry.competes), key=lambda entry: entry.order)
     if leaderboard.entry == "All":
         return competing
@@ -136,16 +149,18 @@ def standing_entries(leaderboard: Leaderboard, phase: str, entries: Iterable[Ent
         by_participant.setdefault(entry.participant, []).append(entry)
     sorting = leaderboard.needed_for(leaderboard.sort_names)
 
-    def choose(own: list[Entry]) -> list[Entry]:
+    def standing_of(own: list[Entry]) -> list[Entry]:
         if leaderboard.entry == "Best" and len(own) > 1:
             # Under a rank column they are ranked among themselves, so nobody else can change which one stands.
-            keys = _sort_keys(leaderboard, _table(sorting, phase, own))
+            keys = _row_keys(leaderboard, _table(sorting, phase, own))
             return [own[keys.index(min(keys))]]
         if leaderboard.entry == "Chosen":
             return ([entry for entry in own if entry.chosen] or own)[-1:]
         return own[-1:]
 
-    return sorted((entry for own in by_participant.values() for entry in choose(own)), key=lambda entry: entry.order)
+    return sorted(
+        (entry for own in by_participant.values() for entry in standing_of(own)), key=lambda entry: entry.order
+    )
 
 
 def _table(columns: Sequence[Column], phase: str, entries: Sequence[Entry]) -> dict[str, tuple[Column, ranking.Values]]:
@@ -160,6 +175,6 @@ def _table(columns: Sequence[Column], phase: str, entries: Sequence[Entry]) -> d
     return table
 
 
-def _sort_keys(leaderboard: Leaderboard, table: dict[str, tuple[Column, ranking.Values]]) -> list[tuple[float, ...]]:
-    series = (ranking.badness(table[name][1], table[name][0]) for name in leaderboard.sort_names)
+def _row_keys(leaderboard: Leaderboard, table: dict[str, tuple[Column, ranking.Values]]) -> list[tuple[float, ...]]:
+    series = (ranking.sort_keys(table[name][1], table[name][0]) for name in leaderboard.sort_names)
     return list(zip(*series, strict=True))

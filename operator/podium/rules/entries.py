@@ -1,4 +1,4 @@
-"""A Submission, cut down to what the rules that span Submissions need."""
+"""Summarises a Submission for the rules that look at many of them: quota, boards and migration."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,25 +13,27 @@ SUPERSEDED = "The deadline moved, and this was no longer the entry that stood in
 
 
 def failure_of(outcome: Outcome, phase: str) -> FirstFailure:
-    """How the quota sees an outcome, should it be a failure. `phase` is the one submitted to."""
+    """Describes a failed outcome as the quota needs it. `phase` is the Phase that was submitted to."""
     failed = [run for run in outcome.runs if run.state is State.FAILED]
     # The parent's program gets only what the organiser's other programs wrote, unless a child is missing.
     only_the_parent = len(outcome.runs) > 1 and [run.phase for run in failed] == [phase]
-    own = PARTICIPANTS_OWN.issuperset([run.reason for run in failed] or [outcome.reason])
+    own_reasons = PARTICIPANTS_OWN.issuperset([run.reason for run in failed] or [outcome.reason])
     return FirstFailure(
-        own_fault=outcome.state is State.FAILED and own and not only_the_parent,
+        own_fault=outcome.state is State.FAILED and own_reasons and not only_the_parent,
         revealed_score=any(run.scores or run.revealed_score for run in outcome.runs),
     )
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """An Entry holds the few facts about a Submission that those rules need, so that thousands fit in memory."""
+
     name: str
     phase: str
     participant: str
     submitted: datetime
     state: State = State.PENDING  # during a rescore, the state that it had before
-    shown: State = State.PENDING  # as kubectl has it
+    shown: State = State.PENDING  # `status.state`, as kubectl shows it
     competition: str | None = None
     test: bool = False
     # By the Phase that gave them. None until the Submission has scored.
@@ -91,21 +93,24 @@ class Entry:
         )
 
     def may_have_dropped(self, phase: str, key: str) -> bool:
-        """Whether that run's scorer may have given this score, although the status does not have it."""
+        """Tells whether that run's scorer may have given this score, although the status does not have it."""
         if not self.truncated or phase not in self.truncated:
             return False
         return key not in self.truncated[phase] and key not in (self.scores or {}).get(phase, {})
 
     @property
     def order(self) -> tuple[datetime, str]:
+        """Sorts entries by the time submitted, and then by name."""
         return self.submitted, self.name
 
     @property
     def undecided(self) -> bool:
+        """Tells whether the operator has yet to admit or reject it."""
         return self.state is State.PENDING and not self.restoring
 
     @property
     def busy(self) -> bool:
+        """Tells whether its result can still change, because it has not ended or is being rescored."""
         return not self.state.final or self.rescoring
 
     @property
@@ -114,9 +119,10 @@ class Entry:
 
     @property
     def first_state(self) -> State:
-        """The state that the quota goes by, which no rescore changes."""
+        """Returns the state that the quota goes by, which no rescore changes."""
         return State.FAILED if self.failed_first else self.state
 
     @property
     def competes(self) -> bool:
+        """Tells whether it may stand on a board."""
         return self.scores is not None and not self.test and not self.excluded and not self.over_quota

@@ -1,4 +1,4 @@
-"""Catches specs that would mount the answers where submitted code runs, or on the site."""
+"""Detects specs that would mount the answers where submitted code runs, or on the site."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import unquote
@@ -17,64 +17,72 @@ EXPOSED = (Slot.INPUT_DATA, Slot.INGESTION)
 _Location = tuple[str, ...]
 
 
-def _answers(runs: Sequence[Evaluation], own_claim: str) -> list[Source]:
-    kept = (volume.STAGED, volume.RESULTS, "uploads")
-    on_volume = [Source.model_validate({"claim": {"name": own_claim, "path": path}}) for path in kept]
+def _secret_sources(runs: Sequence[Evaluation], own_claim: str) -> list[Source]:
+    private_folders = (volume.STAGED, volume.RESULTS, "uploads")
+    on_volume = [Source.model_validate({"claim": {"name": own_claim, "path": path}}) for path in private_folders]
     return [*(run.reference_data for run in runs if run.reference_data), *on_volume]
 
 
 def holds_secrets(source: Source, phases: Sequence[Evaluation], own_claim: str) -> bool:
-    """Whether the site, by serving this source, would serve the answers."""
-    return any(overlaps(source, hidden) for hidden in _answers(phases, own_claim))
+    """Tells whether the site, by serving this source, would serve the answers."""
+    return any(overlaps(source, hidden) for hidden in _secret_sources(phases, own_claim))
 
 
 def check_exposure(runs: Sequence[RunSpec], own_claim: str, others: Iterable[Phase] = ()) -> None:
-    """The runs must be kept from their own answers, and from those of the `others`."""
-    owners = [(run.phase, run.reference_data) for run in runs] + [(one.name, one.spec.reference_data) for one in others]
+    """Raises a Failure if submitted code in these runs could read their answers, or those of the `others`."""
+    owners = [(run.phase, run.reference_data) for run in runs] + [
+        (other.name, other.spec.reference_data) for other in others
+    ]
     answers = [(f"the reference data of Phase {name}", source) for name, source in owners if source]
-    answers += [("the reference data on the Competition's volume", source) for source in _answers([], own_claim)]
-    surrounded = [(what, source, _surroundings(source)) for what, source in answers]
+    answers += [("the reference data on the Competition's volume", source) for source in _secret_sources([], own_claim)]
+    located = [(description, source, _enclosing_locations(source)) for description, source in answers]
     for run in runs:
         for slot, source in run.sources().items():
             if slot not in EXPOSED:
                 continue
-            # Bundles with no secret answers do give one file for both. `podium validate` warns of it.
-            serves_twice = run.reference_data is not None and _is_same_file(source, run.reference_data)
-            places = set(_locations(source))
-            for what, hidden, around in surrounded:
-                holds = not places.isdisjoint(around) or _has_files_of(source, hidden)
-                if holds and not (serves_twice and _is_same_file(source, hidden)):
+            # A bundle with no secret answers may use one file as input and reference. `podium validate` warns of it.
+            is_own_reference = run.reference_data is not None and _is_same_file(source, run.reference_data)
+            locations = set(_locations(source))
+            for description, hidden, enclosing in located:
+                exposes = not locations.isdisjoint(enclosing) or _has_files_of(source, hidden)
+                if exposes and not (is_own_reference and _is_same_file(source, hidden)):
                     raise Failure(
                         Reason.INVALID_SPEC,
-                        f"Phase {run.phase}: the {slot} source holds {what}, so submitted code could read the "
+                        f"Phase {run.phase}: the {slot} source holds {description}, so submitted code could read the "
                         "answers. Keep them in separate folders, Secrets or ConfigMaps.",
                     )
 
 
 def still_secret(phase: Phase, siblings: Sequence[Phase]) -> list[Phase]:
-    """All but those that have ended when this one starts: their answers may become its training data."""
+    """Returns the Phases whose reference data must be kept from this one.
 
-    def keepers(of: Phase) -> list[Phase]:
-        return schedule.keepers(of, parents_of(of, siblings))
+    Those that have ended when it starts are left out, because their answers may become its training data.
+    """
 
-    starts = [keeper.spec.start_time for keeper in keepers(phase)]
-    first = None if None in starts else min(filter(None, starts))
+    def governing(sibling: Phase) -> list[Phase]:
+        return schedule.governing_phases(sibling, parents_of(sibling, siblings))
+
+    starts = [governor.spec.start_time for governor in governing(phase)]
+    first_start = None if None in starts else min(filter(None, starts))
     return [
         other
         for other in siblings
         if other.spec.reference_data
-        and not (first and all(keeper.spec.end_time and keeper.spec.end_time <= first for keeper in keepers(other)))
+        and not (
+            first_start
+            and all(governor.spec.end_time and governor.spec.end_time <= first_start for governor in governing(other))
+        )
     ]
 
 
 def overlaps(outer: Source, inner: Source) -> bool:
-    """Whether all of `inner` can be read in `outer`."""
-    return not _surroundings(inner).isdisjoint(_locations(outer)) or _has_files_of(outer, inner)
+    """Tells whether all of `inner` can be read in `outer`."""
+    return not _enclosing_locations(inner).isdisjoint(_locations(outer)) or _has_files_of(outer, inner)
 
 
-def _is_same_file(one: Source, other: Source) -> bool:
-    same = all(getattr(one, part) == getattr(other, part) for part in ("url", "upload", "path", "files"))
-    return same and bool(one.needs_staging or one.files)
+def _is_same_file(source: Source, other: Source) -> bool:
+    same = all(getattr(source, part) == getattr(other, part) for part in ("url", "upload", "path", "files"))
+    return same and bool(source.needs_staging or source.files)
 
 
 def _has_files_of(outer: Source, inner: Source) -> bool:
@@ -84,13 +92,13 @@ def _has_files_of(outer: Source, inner: Source) -> bool:
     return bool(outer.files and inner.files and by_name(inner.files) <= by_name(outer.files))
 
 
-def _surroundings(source: Source) -> set[_Location]:
-    """Where it is, and each folder above that."""
+def _enclosing_locations(source: Source) -> set[_Location]:
+    """Returns the source's locations, and each folder above them."""
     return {location[:length] for location in _locations(source) for length in range(1, len(location) + 1)}
 
 
 def _locations(source: Source) -> Iterator[_Location]:
-    """Each way to name where it is, from the store down to the folder."""
+    """Yields each way to name where the source is, as a path from the store down to the folder."""
     if source.claim:
         yield "claim", source.claim.name, *_parts(source.claim.path)
     for kind, named in (("configMap", source.config_map), ("secret", source.secret)):

@@ -1,4 +1,4 @@
-"""What a participant may see of a Submission or a leaderboard. The site asks here, and nowhere else."""
+"""Decides what a participant may see of a Submission or a leaderboard. The site has no such rules of its own."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,13 +17,13 @@ from podium.rules.eligibility import eligible
 from podium.rules.entries import Entry
 
 PRIVATE_FOLDER = "private"
-PRIVATE_SCORES = "private_"  # AIcrowd's, hidden until the end
+PRIVATE_SCORES = "private_"  # AIcrowd's prefix for scores that are hidden until the Phase ends
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
-_PAGE_PARTS = (*_PICTURES, ".css", ".js", ".mp4", ".webm")
+_EMBEDDABLE = (*_PICTURES, ".css", ".js", ".mp4", ".webm")
 _LOGS = {volume.log(role, stream): role for role in Role for stream in ("stdout", "stderr")}
 
-# What is said where the program's own words, or even its exit code, could carry what is withheld.
-_BLAND: dict[str, str] = {
+# These replace a message when the program's own output, or even its exit code, could reveal what is withheld.
+_GENERIC_MESSAGES: dict[str, str] = {
     Reason.SCORED: "Scored.",
     Reason.INGESTION_FAILED: "The submission crashed. This Phase withholds its output, so try it on the public data.",
     Reason.SCORING_FAILED: "Scoring failed. Check that the submission has the expected form.",
@@ -31,17 +31,17 @@ _BLAND: dict[str, str] = {
     Reason.INVALID_SUBMISSION: "The submission does not have the expected form. Check it against the rules.",
     Reason.CHILD_FAILED: "A task failed. Its run says why.",
 }
-_ABOUT_THE_UPLOAD = (Reason.BAD_ARCHIVE, Reason.TOO_LARGE)
+_UPLOAD_REASONS = (Reason.BAD_ARCHIVE, Reason.TOO_LARGE)
 
 
 def is_page_part(path: PurePosixPath) -> bool:
-    """Whether detailed results may embed this file of the run's folder."""
-    return path.is_relative_to(volume.OUTPUT) and path.suffix.lower() in _PAGE_PARTS
+    """Tells whether detailed results may embed this file of the run's folder."""
+    return path.is_relative_to(volume.OUTPUT) and path.suffix.lower() in _EMBEDDABLE
 
 
 @dataclass(frozen=True)
-class Rights:
-    """For one run. The default is nothing."""
+class RunPermissions:
+    """RunPermissions say which parts of one run a viewer may see. By default they may see none."""
 
     scores: bool = False
     leaderboard: bool = False
@@ -53,22 +53,28 @@ class Rights:
     hidden_keys: frozenset[str] = frozenset()
 
     def shown_scores(self, scores: Mapping[str, float] | None) -> dict[str, float] | None:
+        """Returns the scores without the hidden ones, or None if all are withheld."""
         if not self.scores or scores is None:
             return None
         return {key: value for key, value in scores.items() if not self._hides(key)}
 
     def message(self, reason: str, message: str) -> str:
+        """Returns as much of a status message as the viewer may read."""
         from_ingestion = reason in (Reason.INGESTION_FAILED, Reason.SCORED)
         if reason == Reason.CHILD_FAILED:
-            return _BLAND[reason]
-        if reason in _BLAND:
+            return _GENERIC_MESSAGES[reason]
+        if reason in _GENERIC_MESSAGES:
             allowed = self.ingestion_logs if from_ingestion else self.scoring_logs
             # An evaluator's complaint is written for the participant.
-            return message if allowed or (reason == Reason.INVALID_SUBMISSION and self.scores) else _BLAND[reason]
-        return message if reason in _ABOUT_THE_UPLOAD else message.partition("\n")[0]
+            return (
+                message
+                if allowed or (reason == Reason.INVALID_SUBMISSION and self.scores)
+                else _GENERIC_MESSAGES[reason]
+            )
+        return message if reason in _UPLOAD_REASONS else message.partition("\n")[0]
 
     def may_read(self, path: PurePosixPath) -> bool:
-        """`path` is within the run's folder."""
+        """Tells whether the viewer may read this file. `path` is relative to the run's folder."""
         parts = [part.lower() for part in path.parts]
         if not parts or ".." in parts or path.is_absolute():
             return False
@@ -91,72 +97,87 @@ class Rights:
 
 
 class FeedbackPolicy:
-    """One Competition's rules at one moment, for admins or for everyone else."""
+    """A FeedbackPolicy applies one Competition's feedback settings at one moment, for admins or for everyone else."""
 
     def __init__(self, competition: Competition, phases: Iterable[Phase], now: datetime, admin: bool) -> None:
         self._competition, self._now, self._admin = competition, now, admin
         self._phases = {phase.name: phase for phase in phases}
 
-    def rights(self, submitted_to: str, run: str, scores: Mapping[str, float] | None = None) -> Rights:
-        phase, own = self._phases.get(submitted_to), self._phases.get(run)
-        if phase is None or own is None:
-            return Rights()
+    def permissions(self, submitted_to: str, run: str, scores: Mapping[str, float] | None = None) -> RunPermissions:
+        """Returns what may be seen of the run of Phase `run`, in a Submission to Phase `submitted_to`."""
+        phase, run_phase = self._phases.get(submitted_to), self._phases.get(run)
+        if phase is None or run_phase is None:
+            return RunPermissions()
         ended = self._admin or (phase.spec.end_time is not None and self._now >= phase.spec.end_time)
 
         def allowed(pick: Callable[[Feedback], When | None], phases: Sequence[Phase]) -> bool:
-            times = [pick(one.spec.feedback) or one.spec.feedback.scores for one in phases]
+            times = [pick(phase.spec.feedback) or phase.spec.feedback.scores for phase in phases]
             return self._admin or all(time == "Live" or (time == "AfterEnd" and ended) for time in times)
 
-        both = [phase, own]
+        both = [phase, run_phase]
         # A parent's program is given its children's outputs, and may print them, or copy them into its scores.
-        children = [self._phases.get(child.phase) for child in own.spec.children]
-        reached = [*both, *filter(None, children)]
-        open_to_all = None not in children and allowed(lambda one: one.scores, reached)
-        hidden = frozenset(key for one in reached for key in self._hidden_keys(phase, one))
-        scored = allowed(lambda one: one.scores, both)
-        private = not ended and any(key.startswith(PRIVATE_SCORES) for key in scores or ())
-        return Rights(
-            scores=open_to_all,
-            leaderboard=scored and allowed(lambda one: one.leaderboard, both),
-            ingestion_logs=allowed(lambda one: one.logs, both),
-            scoring_logs=open_to_all and allowed(lambda one: one.logs, reached) and not hidden and not private,
-            detailed_results=open_to_all and allowed(lambda one: one.detailed_results, reached),
-            outputs=open_to_all and allowed(lambda one: one.outputs, reached),
+        children = [self._phases.get(child.phase) for child in run_phase.spec.children]
+        with_children = [*both, *filter(None, children)]
+        all_scores_shown = None not in children and allowed(lambda feedback: feedback.scores, with_children)
+        hidden = frozenset(key for owner in with_children for key in self._hidden_keys(phase, owner))
+        own_scores_shown = allowed(lambda feedback: feedback.scores, both)
+        has_private_scores = not ended and any(key.startswith(PRIVATE_SCORES) for key in scores or ())
+        return RunPermissions(
+            scores=all_scores_shown,
+            leaderboard=own_scores_shown and allowed(lambda feedback: feedback.leaderboard, both),
+            ingestion_logs=allowed(lambda feedback: feedback.logs, both),
+            scoring_logs=all_scores_shown
+            and allowed(lambda feedback: feedback.logs, with_children)
+            and not hidden
+            and not has_private_scores,
+            detailed_results=all_scores_shown and allowed(lambda feedback: feedback.detailed_results, with_children),
+            outputs=all_scores_shown and allowed(lambda feedback: feedback.outputs, with_children),
             ended=ended,
             hidden_keys=hidden,
         )
 
+    rights = permissions  # its released name
+
     def leaderboard(self, name: str) -> tuple[Leaderboard, set[str]] | None:
-        """The board as it may be shown, with the Phases whose Submissions may stand on it. None if it is withheld."""
+        """Returns the spec as it may be shown and the Phases whose Submissions stand on it, or None if withheld."""
         phase = self._phases[name]
         parents = parents_of(phase, self._phases.values())
         full = leaderboard_of(phase, self._competition, parents)
-        doors = [one for one in (phase, *parents) if one.spec.accepts_submissions]
-        feeding = {one.name for one in doors if self.rights(one.name, name).leaderboard}
-        if full is None or not feeding:
+        accepting = [source.name for source in (phase, *parents) if source.spec.accepts_submissions]
+        source_phases = {source for source in accepting if self.permissions(source, name).leaderboard}
+        if full is None or not source_phases:
             return None
 
-        def is_known(column_name: str) -> bool:
-            inputs = [one for one in full.needed_for([column_name]) if not one.computed]
-            runs = [(self.rights(door, one.phase or name), one.key) for door in feeding for one in inputs]
+        def is_revealed(column_name: str) -> bool:
+            inputs = [column for column in full.needed_for([column_name]) if not column.computed]
+            runs = [
+                (self.permissions(source, column.phase or name), column.key)
+                for source in source_phases
+                for column in inputs
+            ]
             return all(
-                rights.scores and rights.leaderboard and (rights.ended or not key.startswith(PRIVATE_SCORES))
-                for rights, key in runs
+                permissions.scores
+                and permissions.leaderboard
+                and (permissions.ended or not key.startswith(PRIVATE_SCORES))
+                for permissions, key in runs
             )
 
         # A withheld score must not order the rows or pick the entry either.
-        columns = [column for column in full.columns if is_known(column.name)]
+        columns = [column for column in full.columns if is_revealed(column.name)]
         names = [column.name for column in columns]
-        order = [one for one in full.sort_names if one in names] or [one.name for one in columns if not one.hidden][:1]
+        visible = [column.name for column in columns if not column.hidden]
+        order = [sort_name for sort_name in full.sort_names if sort_name in names] or visible[:1]
         if not order:
             return None
-        return Leaderboard(entry=full.entry, columns=columns, sort_by=order[0], then_by=order[1:]), feeding
+        return Leaderboard(entry=full.entry, columns=columns, sort_by=order[0], then_by=order[1:]), source_phases
 
     def board(self, name: str, entries: Iterable[Entry]) -> Board | None:
+        """Ranks the entries as the viewer may see them, or returns None if the board is withheld."""
         if not (shown := self.leaderboard(name)):
             return None
-        feeding = (entry for entry in entries if entry.phase in shown[1])
-        full = rank(shown[0], name, eligible(feeding, self._phases.values(), self._competition.name))
+        leaderboard, source_phases = shown
+        entries = (entry for entry in entries if entry.phase in source_phases)
+        full = rank(leaderboard, name, eligible(entries, self._phases.values(), self._competition.name))
         columns = [column for column in full.columns if not column.hidden]
         if len(columns) == len(full.columns):
             return full
@@ -168,7 +189,7 @@ class FeedbackPolicy:
         return replace(full, columns=columns, rows=rows)
 
     def _hidden_keys(self, submitted_to: Phase, run: Phase) -> set[str]:
-        """The run's scores that only hidden columns show."""
+        """Returns the run's score keys that only hidden columns use."""
         columns = []
         for owner in {submitted_to.name: submitted_to, run.name: run}.values():
             board = leaderboard_of(owner, self._competition, parents_of(owner, self._phases.values()))
@@ -179,3 +200,4 @@ class FeedbackPolicy:
 
 
 Secrecy = FeedbackPolicy  # its released name
+Rights = RunPermissions  # its released name

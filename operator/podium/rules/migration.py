@@ -1,4 +1,4 @@
-"""Which entries move on to a later Phase."""
+"""Decides which leaderboard entries are submitted again to a later Phase."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -16,22 +16,26 @@ from podium.rules.eligibility import eligible
 from podium.rules.entries import Entry
 
 _NO_BOARD = Leaderboard(entry="Last", columns=[Column(name="none")])
-_DELETED_COPIES = 100  # how many gaps a participant's places may have
+_DELETED_COPIES = 100  # how many gaps the numbers of a participant's copies may have
 
 
 @dataclass(frozen=True)
 class Moves:
+    """Moves lists the entries that can be migrated now, and counts the participants who must wait."""
+
     ready: dict[str, list[Entry]]  # by participant
     waiting: int  # participants whose work still runs
     without_entry: Collection[str] = ()  # participants who submitted, and have nothing on the board
 
 
 def source_of(phase: Phase, phases: Iterable[Phase]) -> Phase | None:
-    wanted = (phase.spec.migrate_from and phase.spec.migrate_from.phase), phase.spec.competition
-    return next((other for other in phases if (other.name, other.spec.competition) == wanted), None)
+    """Returns the Phase that `migrateFrom` names, if it is in the same Competition."""
+    key = (phase.spec.migrate_from and phase.spec.migrate_from.phase), phase.spec.competition
+    return next((other for other in phases if (other.name, other.spec.competition) == key), None)
 
 
 def due_time(phase: Phase, source: Phase) -> datetime | None:
+    """Returns when the entries move, or None if they move at once."""
     return phase.spec.start_time or source.spec.end_time
 
 
@@ -43,7 +47,10 @@ def moves(
     done: Collection[str],
     parents: Sequence[Phase] = (),
 ) -> Moves:
-    """`entries` holds those of the source's parents too, since they make up a child's board."""
+    """Finds the standing entries of each participant who is not `done` and has no work left to run.
+
+    `entries` must include those of the source's parents, since they make up a child's board.
+    """
     board = leaderboard_of(source, competition, parents) or _NO_BOARD
     entries = [entry for entry in entries if entry.submitted <= cutoff and not entry.test]
     entries = eligible(entries, (source, *parents), competition.name)
@@ -57,8 +64,10 @@ def moves(
 
 
 def overlap_warning(phase: Phase, source: Phase, parents: Sequence[Phase] = ()) -> str | None:
-    """Says so if the source, whose `parents` these are, takes Submissions that will not move."""
-    ends = [keeper.spec.end_time for keeper in schedule.keepers(source, parents) if keeper.name != phase.name]
+    """Returns a warning if the source stays open after its entries have moved. `parents` are the source's."""
+    ends = [
+        governor.spec.end_time for governor in schedule.governing_phases(source, parents) if governor.name != phase.name
+    ]
     due = due_time(phase, source)
     if due and all(end and end <= due for end in ends):
         return None
@@ -71,12 +80,13 @@ def overlap_warning(phase: Phase, source: Phase, parents: Sequence[Phase] = ()) 
 
 
 def copy_name(phase: Phase, participant: str, place: int) -> str:
+    """Returns the name of a participant's migrated copy number `place`. It is the same on every call."""
     source = phase.spec.migrate_from.phase if phase.spec.migrate_from else ""
     return f"{phase.name[:43].rstrip('.')}-migrated-{digest([phase.name, source, participant, place])}"
 
 
 def copies_from(phase: Phase, participant: str, own: Sequence[Entry]) -> list[Entry]:
-    """Those of the participant's entries in the Phase that were migrated from its present source."""
+    """Returns those of the participant's entries in the Phase that were migrated from its present source."""
     migrated = [entry for entry in own if entry.migrated]
     names = (
         {copy_name(phase, participant, place) for place in range(len(migrated) + _DELETED_COPIES)} if migrated else ()
@@ -85,7 +95,10 @@ def copies_from(phase: Phase, participant: str, own: Sequence[Entry]) -> list[En
 
 
 def resubmission(phase: Phase, original: Submission, place: int) -> Json:
-    """`place` counts the participant's copies, so a request that is repeated cannot make a second one."""
+    """Returns the Submission that repeats `original` in the Phase.
+
+    `place` numbers the participant's copies and decides the name, so a repeated request cannot make a second copy.
+    """
     spec, received = original.spec, original.status.source
     source = {"upload": received.sha256, "filename": received.filename} if received else spec.source.json_dict()
     return {

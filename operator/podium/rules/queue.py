@@ -1,5 +1,6 @@
-"""Who gets the next free slot: round-robin between competitions, then between participants."""
+"""Decides who gets the next free slot: Competitions take turns, and so do the participants within each."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -11,13 +12,13 @@ from podium.api.submission import Submission
 _LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 CompetitionKey = tuple[str, str]  # namespace, name
-ParticipantKey = tuple[str, str, str]
-Turns = Mapping[CompetitionKey | ParticipantKey, int]  # when each last got a slot
+ParticipantKey = tuple[str, str, str]  # namespace, Competition, participant
+Turns = Mapping[CompetitionKey | ParticipantKey, int]  # the turn at which each last got a slot
 
 
 @dataclass(frozen=True, slots=True)
 class SlotRequest:
-    """An admitted Submission that has not ended."""
+    """A SlotRequest counts the slots that one admitted, unfinished Submission holds and waits for."""
 
     competition: CompetitionKey
     participant: str
@@ -30,6 +31,7 @@ class SlotRequest:
 
     @classmethod
     def of(cls, submission: Submission) -> Self | None:
+        """Returns None for a Submission that has ended or is not admitted yet."""
         status = submission.status
         if status.final or not status.revision or not status.competition:
             return None
@@ -45,6 +47,7 @@ class SlotRequest:
         )
 
     def given(self, slots: int) -> Self:
+        """Returns the request as it is after this many of its waiting runs got a slot."""
         return replace(self, waiting=self.waiting - slots, active=self.active + slots, started=True)
 
     @property
@@ -52,49 +55,82 @@ class SlotRequest:
         return *self.competition, self.participant
 
 
-class _Line:
-    """One competition's waiting runs."""
+class _CompetitionQueue:
+    """The waiting runs of one Competition. Those of Submissions that have started go first."""
 
     def __init__(self) -> None:
-        self.started: deque[SlotRequest] = deque()
-        self.fresh: dict[ParticipantKey, deque[SlotRequest]] = {}
+        self.started: deque[SlotRequest] = deque()  # one item for each waiting run
+        self.not_started: dict[ParticipantKey, deque[SlotRequest]] = {}
 
-    def add(self, claimant: SlotRequest) -> None:
-        if claimant.started:
-            self.started.extend([claimant] * claimant.waiting)
+    def __bool__(self) -> bool:
+        return bool(self.started or self.not_started)
+
+    def add(self, request: SlotRequest) -> None:
+        if request.started:
+            self.started.extend([request] * request.waiting)
         else:
-            self.fresh.setdefault(claimant.participant_key, deque()).append(claimant)
+            self.not_started.setdefault(request.participant_key, deque()).append(request)
 
     def take(self, turns: Turns) -> SlotRequest:
         if not self.started:
             # Participants are in the order of their earliest Submission, and min keeps the first of equals.
-            participant = min(self.fresh, key=lambda key: turns.get(key, 0))
-            claimant = self.fresh[participant].popleft()
-            if not self.fresh[participant]:
-                del self.fresh[participant]
-            self.started.extend([claimant] * claimant.waiting)
+            participant = min(self.not_started, key=lambda key: turns.get(key, 0))
+            request = self.not_started[participant].popleft()
+            if not self.not_started[participant]:
+                del self.not_started[participant]
+            self.started.extend([request] * request.waiting)
         return self.started.popleft()
 
 
-def serve(
+def record_turn(turns: dict[CompetitionKey | ParticipantKey, int], participant: ParticipantKey, turn: int) -> None:
+    """Notes in `turns` that the participant, and so their Competition, got a slot at this turn."""
+    for key in (participant[:2], participant):
+        turns[key] = max(turns.get(key, 0), turn)
+
+
+def slot_order(
     claimants: Iterable[SlotRequest], turns: Turns, free_in: Callable[[CompetitionKey], float]
 ) -> Iterator[SlotRequest]:
-    """Yields a claimant for each slot, in the order that slots are given out, until no competition has room."""
-    lines: dict[CompetitionKey, _Line] = {}
-    for claimant in sorted((one for one in claimants if one.waiting), key=lambda one: (one.submitted, one.name)):
-        lines.setdefault(claimant.competition, _Line()).add(claimant)
-    last = dict(turns)
-    turn = max(last.values(), default=0)
-    given: Counter[CompetitionKey] = Counter()
-    while open_lines := [
-        key for key, line in lines.items() if (line.started or line.fresh) and given[key] < free_in(key)
-    ]:
-        competition = min(open_lines, key=lambda key: last.get(key, 0))
-        claimant = lines[competition].take(last)
+    """Yields the request that gets each slot, in order, until no Competition has both a free slot and a waiting run."""
+    queues: dict[CompetitionKey, _CompetitionQueue] = {}
+    waiting = (request for request in claimants if request.waiting)
+    for request in sorted(waiting, key=lambda request: (request.submitted, request.name)):
+        queues.setdefault(request.competition, _CompetitionQueue()).add(request)
+    last_turns = dict(turns)
+    turn = max(last_turns.values(), default=0)
+    granted: Counter[CompetitionKey] = Counter()
+    while candidates := [key for key, queue in queues.items() if queue and granted[key] < free_in(key)]:
+        competition = min(candidates, key=lambda key: last_turns.get(key, 0))
+        request = queues[competition].take(last_turns)
         turn += 1
-        last[competition] = last[claimant.participant_key] = turn
-        given[competition] += 1
-        yield claimant
+        record_turn(last_turns, request.participant_key, turn)
+        granted[competition] += 1
+        yield request
+
+
+def positions(submissions: Iterable[Submission]) -> dict[str, int]:
+    """Returns the queue position of each Submission that waits for a slot, by name.
+
+    Position 3 gets its Competition's third free slot, unless another Submission arrives first. Positions count slots,
+    not Submissions, because slots are what a participant waits for: behind one Submission with two runs comes 3.
+
+    Pass all of a Competition's Submissions, from one namespace. Those that have ended record whose turn is next.
+    """
+    turns: dict[CompetitionKey | ParticipantKey, int] = {}
+    requests = []
+    for submission in submissions:
+        status = submission.status
+        if status.competition and status.turn:
+            record_turn(turns, (submission.namespace, status.competition, submission.spec.participant), status.turn)
+        if request := SlotRequest.of(submission):
+            requests.append(request)
+    granted: Counter[CompetitionKey] = Counter()
+    first_slots: dict[str, int] = {}
+    for request in slot_order(requests, turns, lambda _: math.inf):
+        granted[request.competition] += 1
+        first_slots.setdefault(request.name, granted[request.competition])
+    return first_slots
 
 
 Claimant = SlotRequest  # its released name
+serve = slot_order  # its released name

@@ -1,4 +1,4 @@
-"""How much a participant may submit."""
+"""Works out how much a participant may still submit."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -14,6 +14,8 @@ from podium.rules.entries import Entry
 
 @dataclass(frozen=True)
 class Refusal:
+    """A Refusal says why a Submission is not accepted, and when one would be."""
+
     reason: Reason
     message: str
     next_time: datetime | None = None  # when a Submission would be taken, if ever
@@ -21,7 +23,7 @@ class Refusal:
 
 @dataclass(frozen=True)
 class Allowance:
-    """What is left. None is no limit."""
+    """An Allowance is what is left of a participant's quota. None means no limit."""
 
     total: int | None
     today: int | None
@@ -31,7 +33,7 @@ class Allowance:
 
 
 def counts(entry: Entry, quota: Quota, blind: bool = False) -> bool:
-    """`blind` is for a Phase that shows no scores while it is open."""
+    """Tells whether the entry uses quota. `blind` is for a Phase that shows no scores while it is open."""
     if entry.outside_quota or not entry.admitted:
         return False
     revealed = entry.revealed_score and not blind
@@ -43,7 +45,7 @@ def counts(entry: Entry, quota: Quota, blind: bool = False) -> bool:
 
 
 def allowance(quota: Quota, participant: str, own: Iterable[Entry], at: datetime, blind: bool = False) -> Allowance:
-    """`own` holds the participant's other Submissions to the Phase."""
+    """Returns what is left of the quota at a moment. `own` holds the participant's other Submissions to the Phase."""
     today = _day(at)
     by_day: Counter[date] = Counter()
     seconds = 0.0
@@ -53,7 +55,7 @@ def allowance(quota: Quota, participant: str, own: Iterable[Entry], at: datetime
         if _day(entry.submitted) == today and not excused:
             seconds += entry.compute_seconds
     over_total = 0 if quota.total is None else by_day.total() - quota.total
-    over_daily = 0 if quota.per_day is None else sum(max(0, made - quota.per_day) for made in by_day.values())
+    over_daily = 0 if quota.per_day is None else sum(max(0, count - quota.per_day) for count in by_day.values())
     budget = quota.compute_seconds_per_day
     return Allowance(
         total=None if quota.total is None else max(0, -over_total),
@@ -65,25 +67,26 @@ def allowance(quota: Quota, participant: str, own: Iterable[Entry], at: datetime
 
 
 def refusal(quota: Quota, left: Allowance, closes: datetime | None) -> Refusal | None:
+    """Returns a Refusal if the allowance has no room for another Submission. `closes` is the Phase's end."""
     if left.total == 0 and not left.extra:
         message = f"The quota of {quota.total} Submissions to this Phase is used up. No more can be made."
         return Refusal(Reason.QUOTA_EXCEEDED, message)
     if left.today == 0 and not left.extra:
-        what, renews = f"{quota.per_day} Submissions", bool(quota.per_day)
+        limit, renews = f"{quota.per_day} Submissions", bool(quota.per_day)
     elif left.compute_seconds == 0:
-        what, renews = f"{quota.compute_seconds_per_day} s of compute", bool(quota.compute_seconds_per_day)
+        limit, renews = f"{quota.compute_seconds_per_day} s of compute", bool(quota.compute_seconds_per_day)
     else:
         return None
-    used_up = f"The quota of {what} a day is used up."
+    used_up = f"The quota of {limit} a day is used up."
     if not renews or (closes and closes <= left.resets):
         return Refusal(Reason.QUOTA_EXCEEDED, f"{used_up} No more can be made before the Phase closes.")
     return Refusal(Reason.QUOTA_EXCEEDED, f"{used_up} Submit again from {stamp(left.resets)}.", left.resets)
 
 
 def could_be_used_up(left: Allowance, own: Iterable[Entry], at: datetime, longest_seconds: float) -> bool:
-    """Whether the day's Submissions that have not ended could use all the compute that is left."""
-    going = [entry for entry in own if entry.admitted and not entry.state.final and not entry.outside_quota]
-    today = sum(_day(entry.submitted) == _day(at) for entry in going)
+    """Tells whether the day's unfinished Submissions could use all the compute that is left."""
+    unfinished = [entry for entry in own if entry.admitted and not entry.state.final and not entry.outside_quota]
+    today = sum(_day(entry.submitted) == _day(at) for entry in unfinished)
     return left.compute_seconds is not None and today * longest_seconds >= left.compute_seconds
 
 

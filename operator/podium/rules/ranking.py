@@ -1,4 +1,4 @@
-"""Ranks, and the columns that are computed from other columns."""
+"""Computes ranks, and the columns that are derived from other columns."""
 
 import math
 from bisect import bisect_right
@@ -12,13 +12,14 @@ Values = Sequence[float | None]
 _DENSE_TOLERANCE = 1e-12  # CodaLab's
 
 
-def badness(values: Values, column: Column) -> list[float]:
-    """Sort keys: lower is better, and a missing value is worst in either direction."""
+def sort_keys(values: Values, column: Column) -> list[float]:
+    """Returns a key for each value, such that lower is better. A missing value is worst in either direction."""
     sign = 1 if column.ascending else -1
     return [math.inf if value is None else sign * value for value in values]
 
 
 def ranks(keys: Sequence[float], ties: Ties) -> list[float]:
+    """Returns the rank of each key, from 1 for the lowest."""
     tolerance = _DENSE_TOLERANCE if ties == "Dense" else 0
     ordered = sorted(keys)
     rank_of: dict[float, float] = {}
@@ -34,9 +35,10 @@ def ranks(keys: Sequence[float], ties: Ties) -> list[float]:
 
 
 def compute(computed: Computed, inputs: Sequence[tuple[Column, Values]]) -> list[float | None]:
+    """Returns a computed column's value for each entry, given the values of its input columns."""
     weights = computed.weights or [1.0] * len(inputs)
     series: Sequence[Values] = [
-        ranks(badness(values, column), computed.ties) if computed.uses_ranks else values for column, values in inputs
+        ranks(sort_keys(values, column), computed.ties) if computed.uses_ranks else values for column, values in inputs
     ]
     return [_combine(computed, row, weights) for row in zip(*series, strict=True)]
 
@@ -50,11 +52,14 @@ def _combine(computed: Computed, row: Values, weights: Sequence[float]) -> float
     if computed.function == "MeanReciprocalRank":
         values = [1 / value for value in values]
     terms = zip(weights, values, strict=True)
-    if min(values) < 0 < max(values):  # in binary, 0.1 + 0.2 - 0.3 leaves a rest that rounding would keep
+    if min(values) < 0 < max(values):  # in binary, 0.1 + 0.2 - 0.3 leaves a remainder that rounding would keep
         total = float(sum(Decimal(str(weight)) * Decimal(str(value)) for weight, value in terms))
     else:
         total = sum(weight * value for weight, value in terms)
     if computed.function.startswith("Mean"):
         total /= sum(weights)
-    # Without rounding, the order of addition would part entries that are equal.
+    # Without rounding, the order of addition would separate entries that are equal.
     return float(f"{total:.13g}") if math.isfinite(total) else None
+
+
+badness = sort_keys  # its released name

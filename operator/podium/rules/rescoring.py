@@ -1,4 +1,4 @@
-"""Scoring a Submission again, in place. The old result stands until there is a new one."""
+"""Scores a Submission again, in place. The old result stands until there is a new one."""
 
 from datetime import datetime
 
@@ -11,68 +11,99 @@ from podium.rules.entries import failure_of
 
 
 def begin(submission: Submission, readiness: Revision | Failure, now: datetime) -> Submission:
-    """For a Submission that has ended, and whose spec asks for more than its status has done."""
-    status, wanted = submission.status, submission.spec.rescore
+    """Starts the rescore that a finished Submission's spec asks for, or records why it cannot start."""
+    status, requested = submission.status, submission.spec.rescore
     if status.state in (State.REJECTED, State.CANCELLED):
         message = f"A {status.state} Submission is not scored. Submit it again."
-        return lifecycle.changed(_marked(submission, False, status.state, message, now), rescore=wanted)
+        return lifecycle.changed(
+            _with_rescored_condition(submission, False, status.state, message, now), rescore=requested
+        )
     if not status.revision:  # it was never admitted, so it starts over
-        return submission.model_copy(update={"status": SubmissionStatus(rescore=wanted)})
+        return submission.model_copy(update={"status": SubmissionStatus(rescore=requested)})
     if isinstance(readiness, Failure):
-        return _marked(submission, False, Reason.PHASE_NOT_READY, f"The rescore waits. {readiness.message}", now)
+        return _with_rescored_condition(
+            submission, False, Reason.PHASE_NOT_READY, f"The rescore waits. {readiness.message}", now
+        )
     if readiness.competition != status.competition:
         message = "Its Phase now belongs to another Competition, which does not hold its files. Submit it again."
-        return lifecycle.changed(_marked(submission, False, Reason.UPLOAD_NOT_FOUND, message, now), rescore=wanted)
+        return lifecycle.changed(
+            _with_rescored_condition(submission, False, Reason.UPLOAD_NOT_FOUND, message, now), rescore=requested
+        )
 
-    old = {run.phase: run for run in status.runs}
+    old_runs = {run.phase: run for run in status.runs}
     same_specs = readiness.name == status.revision
     submission = lifecycle.changed(
         submission,
         previous=Outcome.of(status),
-        rescore=wanted,
+        rescore=requested,
         revision=readiness.name,
-        runs=[_again(spec, old.get(spec.phase), same_specs) for spec in readiness.children or readiness.runs],
+        runs=[_requeued(spec, old_runs.get(spec.phase), same_specs) for spec in readiness.children or readiness.runs],
         download=runs.queued(readiness.phase) if submission.spec.source.url and not status.source else None,
         start_time=None,
     )
-    return lifecycle.conclude(_marked(submission, None, "Rescoring", "It is being scored again.", now), readiness, now)
+    return lifecycle.conclude(
+        _with_rescored_condition(submission, None, "Rescoring", "It is being scored again.", now), readiness, now
+    )
 
 
-def _again(spec: RunSpec, old: Run | None, same_specs: bool) -> Run:
-    # If no spec changed, what did is the content of a ConfigMap, Secret or claim, and it may be ingestion's.
-    # Where the predictions have digests, the referee finds out.
-    doubtful = (
+def _requeued(spec: RunSpec, old: Run | None, same_specs: bool) -> Run:
+    """Returns a queued run that reuses the old run's predictions if they are still valid."""
+    # A rescore with unchanged specs means that the content of a ConfigMap, Secret or claim changed, and ingestion may
+    # read it. If the predictions have digests, the referee compares them. Otherwise they must be made again.
+    may_be_stale = (
         same_specs and spec.predicts_from_mutable_sources and not (old and old.predictions and old.predictions.digests)
     )
-    if old and old.predictions and old.predictions.key == spec.prediction_key and not doubtful:
+    if old and old.predictions and old.predictions.key == spec.prediction_key and not may_be_stale:
         return runs.queued(spec.phase).model_copy(update={"predictions": old.predictions})
     return runs.queued(spec.phase)
 
 
 def finish(submission: Submission, now: datetime) -> Submission:
-    """Settles a rescore whose runs have ended."""
+    """Completes a rescore whose runs have ended. If it gave no full result, the old scores are put back."""
     status, previous = submission.status, submission.status.previous
     if not previous or not status.final:
         return submission
     succeeded = status.state is State.SUCCEEDED
     reason, message = status.reason or "", status.message or ""
     lost = [run for run in status.runs if run.state is State.FAILED and run.reason not in PARTICIPANTS_OWN]
-    if succeeded and lost and previous.state is State.SUCCEEDED:  # a gap that is not theirs must not replace a score
+    # A result that lacks a run through no fault of the participant must not replace their scores.
+    if succeeded and lost and previous.state is State.SUCCEEDED:
         succeeded, reason, message = False, lost[0].reason, f"{lost[0].phase}: {lost[0].message}"
-        own = next((run for run in previous.runs if run.phase == submission.spec.phase), None)
-        submission = lifecycle.with_result(submission, own, previous.revision)
     if previous.state is State.FAILED and not status.first_failure:
         submission = lifecycle.changed(submission, first_failure=failure_of(previous, submission.spec.phase))
     if succeeded and submission.status.first_failure:
         message = f"If its failure cost no quota, it competes only while the quota has a place left unused. {message}"
     if not succeeded and previous.state is State.SUCCEEDED:
-        submission = lifecycle.changed(submission, revision=previous.revision, runs=previous.runs)
-        submission = lifecycle.with_state(submission, previous.state, previous.reason, previous.message, now)
-        submission = lifecycle.changed(submission, progress=previous.progress)
+        submission = roll_back(submission, now)
         message = f"The old scores stand. {message}"
-    return lifecycle.changed(_marked(submission, succeeded, reason, message, now), previous=None)
+    return lifecycle.changed(_with_rescored_condition(submission, succeeded, reason, message, now), previous=None)
 
 
-def _marked(submission: Submission, holds: bool | None, reason: str, message: str, now: datetime) -> Submission:
+def roll_back(submission: Submission, now: datetime) -> Submission:
+    """Drops the rescore that is under way, if any, and puts back the result from before it.
+
+    `status.rescore` keeps its value, so the dropped rescore does not start again.
+    """
+    status, previous = submission.status, submission.status.previous
+    if not previous:
+        return submission
+    submission = lifecycle.changed(
+        submission,
+        previous=None,
+        revision=previous.revision,
+        runs=previous.runs,
+        progress=previous.progress,
+        download=status.download if status.download and status.download.state.final else None,
+        conditions=[condition for condition in status.conditions if condition.type != RESCORED],
+    )
+    if previous.state is State.SUCCEEDED:
+        own_run = next((run for run in previous.runs if run.phase == submission.spec.phase), None)
+        submission = lifecycle.with_result(submission, own_run, previous.revision)
+    return lifecycle.with_state(submission, previous.state, previous.reason, previous.message, now)
+
+
+def _with_rescored_condition(
+    submission: Submission, holds: bool | None, reason: str, message: str, now: datetime
+) -> Submission:
     conditions = with_condition(submission.status.conditions, RESCORED, holds, reason, message, now)
     return lifecycle.changed(submission, conditions=conditions)

@@ -1,4 +1,4 @@
-"""When a Phase is open."""
+"""Decides when a Phase is open, closed and settled."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -14,6 +14,7 @@ SETTLING = timedelta(seconds=2)
 
 
 def refusal(phase: Phase, submitted: datetime) -> Refusal | None:
+    """Returns a Refusal if the Phase is not open at the time submitted."""
     start, end = phase.spec.start_time, phase.spec.end_time
     if start and submitted < start:
         return Refusal(Reason.PHASE_NOT_OPEN, f"Phase {phase.name} is not open yet. Submit from {stamp(start)}.", start)
@@ -22,21 +23,27 @@ def refusal(phase: Phase, submitted: datetime) -> Refusal | None:
     return None
 
 
-def keepers(phase: Phase, parents: Sequence[Phase]) -> list[Phase]:
-    """The Phases whose schedules let work reach this one."""
+def governing_phases(phase: Phase, parents: Sequence[Phase]) -> list[Phase]:
+    """Returns the Phases whose schedules apply to this one: its parents, and itself unless it only serves them."""
     return [phase, *parents] if phase.spec.accepts_submissions or not parents else list(parents)
 
 
 def window(phases: Iterable[Phase], now: datetime) -> PhaseState:
-    reasons = {found.reason if (found := refusal(phase, now)) else None for phase in phases}
+    """Returns Open if any of the Phases is open, Upcoming if any has yet to open, and otherwise Closed."""
+    reasons = {refused.reason if (refused := refusal(phase, now)) else None for phase in phases}
     return "Open" if None in reasons else "Upcoming" if Reason.PHASE_NOT_OPEN in reasons else "Closed"
 
 
 def is_settled(phases: Sequence[Phase], entries: Iterable[Entry], now: datetime) -> bool:
+    """Tells whether the Phases have closed and no result can still change."""
     return window(phases, now - SETTLING) == "Closed" and not any(entry.busy for entry in entries)
 
 
 def next_change(phases: Sequence[Phase], now: datetime) -> datetime | None:
+    """Returns the next time at which the clock alone can change `window` or `is_settled`."""
     times = [phase.spec.start_time for phase in phases if phase.spec.start_time]
     times += [time for phase in phases if (end := phase.spec.end_time) for time in (end, end + SETTLING)]
     return min((time for time in times if time > now), default=None)
+
+
+keepers = governing_phases  # its released name

@@ -59,6 +59,26 @@ def test_the_old_result_stands_after_a_failed_rescore():
     assert (rescored(done), done.wants_rescore) == ("False", False)
 
 
+@pytest.mark.parametrize("first_result", [scored(1), CRASHED], ids=["scored", "failed"])
+def test_a_roll_back_gives_the_status_from_before_and_the_rescore_does_not_start_again(first_result):
+    before = asked(sight=first_result)
+    during = lifecycle.start(rescoring.begin(before, MENDED, NOW), MENDED, 1, before.status.turn, NOW)
+    rolled_back = rescoring.roll_back(during, NOW)
+    assert rolled_back.status == before.status.model_copy(update={"rescore": 1})
+    assert not rolled_back.wants_rescore
+    assert rescoring.roll_back(before, NOW) == before
+
+
+def test_a_rescore_that_loses_a_child_keeps_the_old_scores():
+    pinned = revision(*family(onChildFailure="Score"))
+    before = asked(pinned)
+    during = lifecycle.start(rescoring.begin(before, pinned, NOW), pinned, 8, 1, NOW)
+    outcomes = {"a": scored(2), "b": ended(Report("InvalidProgram", "It has no command."))}
+    during = lifecycle.advance(during, pinned, {run.job: outcomes[run.phase] for run in during.status.runs}, 3, NOW)
+    done = play(during, pinned, scored(2))
+    assert (done.status.scores, done.status.runs, rescored(done)) == ({"acc": 1}, before.status.runs, "False")
+
+
 def test_a_rescore_can_mend_a_failure():
     done = play(rescoring.begin(asked(sight=CRASHED), MENDED, NOW), MENDED, scored(2))
     assert (done.status.state, done.status.scores) == ("Succeeded", {"acc": 2})
