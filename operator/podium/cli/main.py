@@ -7,18 +7,22 @@ import typer
 from podium.cli.backups.export import export
 from podium.cli.backups.gc import gc
 from podium.cli.backups.restore import restore
+from podium.cli.boards.choose import choose
+from podium.cli.boards.exclude import exclude
 from podium.cli.boards.leaderboard import leaderboard
-from podium.cli.cluster import ContextOption, NamespaceOption
+from podium.cli.boards.migrate import migrate
 from podium.cli.competitions.apply import apply
 from podium.cli.competitions.importing import import_bundle
 from podium.cli.competitions.run import run
 from podium.cli.competitions.validate import validate
+from podium.cli.options import ContextOption, NamespaceOption
 from podium.cli.participants import participant
+from podium.cli.participants.site import site
+from podium.cli.submissions.cancel import cancel
 from podium.cli.submissions.download import download
 from podium.cli.submissions.logs import logs
 from podium.cli.submissions.queue import queue
 from podium.cli.submissions.rescore import rescore
-from podium.cli.submissions.steering import cancel, choose, exclude, migrate
 from podium.cli.submissions.submit import submit
 
 app = typer.Typer(
@@ -32,9 +36,8 @@ app = typer.Typer(
 app.command("import")(import_bundle)
 for command in (validate, run, apply, submit, logs, download, leaderboard):
     app.command()(command)
-for chore in (queue, cancel, rescore, exclude, choose, migrate, export, restore, gc):
-    app.command()(chore)
-app.command()(participant.site)
+for command in (queue, cancel, rescore, exclude, choose, migrate, export, restore, gc, site):
+    app.command()(command)
 app.add_typer(participant.app, name="participant")
 
 

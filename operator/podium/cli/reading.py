@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from podium.api.common import Model
 from podium.api.problems import summary
 from podium.api.submission import Submission
-from podium.cli.cluster import CommandError
+from podium.cli.errors import CommandError
 from podium.contract.objects import Json
 
 T = TypeVar("T", bound=Model)
@@ -29,15 +29,3 @@ def valid_submissions(found: Iterable[Json]) -> Iterator[Submission]:
     for raw in found:
         with suppress(ValidationError):
             yield Submission.model_validate(raw)
-
-
-def fields(value: object, key: str = "") -> Iterator[tuple[str, object]]:
-    """Every value at any depth, with its key. A list's items have the list's."""
-    if isinstance(value, list):
-        for item in value:
-            yield from fields(item, key)
-        return
-    yield key, value
-    if isinstance(value, dict):
-        for inner, item in value.items():
-            yield from fields(item, inner)

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 
 CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -24,6 +24,20 @@ def show_json(data: object) -> None:
 
 def tell(line: str) -> None:
     print(plain(line), file=sys.stderr, flush=True)
+
+
+def aligned(rows: list[list[str]], left: Container[int]) -> list[str]:
+    """As kubectl's tables are, and never cut to the terminal's width."""
+    from rich.cells import cell_len
+
+    rows = [[plain(cell).replace("\t", " ") for cell in row] for row in rows]
+    widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
+
+    def padded(index: int, cell: str) -> str:
+        gap = " " * (widths[index] - cell_len(cell))
+        return cell + gap if index in left else gap + cell
+
+    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
 
 
 @contextmanager

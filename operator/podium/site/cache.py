@@ -49,8 +49,12 @@ def _submission_groups(_: Key, held: Held | None) -> list[Hashable]:
     if not held:
         return []
     entry = held.entry
-    groups = ("phase", entry.phase), ("by", normalised_name(entry.participant)), ("uid", held.submission.metadata.uid)
-    return [*groups, *(["busy"] if entry.busy else [])]
+    return [
+        ("phase", entry.phase),
+        ("by", normalised_name(entry.participant)),
+        ("uid", held.submission.metadata.uid),
+        ("competition", entry.competition),
+    ]
 
 
 class SiteCache:
@@ -121,8 +125,9 @@ class SiteCache:
         alike = self.submissions_like(participant)
         return [one for one in alike if one.entry.participant == participant and phase in (None, one.entry.phase)]
 
-    def unfinished(self) -> list[Held]:
-        return self._ours("busy")
+    def admitted(self) -> list[Held]:
+        """Returns the Submissions admitted to this Competition. One whose Phase was deleted keeps its queue place."""
+        return list(filter(None, self._submissions.group(("competition", self.name)).values()))
 
     def participant(self, by: str, value: str) -> Participant | None:
         """By `token` hash, or by the `likeness` of a name."""

@@ -1,18 +1,17 @@
 """A participant's own Submissions."""
 
-import math
+from collections.abc import Iterator
 
 from podium.api.submission import Run, State
 from podium.kube.resources import SUBMISSIONS
-from podium.rules.board import stated_leaderboard
-from podium.rules.eligibility import eligible
+from podium.rules import choosing, queue
+from podium.rules.eligibility import is_over_quota
 from podium.rules.entries import Entry
-from podium.rules.queue import CompetitionKey, ParticipantKey, SlotRequest, serve
 from podium.rules.top_folder import with_note
 from podium.site import results
 from podium.site.cache import Held, SiteCache
 from podium.site.context import RequestContext
-from podium.site.phases import state_of, title_of
+from podium.site.phases import title_of
 from podium.site.refusals import Refused, not_found
 from podium.site.shapes import RunView, SubmissionView
 
@@ -49,13 +48,13 @@ def view(visit: RequestContext, held: Held) -> SubmissionView:
         reason=status.reason,
         message=(with_note(message, status.runs) if status.final else message) or None,
         progress=status.progress,
-        queue_position=_positions(visit.catalogue).get(entry.name) if entry.shown is State.QUEUED else None,
+        queue_position=_queue_positions(visit.catalogue).get(entry.name) if entry.shown is State.QUEUED else None,
         scores=rights.shown_scores(status.scores),
         chosen=entry.chosen,
         excluded=submission.spec.excluded.reason if submission.spec.excluded else None,
-        over_quota=_is_over_quota(visit, entry),
+        over_quota=is_over_quota(entry, _own_entries(visit, entry), visit.catalogue.phase(entry.phase)),
         can_cancel=is_own and not entry.state.final and not submission.spec.cancel,
-        can_choose=is_own and not entry.chosen and _why_not_choose(visit, held) is None,
+        can_choose=is_own and not entry.chosen and _why_not_choose(visit, entry) is None,
         runs=[_run_view(visit, held, run) for run in status.runs],
     )
 
@@ -70,12 +69,13 @@ async def cancel(visit: RequestContext, name: str) -> SubmissionView:
 
 async def choose(visit: RequestContext, name: str) -> SubmissionView:
     held = _changeable(visit, name)
-    if why := _why_not_choose(visit, held):
-        raise Refused(409, "CannotChoose", why)
-    await visit.catalogue.change(SUBMISSIONS, held.submission, {"chosen": True})
-    for other in visit.catalogue.submissions_by(held.entry.participant, held.entry.phase):
-        if other.entry.chosen and other.entry.name != name:
-            await visit.catalogue.change(SUBMISSIONS, other.submission, {"chosen": False})
+    if refusal := _why_not_choose(visit, held.entry):
+        raise Refused(409, "CannotChoose", refusal)
+    own = {
+        other.entry.name: other for other in visit.catalogue.submissions_by(held.entry.participant, held.entry.phase)
+    }
+    for changed, chosen in choosing.changes(held.entry, (other.entry for other in own.values())).items():
+        await visit.catalogue.change(SUBMISSIONS, own[changed].submission, {"chosen": chosen})
     return view(visit, readable(visit, name))
 
 
@@ -87,24 +87,19 @@ def _changeable(visit: RequestContext, name: str) -> Held:
     return held
 
 
-def _is_over_quota(visit: RequestContext, entry: Entry) -> bool:
-    if not entry.failed_first:
-        return False
-    catalogue = visit.catalogue
-    own = (held.entry for held in catalogue.submissions_by(entry.participant, entry.phase))
-    return any(one.over_quota and one.name == entry.name for one in eligible(own, catalogue.phases(), catalogue.name))
+def _own_entries(visit: RequestContext, entry: Entry) -> Iterator[Entry]:
+    """Yields the entries of the same participant and Phase. It is lazy, because most views never read them."""
+    for held in visit.catalogue.submissions_by(entry.participant, entry.phase):
+        yield held.entry
 
 
-def _why_not_choose(visit: RequestContext, held: Held) -> str | None:
-    phase = visit.catalogue.phase(held.entry.phase)
-    board = stated_leaderboard(phase, visit.competition)
-    if not board or board.entry != "Chosen":
-        return "This phase picks your entry by itself."
-    if state_of(visit, phase) != "Open":  # by then, withheld scores may be on show
-        return "Entries can be chosen only while the phase is open."
-    if _is_over_quota(visit, held.entry):
-        return "Your quota has no place left for this submission."
-    return None if held.entry.competes else "Only a submission that was scored can be chosen."
+def _why_not_choose(visit: RequestContext, entry: Entry) -> str | None:
+    own, phase = _own_entries(visit, entry), visit.catalogue.phase(entry.phase)
+    return choosing.participant_refusal(entry, own, phase, visit.competition, visit.catalogue.phases(), visit.now)
+
+
+def _queue_positions(catalogue: SiteCache) -> dict[str, int]:
+    return catalogue.remember("queue", lambda: queue.positions(held.submission for held in catalogue.admitted()))
 
 
 def _run_view(visit: RequestContext, held: Held, run: Run) -> RunView:
@@ -120,18 +115,3 @@ def _run_view(visit: RequestContext, held: Held, run: Run) -> RunView:
         media=results.media_links(visit, held, run),
         detailed_results=results.page_link(visit, held, run),
     )
-
-
-def _positions(catalogue: SiteCache) -> dict[str, int]:
-    """Within this Competition."""
-
-    def compute() -> dict[str, int]:
-        turns: dict[CompetitionKey | ParticipantKey, int] = {}
-        for held in (held for phase in catalogue.phases() for held in catalogue.submissions_to(phase.name)):
-            key = catalogue.namespace, catalogue.name, held.entry.participant
-            turns[key] = max(turns.get(key, 0), held.entry.turn)
-        claimants = filter(None, (SlotRequest.of(held.submission) for held in catalogue.unfinished()))
-        order = dict.fromkeys(claimant.name for claimant in serve(claimants, turns, lambda _: math.inf))
-        return {name: position for position, name in enumerate(order, 1)}
-
-    return catalogue.remember("queue", compute)

@@ -11,11 +11,12 @@ import pytest
 import typer
 
 from podium.api.revision import Revision
-from podium.cli.backups.backup import Backup, named
+from podium.cli.backups.backup import Backup
 from podium.cli.backups.garbage import unreferenced
 from podium.cli.backups.gc import seconds
-from podium.cli.cluster import CommandError
+from podium.cli.errors import CommandError
 from podium.cli.reading import valid_submissions
+from podium.cli.references import named
 from podium.cli.submissions.queue import queue_rows
 from podium.contract.labels import RESTORING
 from podium.contract.reasons import Failure

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from podium.api.leaderboard import Column, Row
 from podium.cli.boards.leaderboard import table
-from podium.cli.cluster import CommandError, explain
+from podium.cli.errors import CommandError, explain
 from podium.cli.main import app
 from podium.cli.submissions.logs import chosen_runs, show_line
 from podium.cli.submissions.submit import name_prefix

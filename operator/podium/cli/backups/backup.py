@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -12,14 +12,15 @@ from podium.api.common import stamp
 from podium.api.competition import Competition
 from podium.api.phase import Phase
 from podium.api.revision import Revision
-from podium.api.submission import RESCORED, Submission
-from podium.bundles.objects import NAMING
-from podium.cli.cluster import FINAL_STATES, CommandError, status_of
-from podium.cli.reading import fields, parsed, valid_submissions
+from podium.api.submission import Submission
+from podium.cli.errors import CommandError
+from podium.cli.reading import parsed, valid_submissions
+from podium.cli.references import named
+from podium.cli.status import FINAL_STATES, status_of
 from podium.cli.terminal import tell
 from podium.contract import labels
 from podium.contract.objects import Json
-from podium.rules import lifecycle
+from podium.rules import rescoring
 from podium.rules.board import board_of
 from podium.rules.board_csv import to_csv
 from podium.rules.entries import Entry
@@ -27,17 +28,6 @@ from podium.rules.entries import Entry
 VERSION = 1
 INDEX, OBJECTS, VOLUME, BOARDS = "index.json", "objects.jsonl", "volume.tar", "boards"
 RESTORED_FROM = "podium.dev/restored-from"  # tells the objects of an interrupted restore from anyone else's
-
-_NAMING = {**NAMING, "PersistentVolumeClaim": ("claim",)}
-
-
-def named(kind: str, objects: Sequence[Json]) -> list[str]:
-    """The ConfigMaps, Secrets or claims that these objects' specs name."""
-    names = set()
-    for key, value in fields([each.get("spec") for each in objects]):
-        if key in _NAMING[kind] and (name := value.get("name") if isinstance(value, dict) else value):
-            names.add(str(name))
-    return sorted(names)
 
 
 @dataclass(frozen=True)
@@ -128,7 +118,9 @@ class Backup:
 
     def submission(self, old: Json, revisions: Mapping[str, Json]) -> tuple[Json, Json | None]:
         """What to create, and the status to give it. One that had not ended gets none, and runs."""
-        status = _standing(old, self.time) if status_of(old).get("previous") else dict(status_of(old))
+        status = dict(status_of(old))
+        if status.get("previous"):
+            status = rescoring.roll_back(parsed(Submission, old), self.time).status.json_dict()
         final = status.get("state") in FINAL_STATES
         spec = {"submittedAt": old["metadata"]["creationTimestamp"]} | old["spec"]
         spec["rescore"] = status.get("rescore", 0) if final else 0
@@ -140,21 +132,6 @@ class Backup:
             if status.get(key) in revisions:
                 status[key] = revisions[status[key]]["metadata"]["name"]
         return self.fresh(old, held=final) | {"spec": spec}, status if final else None
-
-
-def _standing(old: Json, time: datetime) -> Json:
-    """The status from before the rescore that was under way."""
-    submission = parsed(Submission, old)
-    status = submission.status
-    if previous := status.previous:
-        conditions = [each for each in status.conditions if each.type != RESCORED]
-        download = status.download if status.download and status.download.state.final else None
-        submission = lifecycle.changed(
-            submission, revision=previous.revision, runs=previous.runs, conditions=conditions, download=download
-        )
-        submission = lifecycle.with_state(submission, previous.state, previous.reason, previous.message, time)
-        submission = lifecycle.changed(submission, progress=previous.progress, previous=None)
-    return submission.status.json_dict()
 
 
 def _provenance(submission: Json) -> Json:

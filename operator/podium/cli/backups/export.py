@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster
-from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, status_of
+from podium.cli import cluster, lookup
+from podium.cli.errors import CommandError
+from podium.cli.options import CompetitionArgument, ContextOption, NamespaceOption
+from podium.cli.status import FINAL_STATES, is_held, status_of
 from podium.cli.terminal import progress_bar, show, tell
 from podium.contract import labels
 from podium.contract.objects import Json
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 def export(
     ctx: typer.Context,
-    competition: Annotated[str, typer.Argument(help="The Competition's name.")],
+    competition: CompetitionArgument,
     directory: Annotated[
         Path | None, typer.Option("--directory", "-d", help="Where to write. Default: the Competition's name.")
     ] = None,
@@ -32,8 +34,8 @@ def export(
         from podium.cli.backups.backup import BOARDS, OBJECTS, VOLUME, Backup
         from podium.kube.transfer import open_volume
 
-        found = await cluster.require(api, COMPETITIONS, ns, competition)
-        if cluster.is_held(found):
+        found = await lookup.require(api, COMPETITIONS, ns, competition)
+        if is_held(found):
             raise CommandError(f"Competition {competition} is being restored. Run `podium restore` again to finish.")
         folder = directory or Path(competition)
         # An export that was interrupted has no index, and may be written over.
@@ -49,9 +51,7 @@ def export(
         for kind in ("Secret", "PersistentVolumeClaim"):
             for name in backup.needs(kind):
                 tell(f"Not exported: {kind} {name}. Keep a copy of your own.")
-        if busy := sum(
-            status_of(each).get("state") not in cluster.FINAL_STATES for each in backup.of_kind("Submission")
-        ):
+        if busy := sum(status_of(each).get("state") not in FINAL_STATES for each in backup.of_kind("Submission")):
             tell(f"Submissions still at work, and so exported without their new result: {busy}.")
         show(str(folder))
 
@@ -59,7 +59,7 @@ def export(
 
 
 async def _objects(api: "Api", ns: str, competition: Json) -> list[Json]:
-    from podium.cli.backups.backup import named
+    from podium.cli.references import named
 
     name = competition["metadata"]["name"]
     phases = {

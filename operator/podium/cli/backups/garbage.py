@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from podium.api.phase import Phase
 from podium.api.revision import Revision
-from podium.cli.cluster import FINAL_STATES, status_of
-from podium.cli.reading import fields, parsed
+from podium.cli.reading import parsed
+from podium.cli.references import fields
+from podium.cli.status import FINAL_STATES, status_of
 from podium.contract import volume
 from podium.contract.objects import Json
 from podium.contract.reasons import Reason

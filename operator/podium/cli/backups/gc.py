@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster
-from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, status_of
+from podium.cli import cluster, lookup
+from podium.cli.errors import CommandError
+from podium.cli.options import CompetitionArgument, ContextOption, NamespaceOption
+from podium.cli.status import is_held, status_of
 from podium.cli.terminal import show, tell
 from podium.contract import labels
 from podium.contract.objects import Json
@@ -21,7 +23,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 def gc(
     ctx: typer.Context,
-    competition: Annotated[str, typer.Argument(help="The Competition's name.")],
+    competition: CompetitionArgument,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would be removed.")] = False,
     older_than: Annotated[str, typer.Option(help="Keep what is newer, such as uploads in flight.")] = "1h",
     namespace: NamespaceOption = None,
@@ -34,13 +36,13 @@ def gc(
         from podium.cli.backups.garbage import unreferenced
         from podium.kube.transfer import open_volume
 
-        found = await cluster.require(api, COMPETITIONS, ns, competition)
+        found = await lookup.require(api, COMPETITIONS, ns, competition)
         async with open_volume(api, ns, competition) as volume:
             folders = await volume.collectable()  # first, so that the objects are at least as new as the files
             objects = [each for kind in (COMPETITIONS, PHASES, SUBMISSIONS) async for each in api.list(kind, ns)]
             objects += [each async for each in api.list(REVISIONS, ns, labels.COMPETITION)]
             for other in objects:
-                if other["kind"] == "Competition" and cluster.is_held(other) and _claim(other) == _claim(found):
+                if other["kind"] == "Competition" and is_held(other) and _claim(other) == _claim(found):
                     name = other["metadata"]["name"]
                     raise CommandError(f"Competition {name} is being restored on this volume. Finish that first.")
             removed = await volume.sweep(unreferenced(folders, objects), age, dry_run)

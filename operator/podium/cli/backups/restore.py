@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster
-from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, is_held, status_of
+from podium.cli import cluster, lookup
+from podium.cli.errors import CommandError
+from podium.cli.options import ContextOption, NamespaceOption
+from podium.cli.status import is_held, status_of
 from podium.cli.terminal import progress_bar, show, tell
 from podium.contract import labels
 from podium.contract.objects import Json
@@ -154,7 +156,7 @@ class _Restore:
         except ApiError as error:
             if error.status != 409:
                 raise
-            return await cluster.require(self._api, resource, self._ns, body["metadata"]["name"])
+            return await lookup.require(self._api, resource, self._ns, body["metadata"]["name"])
 
     async def _set_status(self, resource: Resource, name: str, status: Json) -> None:
         await self._api.patch(resource, self._ns, name, {"status": status}, "status")

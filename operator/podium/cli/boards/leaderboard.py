@@ -1,15 +1,14 @@
 """podium leaderboard"""
 
 import sys
-from collections.abc import Container
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster
-from podium.cli.cluster import ContextOption, NamespaceOption
-from podium.cli.terminal import plain, show, show_json, tell
+from podium.cli import cluster, lookup
+from podium.cli.options import ContextOption, NamespaceOption, SiteUrlOption
+from podium.cli.terminal import aligned, show, show_json, tell
 from podium.kube.resources import COMPETITIONS, PHASES, SUBMISSIONS
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ def leaderboard(
     phase: Annotated[str, typer.Argument(help="The Phase's name.")],
     output: Annotated[Format, typer.Option("--output", "-o", case_sensitive=False, help="The format.")] = Format.TABLE,
     hidden: Annotated[bool, typer.Option("--hidden", help="Show hidden columns in the table too.")] = False,
-    site: cluster.SiteUrlOption = None,
+    site: SiteUrlOption = None,
     namespace: NamespaceOption = None,
     context: ContextOption = None,
 ) -> None:
@@ -83,20 +82,6 @@ def table(board: "Board", hidden: bool = False) -> list[str]:
     return aligned(rows, left={1, len(columns) + 2})
 
 
-def aligned(rows: list[list[str]], left: Container[int]) -> list[str]:
-    """As kubectl's tables are, and never cut to the terminal's width."""
-    from rich.cells import cell_len
-
-    rows = [[plain(cell).replace("\t", " ") for cell in row] for row in rows]
-    widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
-
-    def padded(index: int, cell: str) -> str:
-        gap = " " * (widths[index] - cell_len(cell))
-        return cell + gap if index in left else gap + cell
-
-    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
-
-
 def _number(score: float | None, precision: int | None) -> str:
     if score is None:
         return "-"
@@ -110,9 +95,9 @@ async def _board(api: "Api", ns: str, name: str) -> "Board":
     from podium.rules.board import board_of, parents_of
     from podium.rules.entries import Entry
 
-    phase = parsed(Phase, await cluster.require(api, PHASES, ns, name))
+    phase = parsed(Phase, await lookup.require(api, PHASES, ns, name))
     owner = phase.spec.competition
-    competition = parsed(Competition, await cluster.require(api, COMPETITIONS, ns, owner))
+    competition = parsed(Competition, await lookup.require(api, COMPETITIONS, ns, owner))
     phases = [parsed(Phase, each) async for each in api.list(PHASES, ns) if each["spec"]["competition"] == owner]
     feeding = {name, *(parent.name for parent in parents_of(phase, phases))}
     entries = [

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from podium.bundles.model import Imported, Options
-from podium.cli import cluster
-from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, status_of
+from podium.cli import cluster, lookup
 from podium.cli.competitions import bundle_options as shared
+from podium.cli.errors import CommandError
+from podium.cli.options import ContextOption, NamespaceOption
+from podium.cli.status import status_of
 from podium.cli.terminal import progress_bar, show, tell
 from podium.contract.objects import Json
 from podium.contract.reasons import Reason
@@ -53,7 +55,7 @@ def apply(
             from podium.cli.competitions import preflight
 
             if reuse:
-                sources = status_of(await cluster.require(api, COMPETITIONS, ns, reuse)).get("sources", [])
+                sources = status_of(await lookup.require(api, COMPETITIONS, ns, reuse)).get("sources", [])
                 imported.borrow(reuse, {one["sha256"] for one in sources if one.get("uploaded")})
             reopened.extend(await preflight.check(api, ns, imported))
 

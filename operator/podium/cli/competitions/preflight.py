@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 
 from podium.api.common import stamp
 from podium.bundles.model import Imported
-from podium.cli.backups.backup import named
-from podium.cli.cluster import CommandError, explain, status_of
+from podium.cli.errors import CommandError, explain
+from podium.cli.references import named
+from podium.cli.status import status_of
 from podium.contract.objects import Json
 from podium.kube.api import Api, ApiError
 from podium.kube.resources import (

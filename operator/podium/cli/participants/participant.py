@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster
-from podium.cli.boards.leaderboard import aligned
-from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, status_of
-from podium.cli.terminal import show, tell
+from podium.cli import cluster, lookup
+from podium.cli.errors import CommandError
+from podium.cli.options import CompetitionArgument, ContextOption, NamespaceOption
+from podium.cli.terminal import aligned, show, tell
 from podium.contract.objects import Json
 from podium.kube.resources import COMPETITIONS, PARTICIPANTS
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Manage who may use a Competition's site.")
 
-CompetitionArgument = Annotated[str, typer.Argument(help="The Competition's name.")]
 NameArgument = Annotated[str, typer.Argument(help="The participant, as the leaderboard shows them.")]
 FIRST_MEMBER = "first"
 
@@ -124,30 +123,6 @@ def list_participants(
     cluster.run(ctx, namespace, context, work)
 
 
-def site(
-    ctx: typer.Context,
-    competition: CompetitionArgument,
-    namespace: NamespaceOption = None,
-    context: ContextOption = None,
-) -> None:
-    """Print how to open a Competition's site, with the secret link if it is a draft."""
-
-    async def work(api: "Api", ns: str) -> None:
-        from podium.api.public import draft_secret
-
-        found = await cluster.require(api, COMPETITIONS, ns, competition)
-        if not (status := status_of(found).get("site")):
-            raise CommandError(
-                f"Competition {competition} has no site yet. To give it one, set `site: {{}}` in its spec."
-            )
-        query = f"?key={draft_secret(status['key'])}" if found["spec"].get("visibility") == "Draft" else ""
-        if "url" not in status:
-            show(f"Run:  kubectl port-forward -n {ns} service/{status['service']} 8080:80")
-        show(f"Open: {status.get('url', 'http://localhost:8080/')}{query}")
-
-    cluster.run(ctx, namespace, context, work)
-
-
 def _change(
     ctx: typer.Context,
     namespace: str | None,
@@ -168,7 +143,7 @@ def _change(
 
 
 async def _all(api: "Api", ns: str, competition: str) -> list[Json]:
-    await cluster.require(api, COMPETITIONS, ns, competition)
+    await lookup.require(api, COMPETITIONS, ns, competition)
     return [found async for found in api.list(PARTICIPANTS, ns, fields=f"spec.competition={competition}")]
 
 

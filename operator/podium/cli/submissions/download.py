@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster
-from podium.cli.cluster import ContextOption, NamespaceOption
+from podium.cli import cluster, lookup
+from podium.cli.options import ContextOption, NamespaceOption, SubmissionArgument
+from podium.cli.status import nothing_yet, started_runs, summary
 from podium.cli.terminal import progress_bar, show, tell
 from podium.kube.resources import SUBMISSIONS
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 def download(
     ctx: typer.Context,
-    submission: Annotated[str, typer.Argument(help="The Submission's name.")],
+    submission: SubmissionArgument,
     directory: Annotated[
         Path | None, typer.Option("--directory", "-d", help="Where to put them. Default: the Submission's name.")
     ] = None,
@@ -28,11 +29,11 @@ def download(
     async def work(api: "Api", ns: str) -> None:
         from podium.kube.transfer import open_volume
 
-        found = await cluster.require(api, SUBMISSIONS, ns, submission)
-        runs = cluster.started_runs(found)
+        found = await lookup.require(api, SUBMISSIONS, ns, submission)
+        runs = started_runs(found)
         if not runs:
-            raise cluster.nothing_yet(found)
-        async with open_volume(api, ns, await cluster.competition_of(api, ns, found)) as volume:
+            raise nothing_yet(found)
+        async with open_volume(api, ns, await lookup.competition_of(api, ns, found)) as volume:
             for each in runs:
                 dest = (directory or Path(submission)) / Path(each["phase"]).name
                 with progress_bar(f"Downloading {each['phase']}") as advance:
@@ -40,6 +41,6 @@ def download(
                 if files:
                     show(str(dest))
                 else:
-                    tell(f"The run of {each['phase']} has left no files. It is {cluster.summary(each)}")
+                    tell(f"The run of {each['phase']} has left no files. It is {summary(each)}")
 
     cluster.run(ctx, namespace, context, work)

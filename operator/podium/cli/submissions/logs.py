@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster
-from podium.cli.cluster import CommandError, ContextOption, NamespaceOption
+from podium.cli import cluster, lookup
+from podium.cli.errors import CommandError
+from podium.cli.options import ContextOption, NamespaceOption, SubmissionArgument
+from podium.cli.status import FINAL_STATES, nothing_yet, started_runs, status_of
 from podium.cli.terminal import show
 from podium.contract.objects import Json
 from podium.kube.resources import SUBMISSIONS
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 def logs(
     ctx: typer.Context,
-    submission: Annotated[str, typer.Argument(help="The Submission's name.")],
+    submission: SubmissionArgument,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing until the Submission ends.")] = False,
     phase: Annotated[str | None, typer.Option(help="Only the run of this Phase.")] = None,
     namespace: NamespaceOption = None,
@@ -29,14 +31,14 @@ def logs(
     async def work(api: "Api", ns: str) -> None:
         from podium.kube.transfer import open_volume
 
-        found = await cluster.require(api, SUBMISSIONS, ns, submission)
-        if follow and cluster.status_of(found).get("state") not in cluster.FINAL_STATES:
+        found = await lookup.require(api, SUBMISSIONS, ns, submission)
+        if follow and status_of(found).get("state") not in FINAL_STATES:
             await _follow(api, ns, found, phase)
             return
         runs = chosen_runs(found, phase)
         if not runs:
-            raise cluster.nothing_yet(found)
-        async with open_volume(api, ns, await cluster.competition_of(api, ns, found)) as volume:
+            raise nothing_yet(found)
+        async with open_volume(api, ns, await lookup.competition_of(api, ns, found)) as volume:
             for each in runs:
                 await volume.logs(each["results"], partial(show_line, each))
 
@@ -44,11 +46,11 @@ def logs(
 
 
 def chosen_runs(submission: Json, phase: str | None) -> list[Json]:
-    status = cluster.status_of(submission)
+    status = status_of(submission)
     phases = dict.fromkeys([*(each["phase"] for each in status.get("runs", [])), submission["spec"]["phase"]])
     if phase and status.get("runs") and phase not in phases:
         raise CommandError(f"The Submission has no run of {phase}. Its Phases are: {', '.join(phases)}")
-    return [each for each in cluster.started_runs(submission) if phase in (None, each["phase"])]
+    return [each for each in started_runs(submission) if phase in (None, each["phase"])]
 
 
 def show_line(run: Json, role: str, stream: str, line: str) -> None:
@@ -67,11 +69,11 @@ async def _follow(api: "Api", ns: str, submission: Json, phase: str | None) -> N
     volume = None
     try:
         async with AsyncExitStack() as stack, asyncio.TaskGroup() as readers:
-            async for submission in cluster.until_final(api, ns, name):
+            async for submission in lookup.until_final(api, ns, name):
                 runs = {each["results"]: each for each in chosen_runs(submission, phase)}
                 for folder, each in runs.items():
                     if not volume:  # only now, since a Submission can queue for hours
-                        competition = await cluster.competition_of(api, ns, submission)
+                        competition = await lookup.competition_of(api, ns, submission)
                         volume = await stack.enter_async_context(open_volume(api, ns, competition))
                     if folder not in ended:
                         ended[folder] = asyncio.Event()
@@ -83,4 +85,4 @@ async def _follow(api: "Api", ns: str, submission: Json, phase: str | None) -> N
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     if not ended:
-        raise cluster.nothing_yet(submission)
+        raise nothing_yet(submission)

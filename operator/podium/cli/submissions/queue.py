@@ -1,17 +1,15 @@
 """podium queue"""
 
-import math
-from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster
-from podium.cli.boards.leaderboard import aligned
-from podium.cli.cluster import ContextOption, NamespaceOption, status_of
-from podium.cli.terminal import show, show_json, tell
+from podium.cli import cluster, lookup
+from podium.cli.options import ContextOption, NamespaceOption
+from podium.cli.status import status_of
+from podium.cli.terminal import aligned, show, show_json, tell
 from podium.contract.objects import Json
 from podium.kube.resources import COMPETITIONS, SUBMISSIONS
 
@@ -40,7 +38,7 @@ def queue(
         from podium.cli.reading import valid_submissions
 
         if competition:
-            await cluster.require(api, COMPETITIONS, ns, competition)
+            await lookup.require(api, COMPETITIONS, ns, competition)
         found = [
             each
             async for each in api.list(SUBMISSIONS, ns)
@@ -60,24 +58,23 @@ def queue(
 
 
 def queue_rows(submissions: Iterable["Submission"]) -> list[Json]:
-    """A position says which of its Competition's next free slots a Submission gets, if no other arrives."""
-    from podium.rules.queue import CompetitionKey, ParticipantKey, SlotRequest, serve
+    """Returns a row for each admitted Submission that has not ended, by Competition and then by queue position."""
+    from podium.rules.queue import SlotRequest, positions
 
-    turns: dict[CompetitionKey | ParticipantKey, int] = {}
-    claimants, rows = [], {}
-    for submission in submissions:
-        spec, status = submission.spec, submission.status
-        if status.competition:
-            participant = submission.namespace, status.competition, spec.participant
-            for key in (participant[:2], participant):
-                turns[key] = max(turns.get(key, 0), status.turn or 0)
-        if claimant := SlotRequest.of(submission):
-            claimants.append(claimant)
-            row: Json = {"competition": status.competition, "position": None, "submission": submission.name}
-            row |= {"participant": spec.participant, "phase": spec.phase, "reason": status.reason}
-            rows[submission.name] = row | {"holding": claimant.active, "waiting": claimant.waiting}
-    given: Counter[CompetitionKey] = Counter()
-    for served in serve(claimants, turns, lambda _: math.inf):
-        given[served.competition] += 1
-        rows[served.name]["position"] = rows[served.name]["position"] or given[served.competition]
-    return sorted(rows.values(), key=lambda row: (row["competition"], row["position"] or 0, row["submission"]))
+    submissions = list(submissions)
+    position_of = positions(submissions)
+    rows: list[Json] = [
+        {
+            "competition": submission.status.competition,
+            "position": position_of.get(submission.name),
+            "submission": submission.name,
+            "participant": submission.spec.participant,
+            "phase": submission.spec.phase,
+            "reason": submission.status.reason,
+            "holding": request.active,
+            "waiting": request.waiting,
+        }
+        for submission in submissions
+        if (request := SlotRequest.of(submission))
+    ]
+    return sorted(rows, key=lambda row: (row["competition"], row["position"] or 0, row["submission"]))

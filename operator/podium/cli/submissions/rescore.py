@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster
-from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, standing_state, status_of
+from podium.cli import cluster, lookup
+from podium.cli.errors import CommandError
+from podium.cli.options import ContextOption, NamespaceOption
+from podium.cli.status import FINAL_STATES, standing_state, status_of, summary
 from podium.cli.terminal import show, tell
 from podium.contract.objects import Json
 from podium.kube.resources import PHASES, SUBMISSIONS
@@ -56,11 +58,11 @@ async def _submissions(api: "Api", ns: str, target: str) -> list[Json]:
             raise CommandError(f"{name} is both a Phase and a Submission. Write phase/{name} or submission/{name}.")
         kind = "phase"
     if kind != "phase":
-        found = await cluster.require(api, SUBMISSIONS, ns, name)
+        found = await lookup.require(api, SUBMISSIONS, ns, name)
         if (state := standing_state(found)) not in SCORED_STATES:
             raise CommandError(f"{name} is {state}. Only a Succeeded or Failed Submission can be rescored.")
         return [found]
-    spec = (await cluster.require(api, PHASES, ns, name))["spec"]
+    spec = (await lookup.require(api, PHASES, ns, name))["spec"]
     own = [
         each
         async for each in api.list(SUBMISSIONS, ns)
@@ -87,12 +89,12 @@ async def _report(api: "Api", ns: str, name: str, count: int) -> bool:
                 return False
             status = status_of(submission)
             verdict = next((each for each in status.get("conditions", []) if each["type"] == "Rescored"), {})
-            if status.get("rescore", 0) >= count and status.get("state") in cluster.FINAL_STATES:
+            if status.get("rescore", 0) >= count and status.get("state") in FINAL_STATES:
                 break
             if verdict.get("reason") == "PhaseNotReady" and verdict["message"] != told:
                 tell(f"{name}: {(told := verdict['message'])}")
     if verdict.get("status") == "False" or status["state"] != "Succeeded":
-        tell(f"{name}: {cluster.summary((verdict or status) | {'state': 'Not rescored'})}")
+        tell(f"{name}: {summary((verdict or status) | {'state': 'Not rescored'})}")
         return False
     show(f"{name} rescored")
     return True

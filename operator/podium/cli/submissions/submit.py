@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster
-from podium.cli.cluster import CommandError, ContextOption, NamespaceOption, status_of, summary
+from podium.cli import cluster, lookup
+from podium.cli.errors import CommandError
+from podium.cli.options import ContextOption, NamespaceOption, SiteUrlOption
+from podium.cli.status import status_of, summary
 from podium.cli.terminal import progress_bar, show, show_json, tell
 from podium.contract.objects import Json
 from podium.contract.volume import Area
@@ -36,7 +38,7 @@ def submit(
     output: Annotated[
         Format, typer.Option("--output", "-o", case_sensitive=False, help="What to print.")
     ] = Format.TEXT,
-    site: cluster.SiteUrlOption = None,
+    site: SiteUrlOption = None,
     namespace: NamespaceOption = None,
     context: ContextOption = None,
 ) -> None:
@@ -47,7 +49,7 @@ def submit(
             raise CommandError(f"There is no file or folder {path}.")
         if not participant.strip():
             raise CommandError("Give --participant, with the name that the leaderboard is to show.")
-        rules = (await cluster.require(api, PHASES, ns, phase))["spec"]
+        rules = (await lookup.require(api, PHASES, ns, phase))["spec"]
         if name and await api.get(SUBMISSIONS, ns, name):
             raise CommandError(f"Submission {name} exists already. Choose another --name, or leave it out.")
         source = await _upload(api, ns, rules["competition"], path, None if test else rules.get("maxSubmissionSize"))
@@ -122,7 +124,7 @@ async def _upload(api: "Api", ns: str, competition: str, path: Path, limit: str 
 async def _follow(api: "Api", ns: str, submission: Json) -> Json:
     name = submission["metadata"]["name"]
     told: dict[str, str] = {}
-    async for submission in cluster.until_final(api, ns, name):
+    async for submission in lookup.until_final(api, ns, name):
         status = status_of(submission)
         lines = {f"  {each['phase']}": summary(each) for each in status.get("runs", [])} | {name: summary(status)}
         for subject, line in lines.items():

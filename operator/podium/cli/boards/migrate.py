@@ -1,0 +1,45 @@
+"""Implements `podium migrate`, which has one Phase's entries submitted to another."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from podium.cli import cluster, lookup
+from podium.cli.errors import CommandError
+from podium.cli.options import ContextOption, NamespaceOption
+from podium.cli.terminal import show, tell
+from podium.kube.resources import PHASES
+
+if TYPE_CHECKING:
+    from podium.kube.api import Api
+
+
+def migrate(
+    ctx: typer.Context,
+    phase: Annotated[str, typer.Argument(help="The Phase that gets the entries.")],
+    source: Annotated[str, typer.Option("--from", help="The Phase whose leaderboard entries are submitted again.")],
+    namespace: NamespaceOption = None,
+    context: ContextOption = None,
+) -> None:
+    """Have one Phase's leaderboard entries submitted to another when that starts."""
+
+    async def work(api: "Api", ns: str) -> None:
+        from podium.api.common import stamp
+        from podium.api.phase import Phase
+        from podium.cli.reading import parsed
+        from podium.rules import migration
+        from podium.rules.board import parents_of
+
+        to, origin = [parsed(Phase, await lookup.require(api, PHASES, ns, name)) for name in (phase, source)]
+        if phase == source or to.spec.competition != origin.spec.competition:
+            raise CommandError(f"--from must name another Phase of Competition {to.spec.competition}.")
+        siblings = [
+            parsed(Phase, one) async for one in api.list(PHASES, ns, fields=f"spec.competition={to.spec.competition}")
+        ]
+        await api.patch(PHASES, ns, phase, {"spec": {"migrateFrom": {"phase": source}}})
+        due = migration.due_time(to, origin)
+        show(f"{phase} takes the entries of {source} {f'from {stamp(due)}' if due else 'now'}")
+        if warning := migration.overlap_warning(to, origin, parents_of(origin, siblings)):
+            tell(f"Warning: {warning}")
+
+    cluster.run(ctx, namespace, context, work)

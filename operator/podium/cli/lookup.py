@@ -1,0 +1,43 @@
+"""Fetches and watches the objects that a command names, and raises a CommandError for one that is missing."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import TYPE_CHECKING
+
+from podium.cli.errors import CommandError
+from podium.cli.status import FINAL_STATES, status_of
+from podium.contract.objects import Json
+from podium.kube.resources import PHASES, SUBMISSIONS, Resource
+
+if TYPE_CHECKING:
+    from podium.kube.api import Api
+
+NAMES_SHOWN = 20
+
+
+async def require(api: "Api", resource: Resource, ns: str, name: str) -> Json:
+    if name and (found := await api.get(resource, ns, name)):
+        return found
+    # Listing also tells a missing object from a missing CRD.
+    page = await anext(api.list_pages(resource, ns))
+    names = [item["metadata"]["name"] for item in page["items"]]
+    listed = ", ".join(names[:NAMES_SHOWN]) + (", ..." if len(names) > NAMES_SHOWN else "")
+    advice = f"It has: {listed}" if names else "It has none; choose another with -n."
+    raise CommandError(f"There is no {resource.kind} {name} in namespace {ns}. {advice}")
+
+
+async def until_final(api: "Api", ns: str, name: str) -> AsyncGenerator[Json, None]:
+    """Each state of a Submission, up to and including a final one."""
+    async with aclosing(api.watch(SUBMISSIONS, ns, name)) as states:
+        async for submission in states:
+            if not submission:
+                raise CommandError(f"Submission {name} was deleted.")
+            yield submission
+            if status_of(submission).get("state") in FINAL_STATES:
+                return
+
+
+async def competition_of(api: "Api", ns: str, submission: Json) -> str:
+    if name := status_of(submission).get("competition"):
+        return str(name)
+    return str((await require(api, PHASES, ns, submission["spec"]["phase"]))["spec"]["competition"])
