@@ -72,6 +72,7 @@ spec:
           metadata:
             type: object
           spec:
+            description: What was submitted.
             properties:
               phase:
                 description: The Phase to submit to.
@@ -85,6 +86,7 @@ spec:
                 pattern: ^[^\x00-\x1f\x7f]+$
                 type: string
               source:
+                description: The results or the code.
                 properties:
                   files:
                     additionalProperties:
@@ -121,7 +123,6 @@ spec:
                   rule: '!has(self.sha256) || has(self.url)'
                 - message: filename goes with url or upload
                   rule: '!has(self.filename) || has(self.url) || has(self.upload)'
-                description: The results or the code.
               test:
                 default: false
                 description: An organiser's trial, outside the schedule, the quota and the leaderboard.
@@ -147,9 +148,10 @@ spec:
                 type: integer
               chosen:
                 default: false
-                description: 'With `entry: Chosen`, the participant''s newest chosen Submission stands.'
+                description: 'With `entry: Chosen`, the leaderboard shows the participant''s newest chosen Submission.'
                 type: boolean
               excluded:
+                description: Takes it off the leaderboard, and keeps all else.
                 properties:
                   reason:
                     description: Why, for the record.
@@ -159,7 +161,6 @@ spec:
                 required:
                 - reason
                 type: object
-                description: Takes it off the leaderboard, and keeps all else.
             required:
             - phase
             - participant
@@ -182,10 +183,11 @@ spec:
               rule: self.cancel || !oldSelf.cancel
             - message: rescore can only be raised
               rule: self.rescore >= oldSelf.rescore
-            description: What was submitted.
           status:
+            description: How its evaluation is going.
             properties:
               state:
+                description: Succeeded, Failed, Rejected and Cancelled are final.
                 enum:
                 - Pending
                 - Queued
@@ -195,7 +197,6 @@ spec:
                 - Rejected
                 - Cancelled
                 type: string
-                description: Succeeded, Failed, Rejected and Cancelled are final.
               reason:
                 type: string
                 description: Why, in one word.
@@ -224,11 +225,14 @@ spec:
               runs:
                 description: One for each child, and then the parent's.
                 items:
+                  description: Reports the progress and result of one run of a Phase's programs.
                   properties:
                     phase:
                       description: The Phase whose programs it runs.
                       type: string
                     state:
+                      description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed or
+                        Cancelled.
                       enum:
                       - Pending
                       - Queued
@@ -238,8 +242,6 @@ spec:
                       - Rejected
                       - Cancelled
                       type: string
-                      description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed or
-                        Cancelled.
                     reason:
                       description: Why, in one word.
                       type: string
@@ -291,6 +293,8 @@ spec:
                       type: object
                       description: The image, video and thumbnail that scoring made, as paths on the volume.
                     predictions:
+                      description: Its stored predictions, which a rescore reuses while the specs that made them stay the
+                        same.
                       properties:
                         results:
                           description: The run folder that holds them.
@@ -302,13 +306,11 @@ spec:
                           additionalProperties:
                             type: string
                           type: object
-                          description: Those of the sources that made them.
+                          description: The digests of the sources that made them.
                       required:
                       - results
                       - key
                       type: object
-                      description: Its stored predictions, which a rescore reuses while the specs that made them stay the
-                        same.
                     networkIsolated:
                       type: boolean
                       description: Whether its network was closed when submitted code started. Unset if that was not checked.
@@ -343,11 +345,13 @@ spec:
                   type: object
                 type: array
               download:
+                description: The Job that fetches a `url` source.
                 properties:
                   phase:
                     description: The Phase whose programs it runs.
                     type: string
                   state:
+                    description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed or Cancelled.
                     enum:
                     - Pending
                     - Queued
@@ -357,7 +361,6 @@ spec:
                     - Rejected
                     - Cancelled
                     type: string
-                    description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed or Cancelled.
                   reason:
                     description: Why, in one word.
                     type: string
@@ -409,6 +412,7 @@ spec:
                     type: object
                     description: The image, video and thumbnail that scoring made, as paths on the volume.
                   predictions:
+                    description: Its stored predictions, which a rescore reuses while the specs that made them stay the same.
                     properties:
                       results:
                         description: The run folder that holds them.
@@ -420,12 +424,11 @@ spec:
                         additionalProperties:
                           type: string
                         type: object
-                        description: Those of the sources that made them.
+                        description: The digests of the sources that made them.
                     required:
                     - results
                     - key
                     type: object
-                    description: Its stored predictions, which a rescore reuses while the specs that made them stay the same.
                   networkIsolated:
                     type: boolean
                     description: Whether its network was closed when submitted code started. Unset if that was not checked.
@@ -458,8 +461,8 @@ spec:
                 - phase
                 - reason
                 type: object
-                description: The Job that fetches a `url` source.
               source:
+                description: What was uploaded or fetched.
                 properties:
                   sha256:
                     description: The digest of the submitted file.
@@ -470,7 +473,6 @@ spec:
                 required:
                 - sha256
                 type: object
-                description: What was uploaded or fetched.
               competition:
                 type: string
                 description: The Competition of its Phase.
@@ -482,10 +484,12 @@ spec:
                 description: The revision that produced `scores`. `runs[].digests` tell what its sources held at the time.
               rescore:
                 type: integer
-                description: The value of `spec.rescore` that has been taken up.
+                description: The value of `spec.rescore` that the operator last acted on.
               previous:
+                description: 'During a rescore: the earlier result, which counts until the rescore ends.'
                 properties:
                   state:
+                    description: The final state that it had.
                     enum:
                     - Pending
                     - Queued
@@ -495,7 +499,6 @@ spec:
                     - Rejected
                     - Cancelled
                     type: string
-                    description: The final state that it had.
                   reason:
                     description: Its reason.
                     type: string
@@ -511,11 +514,14 @@ spec:
                   runs:
                     description: Its runs.
                     items:
+                      description: Reports the progress and result of one run of a Phase's programs.
                       properties:
                         phase:
                           description: The Phase whose programs it runs.
                           type: string
                         state:
+                          description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed
+                            or Cancelled.
                           enum:
                           - Pending
                           - Queued
@@ -525,8 +531,6 @@ spec:
                           - Rejected
                           - Cancelled
                           type: string
-                          description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed
-                            or Cancelled.
                         reason:
                           description: Why, in one word.
                           type: string
@@ -578,6 +582,8 @@ spec:
                           type: object
                           description: The image, video and thumbnail that scoring made, as paths on the volume.
                         predictions:
+                          description: Its stored predictions, which a rescore reuses while the specs that made them stay
+                            the same.
                           properties:
                             results:
                               description: The run folder that holds them.
@@ -589,13 +595,11 @@ spec:
                               additionalProperties:
                                 type: string
                               type: object
-                              description: Those of the sources that made them.
+                              description: The digests of the sources that made them.
                           required:
                           - results
                           - key
                           type: object
-                          description: Its stored predictions, which a rescore reuses while the specs that made them stay
-                            the same.
                         networkIsolated:
                           type: boolean
                           description: Whether its network was closed when submitted code started. Unset if that was not checked.
@@ -634,8 +638,9 @@ spec:
                 - reason
                 - message
                 type: object
-                description: 'During a rescore: the result that stands meanwhile.'
               firstFailure:
+                description: 'If it had failed before it was first rescored: how. The quota goes by this, whatever a rescore
+                  gives.'
                 properties:
                   ownFault:
                     description: Whether the participant caused it.
@@ -647,11 +652,9 @@ spec:
                 - ownFault
                 - revealedScore
                 type: object
-                description: 'If it had failed before it was first rescored: how. The quota goes by this, whatever a rescore
-                  gives.'
               computeSeconds:
                 type: number
-                description: How long its programs ran, rescores apart.
+                description: How long its programs ran, not counting rescores.
               nextSubmissionTime:
                 format: date-time
                 type: string
@@ -673,6 +676,7 @@ spec:
               conditions:
                 description: '`Finished` holds in a final state; `Succeeded` is Unknown until then. Also `Rescored`, `NetworkIsolated`.'
                 items:
+                  description: Reports one aspect of an object's state.
                   properties:
                     type:
                       description: What the condition is about.
@@ -705,7 +709,6 @@ spec:
                   type: object
                 type: array
             type: object
-            description: How its evaluation is going.
     selectableFields:
     - jsonPath: .spec.phase
     - jsonPath: .spec.participant

@@ -58,18 +58,21 @@ spec:
           metadata:
             type: object
           spec:
+            description: The organiser's settings.
             properties:
               title:
                 maxLength: 200
                 type: string
-                description: What people call it.
+                description: Its name for display.
               description:
                 maxLength: 20000
                 type: string
                 description: For the site's front page, in Markdown.
               site:
+                description: Runs a web site for participants. `{}` is enough.
                 properties:
                   ingress:
+                    description: Without one, reach the Service `<competition>-site` in your own way.
                     properties:
                       host:
                         description: The site is served at this host's root.
@@ -94,14 +97,13 @@ spec:
                     required:
                     - host
                     type: object
-                    description: Without one, reach the Service `<competition>-site` in your own way.
                   anonymous:
                     default: false
                     description: Leaderboards hide other participants' names.
                     type: boolean
                 type: object
-                description: Runs a web site for participants. `{}` is enough.
               logo:
+                description: One image file.
                 properties:
                   files:
                     additionalProperties:
@@ -131,6 +133,7 @@ spec:
                     type: string
                     description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
                   secretRef:
+                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
                     properties:
                       name:
                         description: Its name, in the same namespace.
@@ -140,7 +143,6 @@ spec:
                     required:
                     - name
                     type: object
-                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
                   path:
                     maxLength: 1024
                     minLength: 1
@@ -154,17 +156,7 @@ spec:
                     description: 'With `upload`: another Competition in this namespace whose volume has the file, so it need
                       not be sent again.'
                   configMap:
-                    properties:
-                      name:
-                        description: Its name, in the same namespace.
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                        type: string
-                    required:
-                    - name
-                    type: object
                     description: A ConfigMap, each key a file.
-                  secret:
                     properties:
                       name:
                         description: Its name, in the same namespace.
@@ -174,8 +166,19 @@ spec:
                     required:
                     - name
                     type: object
+                  secret:
                     description: A Secret, each key a file.
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
                   claim:
+                    description: A PersistentVolumeClaim, mounted read-only.
                     properties:
                       name:
                         description: Its name, in the same namespace.
@@ -190,7 +193,6 @@ spec:
                     required:
                     - name
                     type: object
-                    description: A PersistentVolumeClaim, mounted read-only.
                 type: object
                 x-kubernetes-validations:
                 - message: set exactly one of files, url, upload, configMap, secret, claim
@@ -206,10 +208,10 @@ spec:
                   rule: '!has(self.secretRef) || has(self.url)'
                 - message: path goes with url or upload
                   rule: '!has(self.path) || has(self.url) || has(self.upload)'
-                description: One image file.
               pages:
                 description: The site's pages, in order.
                 items:
+                  description: Describes one page of the site.
                   properties:
                     name:
                       description: Its address under /pages/. `overview` is the front page, and `terms` must be accepted.
@@ -225,6 +227,7 @@ spec:
                       type: string
                       description: Its text.
                     source:
+                      description: One file with its text, for a page too large to write here.
                       properties:
                         files:
                           additionalProperties:
@@ -255,6 +258,8 @@ spec:
                           description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked
                             once.
                         secretRef:
+                          description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL
+                            or Authorization.'
                           properties:
                             name:
                               description: Its name, in the same namespace.
@@ -264,8 +269,6 @@ spec:
                           required:
                           - name
                           type: object
-                          description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL
-                            or Authorization.'
                         path:
                           maxLength: 1024
                           minLength: 1
@@ -279,17 +282,7 @@ spec:
                           description: 'With `upload`: another Competition in this namespace whose volume has the file, so
                             it need not be sent again.'
                         configMap:
-                          properties:
-                            name:
-                              description: Its name, in the same namespace.
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                              type: string
-                          required:
-                          - name
-                          type: object
                           description: A ConfigMap, each key a file.
-                        secret:
                           properties:
                             name:
                               description: Its name, in the same namespace.
@@ -299,8 +292,19 @@ spec:
                           required:
                           - name
                           type: object
+                        secret:
                           description: A Secret, each key a file.
+                          properties:
+                            name:
+                              description: Its name, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
                         claim:
+                          description: A PersistentVolumeClaim, mounted read-only.
                           properties:
                             name:
                               description: Its name, in the same namespace.
@@ -315,7 +319,6 @@ spec:
                           required:
                           - name
                           type: object
-                          description: A PersistentVolumeClaim, mounted read-only.
                       type: object
                       x-kubernetes-validations:
                       - message: set exactly one of files, url, upload, configMap, secret, claim
@@ -331,7 +334,6 @@ spec:
                         rule: '!has(self.secretRef) || has(self.url)'
                       - message: path goes with url or upload
                         rule: '!has(self.path) || has(self.url) || has(self.upload)'
-                      description: One file with its text, for a page too large to write here.
                     format:
                       default: Markdown
                       description: Markdown may hold HTML too. Scripts are removed from both.
@@ -351,6 +353,7 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               assets:
+                description: Public files that pages refer to, by relative address or under `{{ ASSET_BASE_URL }}`.
                 properties:
                   files:
                     additionalProperties:
@@ -380,6 +383,7 @@ spec:
                     type: string
                     description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
                   secretRef:
+                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
                     properties:
                       name:
                         description: Its name, in the same namespace.
@@ -389,7 +393,6 @@ spec:
                     required:
                     - name
                     type: object
-                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
                   path:
                     maxLength: 1024
                     minLength: 1
@@ -403,17 +406,7 @@ spec:
                     description: 'With `upload`: another Competition in this namespace whose volume has the file, so it need
                       not be sent again.'
                   configMap:
-                    properties:
-                      name:
-                        description: Its name, in the same namespace.
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                        type: string
-                    required:
-                    - name
-                    type: object
                     description: A ConfigMap, each key a file.
-                  secret:
                     properties:
                       name:
                         description: Its name, in the same namespace.
@@ -423,8 +416,19 @@ spec:
                     required:
                     - name
                     type: object
+                  secret:
                     description: A Secret, each key a file.
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
                   claim:
+                    description: A PersistentVolumeClaim, mounted read-only.
                     properties:
                       name:
                         description: Its name, in the same namespace.
@@ -439,7 +443,6 @@ spec:
                     required:
                     - name
                     type: object
-                    description: A PersistentVolumeClaim, mounted read-only.
                 type: object
                 x-kubernetes-validations:
                 - message: set exactly one of files, url, upload, configMap, secret, claim
@@ -455,7 +458,6 @@ spec:
                   rule: '!has(self.secretRef) || has(self.url)'
                 - message: path goes with url or upload
                   rule: '!has(self.path) || has(self.url) || has(self.upload)'
-                description: Public files that pages refer to, by relative address or under `{{ ASSET_BASE_URL }}`.
               terms:
                 type: string
                 description: What participants must accept, in Markdown. A page named `terms` takes its place.
@@ -490,6 +492,7 @@ spec:
                 type: string
                 description: 'The default image for its programs. Default: the chart''s runtime image.'
               storage:
+                description: Its volume.
                 properties:
                   size:
                     default: 10Gi
@@ -523,13 +526,13 @@ spec:
                     - Delete
                     type: string
                 type: object
-                description: Its volume.
               maxConcurrentRuns:
                 default: 8
-                description: How many of its Jobs may run at once. 0 holds the queue.
+                description: How many of its Jobs may run at once. 0 pauses the queue.
                 minimum: 0
                 type: integer
               pod:
+                description: Defaults for every pod of this Competition.
                 properties:
                   labels:
                     additionalProperties:
@@ -564,6 +567,7 @@ spec:
                     description: As in a Pod.
                   imagePullSecrets:
                     items:
+                      description: Refers to another object by name.
                       properties:
                         name:
                           description: Its name, in the same namespace.
@@ -591,13 +595,12 @@ spec:
                     type: integer
                     description: 'How long a pod may take to be scheduled, pull its images and start. Default: 1800.'
                 type: object
-                description: Defaults for every pod of this Competition.
               leaderboard:
+                description: The default for its Phases that take Submissions.
                 properties:
                   entry:
                     default: Best
-                    description: Which of a participant's successful Submissions stand on the board. Last goes by the time
-                      submitted.
+                    description: Which of a participant's successful Submissions are on the board. Last goes by the time submitted.
                     enum:
                     - Best
                     - Last
@@ -620,6 +623,7 @@ spec:
                   columns:
                     description: In the order they are shown.
                     items:
+                      description: Describes one column of a leaderboard.
                       properties:
                         name:
                           description: Its key in the board's rows.
@@ -637,6 +641,7 @@ spec:
                           type: string
                           description: 'The child Phase whose score it is. Default: the Submission''s own.'
                         computed:
+                          description: Calculates it from other columns.
                           properties:
                             function:
                               description: The first four work on the columns' values, the others on the entry's ranks in
@@ -684,7 +689,6 @@ spec:
                             rule: '!has(self.weights) || size(self.weights) == size(self.of)'
                           - message: Min and Max take no weights
                             rule: '!has(self.weights) || !(self.function in [''Min'', ''Max''])'
-                          description: Calculates it from other columns.
                         order:
                           enum:
                           - Ascending
@@ -728,7 +732,6 @@ spec:
                 x-kubernetes-validations:
                 - message: sortBy must name a column
                   rule: '!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)'
-                description: The default for its Phases that take Submissions.
               allowedHosts:
                 description: Hosts that a Submission's `url` may name although their addresses are private.
                 items:
@@ -736,9 +739,9 @@ spec:
                 maxItems: 100
                 type: array
             type: object
-            description: What the organiser wants.
             default: {}
           status:
+            description: The state of its volume, site and sources.
             properties:
               observedGeneration:
                 type: integer
@@ -747,6 +750,7 @@ spec:
                 description: '`Ready` holds once the volume exists, and files can be uploaded. `NetworkIsolated` is the last
                   check''s result.'
                 items:
+                  description: Reports one aspect of an object's state.
                   properties:
                     type:
                       description: What the condition is about.
@@ -779,6 +783,7 @@ spec:
                   type: object
                 type: array
               volume:
+                description: Where its files are.
                 properties:
                   claimName:
                     description: The PersistentVolumeClaim.
@@ -793,8 +798,8 @@ spec:
                 - claimName
                 - uid
                 type: object
-                description: Where its files are.
               site:
+                description: Its site. The condition `SiteConfigured` reports anything that the site cannot serve.
                 properties:
                   service:
                     description: The Service, on port 80.
@@ -809,10 +814,10 @@ spec:
                 - service
                 - key
                 type: object
-                description: Its site. The condition `SiteConfigured` tells of anything that the site cannot serve.
               sources:
                 description: The `url` and `upload` sources of its Phases and its site, and the programs' requirements.
                 items:
+                  description: Reports how far one source has been fetched and unpacked onto the volume.
                   properties:
                     key:
                       description: Its folder under `data/` on the volume.
@@ -854,4 +859,3 @@ spec:
                   type: object
                 type: array
             type: object
-            description: What Podium has done about it.

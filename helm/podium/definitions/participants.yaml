@@ -62,6 +62,7 @@ spec:
           metadata:
             type: object
           spec:
+            description: Who they are, and what they may do.
             properties:
               competition:
                 description: The Competition that they take part in.
@@ -93,6 +94,7 @@ spec:
               members:
                 description: One for each token.
                 items:
+                  description: Holds one team member's token, as a hash.
                   properties:
                     name:
                       description: Tells a team's tokens apart.
@@ -116,6 +118,5 @@ spec:
             required:
             - competition
             type: object
-            description: Who they are, and what they may do.
     selectableFields:
     - jsonPath: .spec.competition

@@ -83,6 +83,7 @@ spec:
           metadata:
             type: object
           spec:
+            description: The organiser's settings.
             properties:
               order:
                 minimum: 0
@@ -114,6 +115,7 @@ spec:
                 - AIcrowd
                 type: string
               ingestion:
+                description: Runs the submitted code on the input data. It never sees the reference data.
                 properties:
                   image:
                     maxLength: 512
@@ -122,6 +124,7 @@ spec:
                     type: string
                     description: 'Any image that has `sh`. Default: the Competition''s.'
                   resources:
+                    description: Merged with the chart's default requests and limits. A value that is set here wins.
                     properties:
                       requests:
                         additionalProperties:
@@ -134,10 +137,10 @@ spec:
                         description: 'What it may use at most, as in a Pod. GPUs go here: `nvidia.com/gpu: 1`.'
                         type: object
                     type: object
-                    description: Laid over the chart's default requests and limits.
                   env:
                     description: Environment variables.
                     items:
+                      description: Sets one environment variable.
                       properties:
                         name:
                           description: The variable's name.
@@ -157,6 +160,7 @@ spec:
                     maxItems: 100
                     type: array
                   requirements:
+                    description: Python packages, installed once with this program's image, before the Phase is Ready.
                     properties:
                       file:
                         maxLength: 1024
@@ -183,7 +187,6 @@ spec:
                     x-kubernetes-validations:
                     - message: set file, packages, or both
                       rule: has(self.file) || has(self.packages)
-                    description: Python packages, installed once with this program's image, before the Phase is Ready.
                   timeLimitSeconds:
                     default: 600
                     description: Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's
@@ -192,6 +195,7 @@ spec:
                     minimum: 1
                     type: integer
                   source:
+                    description: The program's files. Leave it out if they are in the image.
                     properties:
                       files:
                         additionalProperties:
@@ -221,6 +225,8 @@ spec:
                         type: string
                         description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
                       secretRef:
+                        description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or
+                          Authorization.'
                         properties:
                           name:
                             description: Its name, in the same namespace.
@@ -230,8 +236,6 @@ spec:
                         required:
                         - name
                         type: object
-                        description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or
-                          Authorization.'
                       path:
                         maxLength: 1024
                         minLength: 1
@@ -245,17 +249,7 @@ spec:
                         description: 'With `upload`: another Competition in this namespace whose volume has the file, so it
                           need not be sent again.'
                       configMap:
-                        properties:
-                          name:
-                            description: Its name, in the same namespace.
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                            type: string
-                        required:
-                        - name
-                        type: object
                         description: A ConfigMap, each key a file.
-                      secret:
                         properties:
                           name:
                             description: Its name, in the same namespace.
@@ -265,8 +259,19 @@ spec:
                         required:
                         - name
                         type: object
+                      secret:
                         description: A Secret, each key a file.
+                        properties:
+                          name:
+                            description: Its name, in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
                       claim:
+                        description: A PersistentVolumeClaim, mounted read-only.
                         properties:
                           name:
                             description: Its name, in the same namespace.
@@ -281,7 +286,6 @@ spec:
                         required:
                         - name
                         type: object
-                        description: A PersistentVolumeClaim, mounted read-only.
                     type: object
                     x-kubernetes-validations:
                     - message: set exactly one of files, url, upload, configMap, secret, claim
@@ -297,7 +301,6 @@ spec:
                       rule: '!has(self.secretRef) || has(self.url)'
                     - message: path goes with url or upload
                       rule: '!has(self.path) || has(self.url) || has(self.upload)'
-                    description: The program's files. Leave it out if they are in the image.
                   command:
                     items:
                       type: string
@@ -307,8 +310,8 @@ spec:
                     description: 'The words to run, with no shell. They may hold variables such as `$input`. Default: its
                       `metadata` file''s.'
                 type: object
-                description: Runs the submitted code on the input data. It never sees the reference data.
               scoring:
+                description: Writes scores.json or scores.txt. A parent's gets its children's outputs, and is optional.
                 properties:
                   image:
                     maxLength: 512
@@ -317,6 +320,7 @@ spec:
                     type: string
                     description: 'Any image that has `sh`. Default: the Competition''s.'
                   resources:
+                    description: Merged with the chart's default requests and limits. A value that is set here wins.
                     properties:
                       requests:
                         additionalProperties:
@@ -329,10 +333,10 @@ spec:
                         description: 'What it may use at most, as in a Pod. GPUs go here: `nvidia.com/gpu: 1`.'
                         type: object
                     type: object
-                    description: Laid over the chart's default requests and limits.
                   env:
                     description: Environment variables.
                     items:
+                      description: Sets one environment variable.
                       properties:
                         name:
                           description: The variable's name.
@@ -352,6 +356,7 @@ spec:
                     maxItems: 100
                     type: array
                   requirements:
+                    description: Python packages, installed once with this program's image, before the Phase is Ready.
                     properties:
                       file:
                         maxLength: 1024
@@ -378,7 +383,6 @@ spec:
                     x-kubernetes-validations:
                     - message: set file, packages, or both
                       rule: has(self.file) || has(self.packages)
-                    description: Python packages, installed once with this program's image, before the Phase is Ready.
                   timeLimitSeconds:
                     default: 600
                     description: Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's
@@ -387,6 +391,7 @@ spec:
                     minimum: 1
                     type: integer
                   source:
+                    description: The program's files. Leave it out if they are in the image.
                     properties:
                       files:
                         additionalProperties:
@@ -416,6 +421,8 @@ spec:
                         type: string
                         description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
                       secretRef:
+                        description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or
+                          Authorization.'
                         properties:
                           name:
                             description: Its name, in the same namespace.
@@ -425,8 +432,6 @@ spec:
                         required:
                         - name
                         type: object
-                        description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or
-                          Authorization.'
                       path:
                         maxLength: 1024
                         minLength: 1
@@ -440,17 +445,7 @@ spec:
                         description: 'With `upload`: another Competition in this namespace whose volume has the file, so it
                           need not be sent again.'
                       configMap:
-                        properties:
-                          name:
-                            description: Its name, in the same namespace.
-                            maxLength: 253
-                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                            type: string
-                        required:
-                        - name
-                        type: object
                         description: A ConfigMap, each key a file.
-                      secret:
                         properties:
                           name:
                             description: Its name, in the same namespace.
@@ -460,8 +455,19 @@ spec:
                         required:
                         - name
                         type: object
+                      secret:
                         description: A Secret, each key a file.
+                        properties:
+                          name:
+                            description: Its name, in the same namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
                       claim:
+                        description: A PersistentVolumeClaim, mounted read-only.
                         properties:
                           name:
                             description: Its name, in the same namespace.
@@ -476,7 +482,6 @@ spec:
                         required:
                         - name
                         type: object
-                        description: A PersistentVolumeClaim, mounted read-only.
                     type: object
                     x-kubernetes-validations:
                     - message: set exactly one of files, url, upload, configMap, secret, claim
@@ -492,7 +497,6 @@ spec:
                       rule: '!has(self.secretRef) || has(self.url)'
                     - message: path goes with url or upload
                       rule: '!has(self.path) || has(self.url) || has(self.upload)'
-                    description: The program's files. Leave it out if they are in the image.
                   command:
                     items:
                       type: string
@@ -502,6 +506,7 @@ spec:
                     description: 'The words to run, with no shell. They may hold variables such as `$input`. Default: its
                       `metadata` file''s.'
                   evaluator:
+                    description: Calls an AIcrowd evaluator class in place of a command.
                     properties:
                       module:
                         default: evaluator
@@ -526,13 +531,12 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         description: Further arguments for the constructor.
                     type: object
-                    description: Calls an AIcrowd evaluator class in place of a command.
                 type: object
                 x-kubernetes-validations:
                 - message: set command or evaluator, not both
                   rule: '!(has(self.command) && has(self.evaluator))'
-                description: Writes scores.json or scores.txt. A parent's gets its children's outputs, and is optional.
               submissionProgram:
+                description: Runs the command that a submission brings in its `metadata` file.
                 properties:
                   image:
                     maxLength: 512
@@ -541,6 +545,7 @@ spec:
                     type: string
                     description: 'Any image that has `sh`. Default: the Competition''s.'
                   resources:
+                    description: Merged with the chart's default requests and limits. A value that is set here wins.
                     properties:
                       requests:
                         additionalProperties:
@@ -553,10 +558,10 @@ spec:
                         description: 'What it may use at most, as in a Pod. GPUs go here: `nvidia.com/gpu: 1`.'
                         type: object
                     type: object
-                    description: Laid over the chart's default requests and limits.
                   env:
                     description: Environment variables.
                     items:
+                      description: Sets one environment variable.
                       properties:
                         name:
                           description: The variable's name.
@@ -576,6 +581,7 @@ spec:
                     maxItems: 100
                     type: array
                   requirements:
+                    description: Python packages, installed once with this program's image, before the Phase is Ready.
                     properties:
                       file:
                         maxLength: 1024
@@ -602,7 +608,6 @@ spec:
                     x-kubernetes-validations:
                     - message: set file, packages, or both
                       rule: has(self.file) || has(self.packages)
-                    description: Python packages, installed once with this program's image, before the Phase is Ready.
                   timeLimitSeconds:
                     default: 600
                     description: Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's
@@ -611,114 +616,8 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
-                description: Runs the command that a submission brings in its `metadata` file.
               inputData:
-                properties:
-                  files:
-                    additionalProperties:
-                      type: string
-                    maxProperties: 500
-                    minProperties: 1
-                    type: object
-                    description: Small text files by path; nested paths are fine. At most 1 MB in all.
-                  upload:
-                    maxLength: 64
-                    pattern: ^[0-9a-fA-F]{64}$
-                    type: string
-                    description: The SHA-256 of a file that the CLI or the site put on the Competition's volume.
-                  sha256:
-                    maxLength: 64
-                    pattern: ^[0-9a-fA-F]{64}$
-                    type: string
-                    description: 'With `url`: the digest that the download must have.'
-                  filename:
-                    maxLength: 255
-                    pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
-                    type: string
-                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
-                  url:
-                    maxLength: 8192
-                    pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
-                    type: string
-                    description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
-                  secretRef:
-                    properties:
-                      name:
-                        description: Its name, in the same namespace.
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                        type: string
-                    required:
-                    - name
-                    type: object
-                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
-                  path:
-                    maxLength: 1024
-                    minLength: 1
-                    type: string
-                    description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
-                      is its root as it is.'
-                  fromCompetition:
-                    maxLength: 63
-                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                    type: string
-                    description: 'With `upload`: another Competition in this namespace whose volume has the file, so it need
-                      not be sent again.'
-                  configMap:
-                    properties:
-                      name:
-                        description: Its name, in the same namespace.
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                        type: string
-                    required:
-                    - name
-                    type: object
-                    description: A ConfigMap, each key a file.
-                  secret:
-                    properties:
-                      name:
-                        description: Its name, in the same namespace.
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                        type: string
-                    required:
-                    - name
-                    type: object
-                    description: A Secret, each key a file.
-                  claim:
-                    properties:
-                      name:
-                        description: Its name, in the same namespace.
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                        type: string
-                      path:
-                        maxLength: 1024
-                        minLength: 1
-                        type: string
-                        description: 'A folder on the claim. Default: its root.'
-                    required:
-                    - name
-                    type: object
-                    description: A PersistentVolumeClaim, mounted read-only.
-                type: object
-                x-kubernetes-validations:
-                - message: set exactly one of files, url, upload, configMap, secret, claim
-                  rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
-                    set)'
-                - message: sha256 goes with url
-                  rule: '!has(self.sha256) || has(self.url)'
-                - message: filename goes with url or upload
-                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
-                - message: fromCompetition goes with upload
-                  rule: '!has(self.fromCompetition) || has(self.upload)'
-                - message: secretRef goes with url
-                  rule: '!has(self.secretRef) || has(self.url)'
-                - message: path goes with url or upload
-                  rule: '!has(self.path) || has(self.url) || has(self.upload)'
                 description: What ingestion reads.
-              referenceData:
                 properties:
                   files:
                     additionalProperties:
@@ -748,6 +647,7 @@ spec:
                     type: string
                     description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
                   secretRef:
+                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
                     properties:
                       name:
                         description: Its name, in the same namespace.
@@ -757,7 +657,6 @@ spec:
                     required:
                     - name
                     type: object
-                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
                   path:
                     maxLength: 1024
                     minLength: 1
@@ -771,17 +670,7 @@ spec:
                     description: 'With `upload`: another Competition in this namespace whose volume has the file, so it need
                       not be sent again.'
                   configMap:
-                    properties:
-                      name:
-                        description: Its name, in the same namespace.
-                        maxLength: 253
-                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                        type: string
-                    required:
-                    - name
-                    type: object
                     description: A ConfigMap, each key a file.
-                  secret:
                     properties:
                       name:
                         description: Its name, in the same namespace.
@@ -791,8 +680,19 @@ spec:
                     required:
                     - name
                     type: object
+                  secret:
                     description: A Secret, each key a file.
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
                   claim:
+                    description: A PersistentVolumeClaim, mounted read-only.
                     properties:
                       name:
                         description: Its name, in the same namespace.
@@ -807,7 +707,6 @@ spec:
                     required:
                     - name
                     type: object
-                    description: A PersistentVolumeClaim, mounted read-only.
                 type: object
                 x-kubernetes-validations:
                 - message: set exactly one of files, url, upload, configMap, secret, claim
@@ -823,7 +722,112 @@ spec:
                   rule: '!has(self.secretRef) || has(self.url)'
                 - message: path goes with url or upload
                   rule: '!has(self.path) || has(self.url) || has(self.upload)'
+              referenceData:
                 description: The answers. Only scoring reads them.
+                properties:
+                  files:
+                    additionalProperties:
+                      type: string
+                    maxProperties: 500
+                    minProperties: 1
+                    type: object
+                    description: Small text files by path; nested paths are fine. At most 1 MB in all.
+                  upload:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: The SHA-256 of a file that the CLI or the site put on the Competition's volume.
+                  sha256:
+                    maxLength: 64
+                    pattern: ^[0-9a-fA-F]{64}$
+                    type: string
+                    description: 'With `url`: the digest that the download must have.'
+                  filename:
+                    maxLength: 255
+                    pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
+                    type: string
+                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                  url:
+                    maxLength: 8192
+                    pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
+                    type: string
+                    description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked once.
+                  secretRef:
+                    description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization.'
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  path:
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
+                      is its root as it is.'
+                  fromCompetition:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                    description: 'With `upload`: another Competition in this namespace whose volume has the file, so it need
+                      not be sent again.'
+                  configMap:
+                    description: A ConfigMap, each key a file.
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  secret:
+                    description: A Secret, each key a file.
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  claim:
+                    description: A PersistentVolumeClaim, mounted read-only.
+                    properties:
+                      name:
+                        description: Its name, in the same namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      path:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: 'A folder on the claim. Default: its root.'
+                    required:
+                    - name
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of files, url, upload, configMap, secret, claim
+                  rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
+                    set)'
+                - message: sha256 goes with url
+                  rule: '!has(self.sha256) || has(self.url)'
+                - message: filename goes with url or upload
+                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                - message: fromCompetition goes with upload
+                  rule: '!has(self.fromCompetition) || has(self.upload)'
+                - message: secretRef goes with url
+                  rule: '!has(self.secretRef) || has(self.url)'
+                - message: path goes with url or upload
+                  rule: '!has(self.path) || has(self.url) || has(self.upload)'
               topFolder:
                 default: Lift
                 description: What to do with a submitted archive that holds one folder and nothing else. Auto does as the
@@ -858,6 +862,7 @@ spec:
                 - Open
                 type: string
               pod:
+                description: Merged with the Competition's. A value that is set here wins.
                 properties:
                   labels:
                     additionalProperties:
@@ -892,6 +897,7 @@ spec:
                     description: As in a Pod.
                   imagePullSecrets:
                     items:
+                      description: Refers to another object by name.
                       properties:
                         name:
                           description: Its name, in the same namespace.
@@ -919,7 +925,6 @@ spec:
                     type: integer
                     description: 'How long a pod may take to be scheduled, pull its images and start. Default: 1800.'
                 type: object
-                description: Laid over the Competition's.
               competition:
                 description: The Competition that it belongs to. It cannot change once the Phase has Submissions.
                 maxLength: 63
@@ -942,6 +947,7 @@ spec:
               downloads:
                 description: Links and files for participants, such as a starting kit.
                 items:
+                  description: Offers participants a link or files.
                   properties:
                     title:
                       description: What the link says.
@@ -958,6 +964,8 @@ spec:
                       type: string
                       description: A link to another site.
                     source:
+                      description: 'Files that the site serves to approved participants once the Phase has started: one file,
+                        or a zip of them.'
                       properties:
                         files:
                           additionalProperties:
@@ -988,6 +996,8 @@ spec:
                           description: An http(s), s3, gs or az address of a file, zip or tar. It is fetched and unpacked
                             once.
                         secretRef:
+                          description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL
+                            or Authorization.'
                           properties:
                             name:
                               description: Its name, in the same namespace.
@@ -997,8 +1007,6 @@ spec:
                           required:
                           - name
                           type: object
-                          description: 'With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL
-                            or Authorization.'
                         path:
                           maxLength: 1024
                           minLength: 1
@@ -1012,17 +1020,7 @@ spec:
                           description: 'With `upload`: another Competition in this namespace whose volume has the file, so
                             it need not be sent again.'
                         configMap:
-                          properties:
-                            name:
-                              description: Its name, in the same namespace.
-                              maxLength: 253
-                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                              type: string
-                          required:
-                          - name
-                          type: object
                           description: A ConfigMap, each key a file.
-                        secret:
                           properties:
                             name:
                               description: Its name, in the same namespace.
@@ -1032,8 +1030,19 @@ spec:
                           required:
                           - name
                           type: object
+                        secret:
                           description: A Secret, each key a file.
+                          properties:
+                            name:
+                              description: Its name, in the same namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - name
+                          type: object
                         claim:
+                          description: A PersistentVolumeClaim, mounted read-only.
                           properties:
                             name:
                               description: Its name, in the same namespace.
@@ -1048,7 +1057,6 @@ spec:
                           required:
                           - name
                           type: object
-                          description: A PersistentVolumeClaim, mounted read-only.
                       type: object
                       x-kubernetes-validations:
                       - message: set exactly one of files, url, upload, configMap, secret, claim
@@ -1064,8 +1072,6 @@ spec:
                         rule: '!has(self.secretRef) || has(self.url)'
                       - message: path goes with url or upload
                         rule: '!has(self.path) || has(self.url) || has(self.upload)'
-                      description: 'Files that the site serves to approved participants once the Phase has started: one file,
-                        or a zip of them.'
                   required:
                   - title
                   type: object
@@ -1075,6 +1081,7 @@ spec:
                 maxItems: 50
                 type: array
               feedback:
+                description: What the site shows participants, and when.
                 properties:
                   scores:
                     default: Live
@@ -1114,7 +1121,6 @@ spec:
                     type: string
                     description: 'Default, and at the earliest: as `scores`.'
                 type: object
-                description: What the site shows participants, and when.
               acceptsSubmissions:
                 default: true
                 description: False for a Phase that runs only as a child.
@@ -1128,6 +1134,7 @@ spec:
                 type: string
                 description: 'Submissions count until just before this moment. Default: for ever.'
               quota:
+                description: How much each participant may submit.
                 properties:
                   total:
                     minimum: 0
@@ -1154,13 +1161,13 @@ spec:
                     description: 'By participant: how many Submissions they may make beyond `total` and `perDay`.'
                     type: object
                 type: object
-                description: How much each participant may submit.
               maxSubmissionSize:
                 minimum: 0
                 pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
                 x-kubernetes-int-or-string: true
                 description: The size of the submitted file, before unpacking.
               migrateFrom:
+                description: At `startTime`, resubmits that Phase's leaderboard entries here, outside the quota.
                 properties:
                   phase:
                     description: A Phase of the same Competition.
@@ -1170,10 +1177,10 @@ spec:
                 required:
                 - phase
                 type: object
-                description: At `startTime`, resubmits that Phase's leaderboard entries here, outside the quota.
               children:
                 description: 'Makes it a parent: a Submission runs on each of these, in parallel.'
                 items:
+                  description: Names a child Phase, on which a parent runs each Submission.
                   properties:
                     phase:
                       description: A Phase of the same Competition, with no children of its own.
@@ -1201,11 +1208,11 @@ spec:
                 - Fail
                 type: string
               leaderboard:
+                description: 'Default: the Competition''s, or for a child, its parent''s columns about it.'
                 properties:
                   entry:
                     default: Best
-                    description: Which of a participant's successful Submissions stand on the board. Last goes by the time
-                      submitted.
+                    description: Which of a participant's successful Submissions are on the board. Last goes by the time submitted.
                     enum:
                     - Best
                     - Last
@@ -1228,6 +1235,7 @@ spec:
                   columns:
                     description: In the order they are shown.
                     items:
+                      description: Describes one column of a leaderboard.
                       properties:
                         name:
                           description: Its key in the board's rows.
@@ -1245,6 +1253,7 @@ spec:
                           type: string
                           description: 'The child Phase whose score it is. Default: the Submission''s own.'
                         computed:
+                          description: Calculates it from other columns.
                           properties:
                             function:
                               description: The first four work on the columns' values, the others on the entry's ranks in
@@ -1292,7 +1301,6 @@ spec:
                             rule: '!has(self.weights) || size(self.weights) == size(self.of)'
                           - message: Min and Max take no weights
                             rule: '!has(self.weights) || !(self.function in [''Min'', ''Max''])'
-                          description: Calculates it from other columns.
                         order:
                           enum:
                           - Ascending
@@ -1336,7 +1344,6 @@ spec:
                 x-kubernetes-validations:
                 - message: sortBy must name a column
                   rule: '!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)'
-                description: 'Default: the Competition''s, or for a child, its parent''s columns about it.'
             required:
             - competition
             type: object
@@ -1353,8 +1360,8 @@ spec:
             - message: to accept code, set ingestion or submissionProgram
               rule: '!has(self.accepts) || self.accepts == ''Results'' || has(self.ingestion) || has(self.submissionProgram)
                 || (has(self.children) && size(self.children) > 0)'
-            description: What the organiser wants.
           status:
+            description: Its readiness and its leaderboard.
             properties:
               state:
                 enum:
@@ -1365,6 +1372,7 @@ spec:
                 type: string
                 description: Settled is closed, with nothing left to run. A child follows its parents.
               migration:
+                description: How far `migrateFrom` has got.
                 properties:
                   phase:
                     description: The Phase whose entries move here.
@@ -1391,7 +1399,6 @@ spec:
                 - phase
                 - cutoff
                 type: object
-                description: How far `migrateFrom` has got.
               observedGeneration:
                 type: integer
                 description: The generation of the spec that this status is about.
@@ -1400,6 +1407,7 @@ spec:
                   `state`. `ScoresComplete` is false while the leaderboard needs a score that a Submission''s status dropped.
                   `MigratesAfterClose` is false if the Phase of `migrateFrom` stays open after its entries have moved.'
                 items:
+                  description: Reports one aspect of an object's state.
                   properties:
                     type:
                       description: What the condition is about.
@@ -1440,6 +1448,7 @@ spec:
               leaderboard:
                 description: The top 100 rows, or as many as fit in 300 KB.
                 items:
+                  description: Holds one entry of a leaderboard.
                   properties:
                     rank:
                       description: From 1. Equal entries share one.
@@ -1462,6 +1471,5 @@ spec:
                   type: object
                 type: array
             type: object
-            description: Its readiness and its leaderboard.
     selectableFields:
     - jsonPath: .spec.competition

@@ -1,1 +1,4 @@
-"""The custom resources, as models. The CRDs are generated from them."""
+"""Defines the custom resources as pydantic models, from which the CRDs are generated.
+
+A field's docstring becomes its description in `kubectl explain` and in docs/reference/api.md.
+"""

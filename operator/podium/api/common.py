@@ -1,4 +1,4 @@
-"""What every model shares."""
+"""Defines the base classes, field types and helpers that all the API models use."""
 
 import hashlib
 import json
@@ -19,21 +19,28 @@ API_VERSION = f"{GROUP}/{VERSION}"
 
 
 class Model(BaseModel):
+    """Is the base of every API model. It is immutable, and its fields are camelCase in JSON."""
+
     model_config = ConfigDict(
         alias_generator=to_camel, populate_by_name=True, use_attribute_docstrings=True, frozen=True, defer_build=True
     )
 
     def json_dict(self, defaults: bool = True) -> Json:
+        """Returns the model as the API server stores it, with no nulls. `defaults=False` omits default values."""
         return self.model_dump(mode="json", by_alias=True, exclude_none=True, exclude_defaults=not defaults)
 
 
 def rules(*pairs: tuple[str, str]) -> ConfigDict:
-    """CEL rules for a model, each with its message."""
-    found: Json = {"x-kubernetes-validations": [{"rule": rule, "message": message} for rule, message in pairs]}
-    return ConfigDict(json_schema_extra=found)
+    """Returns a `model_config` that puts CEL rules in the CRD. Each pair is an expression and its message.
+
+    Only the API server evaluates them. For `podium validate`, add a check to bundles/crd_rules.py.
+    """
+    extension: Json = {"x-kubernetes-validations": [{"rule": rule, "message": message} for rule, message in pairs]}
+    return ConfigDict(json_schema_extra=extension)
 
 
 def digest(value: object, length: int = 10) -> str:
+    """Returns a short hash of a JSON value. The order of its keys does not matter."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:length]
 
 
@@ -47,24 +54,25 @@ _UNITS: dict[str, Decimal] = {
 
 
 def amount(quantity: str | float) -> Decimal:
+    """Returns the number that a Kubernetes quantity such as `500m` or `10Gi` stands for."""
     if not (match := re.match(_QUANTITY, str(quantity))):
         raise ValueError(f"{quantity!r} is not a quantity such as 2, 500m, 512Mi or 10Gi")
     return Decimal(match[1]) * _UNITS[match[2] or ""]
 
 
-def _quantity(value: str | float) -> str | float:
+def _check_quantity(value: str | float) -> str | float:
     amount(value)
     return value
 
 
 Size = Annotated[
     str | int,
-    AfterValidator(_quantity),
+    AfterValidator(_check_quantity),
     WithJsonSchema({"x-kubernetes-int-or-string": True, "pattern": _QUANTITY, "minimum": 0}),
 ]
-# A schema cannot say "a string or any number", and people write `cpu: 0.5`.
+# The schema leaves this untyped, because it cannot say "a string or any number" and people write `cpu: 0.5`.
 Quantity = Annotated[
-    str | int | float, AfterValidator(_quantity), WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})
+    str | int | float, AfterValidator(_check_quantity), WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})
 ]
 Passthrough = Annotated[Json, WithJsonSchema({"type": "object", "x-kubernetes-preserve-unknown-fields": True})]
 Name = Annotated[str, Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
@@ -73,10 +81,13 @@ Time = Annotated[AwareDatetime, AfterValidator(lambda time: time.astimezone(UTC)
 
 
 def stamp(time: datetime) -> str:
+    """Formats a time as Kubernetes does: in UTC, to the second."""
     return time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Meta(Model):
+    """Holds the parts of an object's `metadata` that Podium reads."""
+
     name: Name
     namespace: str = ""
     uid: str = ""
@@ -89,6 +100,8 @@ class Meta(Model):
 
 
 class Condition(Model):
+    """Reports one aspect of an object's state."""
+
     type: str
     """What the condition is about."""
     status: Literal["True", "False", "Unknown"]
@@ -116,6 +129,7 @@ def with_condition(
     now: datetime,
     generation: int | None = None,
 ) -> list[Condition]:
+    """Returns the conditions with this one added or replaced. Its time changes only when its status does."""
     status: Literal["True", "False", "Unknown"] = "Unknown" if holds is None else "True" if holds else "False"
     old = find_condition(conditions, kind)
     new = Condition(
@@ -130,7 +144,7 @@ def with_condition(
 
 
 class PrinterColumn(Model):
-    """A column of `kubectl get`."""
+    """Describes a column of `kubectl get`."""
 
     name: str
     json_path: str
@@ -139,6 +153,8 @@ class PrinterColumn(Model):
 
 
 class Object(Model):
+    """Is the base of every kind. Its class variables go into the kind's CRD."""
+
     short_names: ClassVar[tuple[str, ...]]
     printer_columns: ClassVar[tuple[PrinterColumn, ...]]
     selectable_fields: ClassVar[tuple[str, ...]] = ()

@@ -1,4 +1,4 @@
-"""The Competition kind."""
+"""Defines the Competition kind."""
 
 from typing import Annotated, Literal
 
@@ -13,6 +13,8 @@ from podium.api.submission import ParticipantName
 
 
 class Storage(Model):
+    """Configures the Competition's volume."""
+
     size: Size = "10Gi"
     """It holds datasets, uploads, logs and outputs. Raise it later if the storage class can expand."""
     storage_class_name: ObjectName | None = None
@@ -26,8 +28,10 @@ class Storage(Model):
 
 
 class CompetitionSpec(Model):
+    """Holds what the organiser sets for a Competition."""
+
     title: Annotated[str, Field(max_length=200)] | None = None
-    """What people call it."""
+    """Its name for display."""
     description: Annotated[str, Field(max_length=20000)] | None = None
     """For the site's front page, in Markdown."""
     site: Site | None = None
@@ -56,7 +60,7 @@ class CompetitionSpec(Model):
     storage: Storage = Storage()
     """Its volume."""
     max_concurrent_runs: Annotated[int, Field(ge=0)] = 8
-    """How many of its Jobs may run at once. 0 holds the queue."""
+    """How many of its Jobs may run at once. 0 pauses the queue."""
     pod: PodOptions = PodOptions()
     """Defaults for every pod of this Competition."""
     leaderboard: Leaderboard | None = None
@@ -66,6 +70,8 @@ class CompetitionSpec(Model):
 
 
 class Volume(Model):
+    """Identifies the claim that holds a Competition's files."""
+
     claim_name: str
     """The PersistentVolumeClaim."""
     uid: str
@@ -75,6 +81,8 @@ class Volume(Model):
 
 
 class StagedSource(Model):
+    """Reports how far one source has been fetched and unpacked onto the volume."""
+
     key: str
     """Its folder under `data/` on the volume."""
     origin: str
@@ -98,6 +106,8 @@ class StagedSource(Model):
 
 
 class CompetitionStatus(Model):
+    """Reports the state of a Competition's volume, site and sources."""
+
     observed_generation: int | None = None
     """The generation of the spec that this status is about."""
     conditions: list[Condition] = []
@@ -105,7 +115,7 @@ class CompetitionStatus(Model):
     volume: Volume | None = None
     """Where its files are."""
     site: SiteStatus | None = None
-    """Its site. The condition `SiteConfigured` tells of anything that the site cannot serve."""
+    """Its site. The condition `SiteConfigured` reports anything that the site cannot serve."""
     sources: list[StagedSource] = []
     """The `url` and `upload` sources of its Phases and its site, and the programs' requirements."""
 
@@ -117,6 +127,6 @@ class Competition(Object):
     printer_columns = (PrinterColumn(name="Title", json_path=".spec.title"), *READY_COLUMNS)
 
     spec: CompetitionSpec = CompetitionSpec()
-    """What the organiser wants."""
+    """The organiser's settings."""
     status: CompetitionStatus = CompetitionStatus()
-    """What Podium has done about it."""
+    """The state of its volume, site and sources."""

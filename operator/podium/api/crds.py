@@ -19,18 +19,19 @@ def plural(kind: type[Object]) -> str:
 
 
 def schema(kind: type[Object]) -> Json:
-    source = kind.model_json_schema()
+    """Returns the kind's OpenAPI schema, in the structural form that a CRD needs."""
+    json_schema = kind.model_json_schema()
 
-    def structural(node: Json, defaults: bool) -> Json:
-        """Kubernetes allows no references, unions or titles."""
+    def structural(node: Json, keep_defaults: bool) -> Json:
+        """Inlines references and optional types, and drops titles. Kubernetes allows none of them."""
         node = dict(node)
         if choices := node.pop("anyOf", None):
-            (only,) = (choice for choice in choices if choice.get("type") != "null")
-            return structural(only | node, defaults)
+            (non_null,) = (choice for choice in choices if choice.get("type") != "null")
+            return structural(non_null | node, keep_defaults)
         if reference := node.pop("$ref", None):
-            return structural(source["$defs"][reference.rpartition("/")[2]] | node, defaults)
+            return structural(json_schema["$defs"][reference.rpartition("/")[2]] | node, keep_defaults)
         node.pop("title", None)
-        if not defaults or not isinstance(node.get("default"), str | int | float):
+        if not keep_defaults or not isinstance(node.get("default"), str | int | float):
             node.pop("default", None)
         if "const" in node:
             node["enum"] = [node.pop("const")]
@@ -38,14 +39,14 @@ def schema(kind: type[Object]) -> Json:
             node["description"] = " ".join(node["description"].split())
         for key in ("items", "additionalProperties"):
             if isinstance(node.get(key), dict):
-                node[key] = structural(node[key], defaults)
+                node[key] = structural(node[key], keep_defaults)
         if "properties" in node:
-            node["properties"] = {name: structural(inner, defaults) for name, inner in node["properties"].items()}
+            node["properties"] = {name: structural(inner, keep_defaults) for name, inner in node["properties"].items()}
         return node
 
-    spec = structural(source["properties"]["spec"], defaults=True)
-    status = source["properties"].get("status")
-    spec_required = "spec" in source["required"]
+    spec = structural(json_schema["properties"]["spec"], keep_defaults=True)
+    status = json_schema["properties"].get("status")
+    spec_required = "spec" in json_schema["required"]
     return {
         "type": "object",
         "description": inspect.getdoc(kind),
@@ -59,12 +60,13 @@ def schema(kind: type[Object]) -> Json:
             "kind": {"type": "string"},
             "metadata": {"type": "object"},
             "spec": spec if spec_required else spec | {"default": {}},
-            **({"status": structural(status, defaults=False)} if status else {}),
+            **({"status": structural(status, keep_defaults=False)} if status else {}),
         },
     }
 
 
 def definition(kind: type[Object]) -> Json:
+    """Returns the kind's CustomResourceDefinition."""
     version: Json = {
         "name": VERSION,
         "served": True,

@@ -1,4 +1,4 @@
-"""Writes the files that come from the models: `python -m podium.api.generate REPOSITORY`."""
+"""Writes the CRDs and the API reference from the models: `python -m podium.api.generate REPOSITORY`."""
 
 import json
 import sys
@@ -14,17 +14,17 @@ from podium.contract.objects import Json
 _NOTICE = "Generated from the models in operator/podium/api by `make generate`. Do not edit."
 
 
-class _Dumper(yaml.SafeDumper):
+class _DumperWithoutAliases(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
 
 
 def generated() -> dict[str, str]:
-    """Each file's text, by its path in the repository."""
+    """Returns each generated file's text, by its path in the repository."""
     files = {"docs/reference/api.md": "\n".join(_reference())}
     for kind in KINDS:
-        text = f"# {_NOTICE}\n{yaml.dump(definition(kind), Dumper=_Dumper, sort_keys=False, width=120)}"
-        # A chart can read only its own folder.
+        text = f"# {_NOTICE}\n{yaml.dump(definition(kind), Dumper=_DumperWithoutAliases, sort_keys=False, width=120)}"
+        # The chart gets a copy, because it can read only its own folder.
         files[f"crds/{plural(kind)}.yaml"] = files[f"helm/podium/definitions/{plural(kind)}.yaml"] = text
     return files
 
@@ -33,36 +33,36 @@ def _reference() -> Iterator[str]:
     yield f"# API reference\n\n<!-- {_NOTICE} -->\n"
     yield f"Every kind is namespaced, in `{API_VERSION}`. Names have at most 63 characters."
     yield "`kubectl get podium` lists them all, and `kubectl explain phase.spec` shows the text below.\n"
-    described: dict[str, str] = {}
+    title_by_shape: dict[str, str] = {}
     for kind in KINDS:
         root = schema(kind)
         yield f"## {kind.__name__}\n\n{root['description']} Short name: `{kind.short_names[0]}`.\n"
         for part in ("spec", "status"):
             if part in root["properties"]:
-                yield from _section(f"{kind.__name__}.{part}", root["properties"][part], described)
+                yield from _section(f"{kind.__name__}.{part}", root["properties"][part], title_by_shape)
 
 
-def _section(title: str, node: Json, described: dict[str, str]) -> Iterator[str]:
-    """A table of the node's fields, then a section for each type that has none yet."""
+def _section(title: str, node: Json, title_by_shape: dict[str, str]) -> Iterator[str]:
+    """Yields a table of the node's fields, then a section for each nested type that has none yet."""
     yield f"### {title}\n\n| Field | Type | Default | Meaning |\n|---|---|---|---|"
-    inner = []
+    new_sections = []
     for name, field in node["properties"].items():
         item = field.get("items", field)
-        kind = _type(item)
+        type_name = _type(item)
         if "properties" in item:
             shape = json.dumps(item["properties"])
-            if shape not in described:
-                described[shape] = f"{title}.{name}"
-                inner.append((described[shape], item))
-            kind = f"[object](#{described[shape].replace('.', '').lower()})"
+            if shape not in title_by_shape:
+                title_by_shape[shape] = f"{title}.{name}"
+                new_sections.append((title_by_shape[shape], item))
+            type_name = f"[object](#{title_by_shape[shape].replace('.', '').lower()})"
         default = f"`{json.dumps(field['default']).strip(chr(34))}`" if "default" in field else ""
         default = "required" if name in node.get("required", ()) else default
-        yield f"| `{name}` | {'list of ' if 'items' in field else ''}{kind} | {default} | {field['description']} |"
+        yield f"| `{name}` | {'list of ' if 'items' in field else ''}{type_name} | {default} | {field['description']} |"
     yield ""
-    if checks := node.get("x-kubernetes-validations"):
-        yield f"Rules: {'; '.join(check['message'] for check in checks)}.\n"
-    for name, item in inner:
-        yield from _section(name, item, described)
+    if rules := node.get("x-kubernetes-validations"):
+        yield f"Rules: {'; '.join(rule['message'] for rule in rules)}.\n"
+    for name, item in new_sections:
+        yield from _section(name, item, title_by_shape)
 
 
 def _type(node: Json) -> str:

@@ -1,4 +1,4 @@
-"""How a leaderboard is set up, and its rows."""
+"""Defines a leaderboard's settings and its rows."""
 
 from typing import Annotated, Literal, Self
 
@@ -12,6 +12,8 @@ Ties = Literal["Min", "Average", "Dense"]
 
 
 class Computed(Model):
+    """Says how a column is calculated from other columns."""
+
     model_config = rules(
         ("!has(self.weights) || size(self.weights) == size(self.of)", "give one weight for each column in `of`"),
         ("!has(self.weights) || !(self.function in ['Min', 'Max'])", "Min and Max take no weights"),
@@ -27,7 +29,7 @@ class Computed(Model):
     """The ranks of equal values: Min gives 1, 1, 3; Average 1.5, 1.5, 3; Dense, as on CodaLab, 1, 1, 2."""
 
     @model_validator(mode="after")
-    def _weights_fit(self) -> Self:
+    def _check_weights(self) -> Self:
         if self.weights is not None and (len(self.weights) != len(self.of) or not any(self.weights)):
             raise ValueError("give one weight for each column in `of`, not all of them 0")
         return self
@@ -38,6 +40,8 @@ class Computed(Model):
 
 
 class Column(Model):
+    """Describes one column of a leaderboard."""
+
     model_config = rules(
         ("!has(self.computed) || !(has(self.score) || has(self.phase))", "a computed column has no score or phase")
     )
@@ -73,12 +77,14 @@ class Column(Model):
 
 
 class Leaderboard(Model):
+    """Says which Submissions a leaderboard lists, with which columns and in what order."""
+
     model_config = rules(
         ("!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)", "sortBy must name a column")
     )
 
     entry: Literal["Best", "Last", "All", "Chosen"] = "Best"
-    """Which of a participant's successful Submissions stand on the board. Last goes by the time submitted."""
+    """Which of a participant's successful Submissions are on the board. Last goes by the time submitted."""
     sort_by: ColumnName | None = None
     """The column that orders the board. Default: the first."""
     then_by: Annotated[list[ColumnName], Field(max_length=200)] = []
@@ -94,7 +100,7 @@ class Leaderboard(Model):
     """In the order they are shown."""
 
     @model_validator(mode="after")
-    def _names_resolve(self) -> Self:
+    def _check_column_names(self) -> Self:
         if len({column.name for column in self.columns}) < len(self.columns):
             raise ValueError("two columns have one name")
         if self.sort_by and all(column.name != self.sort_by for column in self.columns):
@@ -107,7 +113,7 @@ class Leaderboard(Model):
         return [self.sort_by or self.columns[0].name, *self.then_by]
 
     def needed_for(self, names: list[str]) -> list[Column]:
-        """The named columns and all that they are computed from, each after its inputs."""
+        """Returns the named columns and all that they are computed from, each after its inputs."""
         columns = {column.name: column for column in self.columns}
         ordered: dict[str, Column] = {}
 
@@ -128,6 +134,8 @@ class Leaderboard(Model):
 
 
 class Row(Model):
+    """Holds one entry of a leaderboard."""
+
     rank: int
     """From 1. Equal entries share one."""
     participant: str

@@ -1,4 +1,4 @@
-"""The Participant kind."""
+"""Defines the Participant kind, and makes participants' object names and tokens."""
 
 import hashlib
 import secrets
@@ -14,6 +14,8 @@ from podium.contract.objects import Json
 
 
 class Member(Model):
+    """Holds one team member's token, as a hash."""
+
     name: Annotated[str, Field(min_length=1, max_length=100)]
     """Tells a team's tokens apart."""
     token_hash: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$", max_length=64)]
@@ -21,6 +23,8 @@ class Member(Model):
 
 
 class ParticipantSpec(Model):
+    """Says who a participant is, and what they may do."""
+
     competition: Name
     """The Competition that they take part in."""
     name: ParticipantName | None = None
@@ -64,13 +68,13 @@ class Participant(Object):
 
 
 def normalised_name(name: str) -> str:
-    """Names that read alike are one name."""
+    """Folds case, spacing and invisible characters, so that names that look alike compare equal."""
     visible = (letter for letter in unicodedata.normalize("NFKC", name) if unicodedata.category(letter) != "Cf")
     return " ".join("".join(visible).casefold().split())
 
 
 def object_name(competition: str, name: str) -> str:
-    """The API server then refuses a second Participant of that name, however they race."""
+    """Derives the object's name from the participant's, so the API server refuses a duplicate even in a race."""
     return f"{competition[:50].rstrip('.')}-{digest([competition, normalised_name(name)], 12)}"
 
 
@@ -79,7 +83,7 @@ def new_token() -> str:
 
 
 def token_hash(token: str) -> str:
-    """A token is random and long, so a plain digest is enough."""
+    """Returns the token's SHA-256. A token is random and long, so it needs no salt or slow hash."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 

@@ -1,4 +1,4 @@
-"""The Phase kind."""
+"""Defines the Phase kind."""
 
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -16,6 +16,8 @@ from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
 
 
 class Child(Model):
+    """Names a child Phase, on which a parent runs each Submission."""
+
     phase: Name
     """A Phase of the same Competition, with no children of its own."""
     folder: Annotated[str, Field(max_length=100, pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*$")] | None = None
@@ -27,7 +29,7 @@ class Child(Model):
 
 
 class Evaluation(Model):
-    """The fields that decide how one run goes."""
+    """Holds the fields of a Phase that decide how one run goes."""
 
     order: Annotated[int, Field(ge=0)] | None = None
     """Its place among the Competition's Phases. CodaLab programs read it as `competition-phase`."""
@@ -57,43 +59,51 @@ class Evaluation(Model):
     network: Literal["None", "Open"] = "None"
     """None puts the pod under a NetworkPolicy that denies everything."""
     pod: PodOptions = PodOptions()
-    """Laid over the Competition's."""
+    """Merged with the Competition's. A value that is set here wins."""
 
     def containers(self) -> dict[Role, Container]:
-        found = {Role.INGESTION: self.ingestion, Role.SUBMISSION: self.submission_program, Role.SCORING: self.scoring}
+        """Returns the containers that a run needs. With `accepts: Results`, the untrusted ones are left out."""
+        by_role = {Role.INGESTION: self.ingestion, Role.SUBMISSION: self.submission_program, Role.SCORING: self.scoring}
         return {
             role: container
-            for role, container in found.items()
+            for role, container in by_role.items()
             if container and (role.trusted or self.accepts != "Results")
         }
 
     def sources(self) -> dict[Slot, Source]:
-        found = {
+        by_slot = {
             Slot.INGESTION: self.ingestion and self.ingestion.source,
             Slot.SCORING: self.scoring and self.scoring.source,
             Slot.INPUT_DATA: self.input_data,
             Slot.REFERENCE_DATA: self.reference_data,
         }
-        return {slot: source for slot, source in found.items() if source}
+        return {slot: source for slot, source in by_slot.items() if source}
 
     def installations(self) -> dict[Slot, tuple[str, Container]]:
-        """Each program that has requirements, with their key under `data/`. Fill in the images first."""
-        found = {}
+        """Returns each program that has requirements, with their key under `data/`.
+
+        The key depends on the program's image, so call `with_images` first.
+        """
+        by_slot = {}
         for role, program in self.containers().items():
             if program.requirements:
                 source = program.source if isinstance(program, Program) and program.requirements_file else None
                 parts = [program.image, program.requirements.json_dict(False), source and source.json_dict(False)]
-                found[Slot.packages(role)] = digest(parts, 24), program
-        return found
+                by_slot[Slot.packages(role)] = digest(parts, 24), program
+        return by_slot
 
     def staged_keys(self) -> dict[Slot, str]:
-        sources = {slot: order.key for slot, order in self.staging_requests().items()}
+        """Returns the folder under `data/` of each staged source and each set of installed packages."""
+        sources = {slot: request.key for slot, request in self.staging_requests().items()}
         return sources | {slot: key for slot, (key, _) in self.installations().items()}
 
     def with_images(self, image: str) -> Self:
+        """Returns a copy in which each program that names no image has this one."""
         programs = {name: getattr(self, name) for name in ("ingestion", "scoring", "submission_program")}
-        bare = {name: program for name, program in programs.items() if program and not program.image}
-        return self.model_copy(update={name: one.model_copy(update={"image": image}) for name, one in bare.items()})
+        without_image = {name: program for name, program in programs.items() if program and not program.image}
+        return self.model_copy(
+            update={name: program.model_copy(update={"image": image}) for name, program in without_image.items()}
+        )
 
     def staging_requests(self) -> dict[Slot, StagingRequest]:
         inner_zips = LAYOUTS[self.layout, self.mode].codalab
@@ -114,6 +124,8 @@ Count = Annotated[int, Field(ge=0)]
 
 
 class Quota(Model):
+    """Limits how much each participant may submit."""
+
     total: Count | None = None
     """Submissions for each participant. Unset: no limit; 0: nobody may submit."""
     per_day: Count | None = None
@@ -128,10 +140,13 @@ class Quota(Model):
 
     @property
     def limits(self) -> bool:
+        """Tells whether any limit is set."""
         return (self.total, self.per_day, self.compute_seconds_per_day) != (None, None, None)
 
 
 class Migration(Model):
+    """Names the Phase whose leaderboard entries are resubmitted to this one."""
+
     phase: Name
     """A Phase of the same Competition."""
 
@@ -141,6 +156,8 @@ _RUNS_CODE = "has(self.ingestion) || has(self.submissionProgram)"
 
 
 class PhaseSpec(Evaluation):
+    """Holds what the organiser sets for a Phase."""
+
     model_config = rules(
         (
             "!has(self.startTime) || !has(self.endTime) || self.startTime < self.endTime",
@@ -203,6 +220,8 @@ PhaseState = Literal["Upcoming", "Open", "Closed", "Settled"]
 
 
 class MigrationStatus(Model):
+    """Reports how far a migration has got."""
+
     phase: str
     """The Phase whose entries move here."""
     cutoff: Time
@@ -218,6 +237,8 @@ class MigrationStatus(Model):
 
 
 class PhaseStatus(Model):
+    """Reports a Phase's state, its readiness and the top of its leaderboard."""
+
     state: PhaseState | None = None
     """Settled is closed, with nothing left to run. A child follows its parents."""
     migration: MigrationStatus | None = None
@@ -259,11 +280,11 @@ class Phase(Object):
     )
 
     spec: PhaseSpec
-    """What the organiser wants."""
+    """The organiser's settings."""
     status: PhaseStatus = PhaseStatus()
     """Its readiness and its leaderboard."""
 
     @property
     def is_migrating(self) -> bool:
-        wanted, done = self.spec.migrate_from, self.status.migration
-        return wanted is not None and not (done and done.complete and done.phase == wanted.phase)
+        wanted, progress = self.spec.migrate_from, self.status.migration
+        return wanted is not None and not (progress and progress.complete and progress.phase == wanted.phase)

@@ -4,15 +4,16 @@ from pydantic import ValidationError
 
 
 def problems(error: ValidationError) -> list[tuple[str, str]]:
-    """Each as (the field's path, what is wrong)."""
-    found: dict[str, str] = {}
+    """Returns the first fault of each field, as (the field's path, what is wrong)."""
+    message_by_field: dict[str, str] = {}
     for problem in error.errors():
-        # Union members and validators add their own names to the path.
+        # Drop the names that union members and validators add to the path.
         path = [part for part in problem["loc"] if part not in ("str", "int", "float") and "[" not in str(part)]
-        where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
-        found.setdefault(where, problem["msg"].removeprefix("Value error, "))
-    return list(found.items())
+        field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
+        message_by_field.setdefault(field, problem["msg"].removeprefix("Value error, "))
+    return list(message_by_field.items())
 
 
 def summary(error: ValidationError) -> str:
-    return "; ".join(f"{where}: {what}" for where, what in problems(error)[:5])
+    """Returns the first five faults on one line."""
+    return "; ".join(f"{field}: {message}" for field, message in problems(error)[:5])

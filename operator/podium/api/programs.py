@@ -1,4 +1,4 @@
-"""How programs and their pods are set up."""
+"""Defines the settings of programs and of their pods."""
 
 from typing import Annotated, Self
 
@@ -11,13 +11,15 @@ Image = Annotated[str, Field(min_length=1, max_length=512, pattern=r"^\S+$")]
 
 
 class Resources(Model):
+    """Sets a container's requests and limits."""
+
     requests: dict[str, Quantity] = {}
     """What the container is promised, as in a Pod."""
     limits: dict[str, Quantity] = {}
     """What it may use at most, as in a Pod. GPUs go here: `nvidia.com/gpu: 1`."""
 
     @model_validator(mode="after")
-    def _requests_fit_limits(self) -> Self:
+    def _check_requests_fit_limits(self) -> Self:
         for name in self.requests.keys() & self.limits.keys():
             if amount(self.requests[name]) > amount(self.limits[name]):
                 raise ValueError(f"the {name} request is above its limit")
@@ -25,6 +27,8 @@ class Resources(Model):
 
 
 class Variable(Model):
+    """Sets one environment variable."""
+
     name: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=200)]
     """The variable's name."""
     value: str | None = None
@@ -34,6 +38,8 @@ class Variable(Model):
 
 
 class Requirements(Model):
+    """Lists the Python packages to install for a program."""
+
     model_config = rules(("has(self.file) || has(self.packages)", "set file, packages, or both"))
 
     file: InnerPath | None = None
@@ -47,6 +53,8 @@ class Requirements(Model):
 
 
 class Evaluator(Model):
+    """Names the AIcrowd evaluator class to call, and its arguments."""
+
     module: Annotated[str, Field(min_length=1, max_length=300)] = "evaluator"
     """The module, such as `evaluator` or `task1.evaluate`, or its file's path in the source."""
     class_: Annotated[str, Field(min_length=1, max_length=200, alias="class")] = "AIcrowdEvaluator"
@@ -58,10 +66,12 @@ class Evaluator(Model):
 
 
 class Container(Model):
+    """Configures the container that a program runs in."""
+
     image: Image | None = None
     """Any image that has `sh`. Default: the Competition's."""
     resources: Resources = Resources()
-    """Laid over the chart's default requests and limits."""
+    """Merged with the chart's default requests and limits. A value that is set here wins."""
     env: Annotated[list[Variable], Field(max_length=100)] = []
     """Environment variables."""
     requirements: Requirements | None = None
@@ -75,6 +85,8 @@ class Container(Model):
 
 
 class Program(Container):
+    """Adds an organiser's files and command to a container."""
+
     source: Source | None = None
     """The program's files. Leave it out if they are in the image."""
     command: Annotated[list[str], Field(min_length=1, max_length=200)] | None = None
@@ -82,6 +94,8 @@ class Program(Container):
 
 
 class Scoring(Program):
+    """Describes the scoring program, which is a command or an AIcrowd evaluator."""
+
     model_config = rules(("!(has(self.command) && has(self.evaluator))", "set command or evaluator, not both"))
 
     evaluator: Evaluator | None = None
@@ -89,6 +103,8 @@ class Scoring(Program):
 
 
 class PodOptions(Model):
+    """Configures the pods that Podium creates for a Competition or a Phase."""
+
     labels: dict[str, str] = {}
     """For the Job and its pod, such as `kueue.x-k8s.io/queue-name`."""
     annotations: dict[str, str] = {}
@@ -113,9 +129,9 @@ class PodOptions(Model):
     """How long a pod may take to be scheduled, pull its images and start. Default: 1800."""
 
     def over(self, base: "PodOptions") -> "PodOptions":
-        """Maps are merged; any other field that is set here wins."""
-        mine, merged = self.json_dict(), base.json_dict()
-        for key, value in mine.items():
+        """Returns `base` overridden by these options. Labels, annotations and node selectors are merged."""
+        overrides, merged = self.json_dict(), base.json_dict()
+        for key, value in overrides.items():
             merged[key] = merged[key] | value if key in ("labels", "annotations", "nodeSelector") else value
         return PodOptions.model_validate(merged)
 

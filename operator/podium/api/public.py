@@ -1,4 +1,4 @@
-"""The sources that a Competition's site may read."""
+"""Lists the sources that a Competition's site may read, and signs the site's links and forms."""
 
 import hashlib
 import hmac
@@ -16,10 +16,11 @@ def public_key(source: Source) -> str:
 
 
 def public_sources(competition: Competition, phases: Iterable[Phase]) -> dict[str, Source]:
+    """Returns the logo, assets, pages and downloads by key. It returns nothing if there is no site."""
     spec = competition.spec
-    found = [spec.logo, spec.assets, *(page.source for page in spec.pages)]
-    found += [download.source for phase in phases for download in phase.spec.downloads]
-    return {public_key(source): source for source in found if source and spec.site}
+    sources = [spec.logo, spec.assets, *(page.source for page in spec.pages)]
+    sources += [download.source for phase in phases for download in phase.spec.downloads]
+    return {public_key(source): source for source in sources if source and spec.site}
 
 
 def sign(key: str, *parts: str) -> str:
@@ -27,5 +28,5 @@ def sign(key: str, *parts: str) -> str:
 
 
 def draft_secret(key: str) -> str:
-    """What a draft's secret link has as `?key=`."""
+    """Returns the value of `?key=` in a draft's secret link."""
     return sign(key, "draft")

@@ -1,4 +1,4 @@
-"""The specs that a Submission runs with, frozen when it is admitted, so that an edit never mixes versions."""
+"""Defines the specs that a Submission runs with. Admission pins them, so that an edit never mixes versions."""
 
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -13,29 +13,30 @@ from podium.contract.views import Role, Slot
 
 
 class RunSpec(Evaluation):
-    """An evaluation with every default filled in."""
+    """Describes one run: a Phase's evaluation with every default filled in."""
 
     phase: str
-    folder: str | None = None  # a child's, under its parent's input
+    folder: str | None = None  # for a child: the name of its output under its parent's input
     columns: list[str] = []
     required: list[str] = []
 
     @property
     def prediction_key(self) -> str:
-        parts = {"ingestion", "submission_program", "input_data", "accepts", "mode", "layout", "top_folder"}
-        parts |= {"on_ingestion_failure", "network"}
+        """Returns a digest of the fields that predictions depend on. A rescore reuses them while it is equal."""
+        fields = {"ingestion", "submission_program", "input_data", "accepts", "mode", "layout", "top_folder"}
+        fields |= {"on_ingestion_failure", "network"}
         if Slot.REFERENCE_DATA in self.prediction_slots:
-            parts.add("reference_data")
-        return digest(self.model_dump(mode="json", include=parts, exclude_defaults=True))
+            fields.add("reference_data")
+        return digest(self.model_dump(mode="json", include=fields, exclude_defaults=True))
 
     @property
     def prediction_slots(self) -> list[Slot]:
-        """The sources that predictions are made from."""
+        """Returns the slots of the sources that predictions are made from."""
         sees_answers = any("$hidden" in word for word in (self.ingestion and self.ingestion.command) or ())
         return [Slot.INGESTION, Slot.INPUT_DATA, *([Slot.REFERENCE_DATA] if sees_answers else [])]
 
     def mutable_prediction_sources(self) -> dict[Slot, Source]:
-        """Those whose content can change with no change of spec."""
+        """Returns the prediction sources whose content can change with no change of spec."""
         sources = {slot: source for slot, source in self.sources().items() if slot in self.prediction_slots}
         return {slot: source for slot, source in sources.items() if source.config_map or source.secret or source.claim}
 
@@ -48,6 +49,8 @@ class RunSpec(Evaluation):
 
 
 class Revision(Model):
+    """Holds all that a Submission needs from its Competition and Phases. A ControllerRevision stores it."""
+
     competition: str
     competition_uid: str
     volume: Volume
@@ -61,8 +64,8 @@ class Revision(Model):
 
     @cached_property
     def name(self) -> str:
-        """Statuses store it, so the same specs must have the same name in every release."""
-        return f"{self.phase}-{digest(_named_by(self, self.json_dict()))}"
+        """Derives a name from the content. Statuses store it, so equal specs must keep it in every release."""
+        return f"{self.phase}-{digest(_fields_in_name(self, self.json_dict()))}"
 
     @property
     def owner(self) -> Json:
@@ -74,16 +77,18 @@ class Revision(Model):
 
     @property
     def longest_seconds(self) -> int:
-        """The most compute that one Submission can use. The untrusted programs of a run go side by side."""
-        limits = [{role: one.time_limit_seconds for role, one in run.containers().items()} for run in self.runs]
+        """Returns the most compute that one Submission can use. A run's untrusted programs run in parallel."""
+        limits = [
+            {role: container.time_limit_seconds for role, container in run.containers().items()} for run in self.runs
+        ]
         return sum(by_role.pop(Role.SCORING, 0) + max(by_role.values(), default=0) for by_role in limits)
 
     def run(self, phase: str) -> RunSpec:
         return next(run for run in self.runs if run.phase == phase)
 
 
-# The fields whose defaults are part of a name. Never add to it: that would rename every revision.
-_NAMING_DEFAULTS: dict[type[Model], set[str]] = {
+# These fields count in a revision's name even at their default. Never add one: that would rename every revision.
+_DEFAULTS_IN_NAME: dict[type[Model], set[str]] = {
     Revision: {"allowed_hosts", "children", "on_child_failure"},
     RunSpec: {"mode", "layout", "top_folder", "on_ingestion_failure", "network", "pod", "columns", "required"},
     Volume: {"shared"},
@@ -95,15 +100,18 @@ _NAMING_DEFAULTS: dict[type[Model], set[str]] = {
 }
 
 
-def _named_by(value: object, dumped: Any) -> Any:
-    """`dumped` without the other fields that are at their default, so that adding a field renames nothing."""
+def _fields_in_name(value: object, dumped: Any) -> Any:
+    """Returns `dumped` without the fields that are at their default, except those in `_DEFAULTS_IN_NAME`.
+
+    Adding a field to a model therefore renames no revision.
+    """
     if isinstance(value, list):
-        return [_named_by(*pair) for pair in zip(value, dumped, strict=True)]
+        return [_fields_in_name(*pair) for pair in zip(value, dumped, strict=True)]
     if not isinstance(value, Model):
         return dumped
-    always = {name for kind, names in _NAMING_DEFAULTS.items() if isinstance(value, kind) for name in names}
+    always_kept = {name for kind, names in _DEFAULTS_IN_NAME.items() if isinstance(value, kind) for name in names}
     return {
-        field.alias: _named_by(getattr(value, name), dumped[field.alias])
+        field.alias: _fields_in_name(getattr(value, name), dumped[field.alias])
         for name, field in type(value).model_fields.items()
-        if field.alias in dumped and (name in always or getattr(value, name) != field.default)
+        if field.alias in dumped and (name in always_kept or getattr(value, name) != field.default)
     }

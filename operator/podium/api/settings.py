@@ -1,4 +1,4 @@
-"""The chart's values, as the operator gets them."""
+"""Defines the settings that the chart passes to the operator."""
 
 from typing import Literal
 
@@ -11,6 +11,8 @@ VARIABLE = "PODIUM_SETTINGS"
 
 
 class Settings(Model):
+    """Holds the chart's values, which the operator reads as JSON from the variable PODIUM_SETTINGS."""
+
     image: str
     image_pull_policy: Literal["Always", "IfNotPresent", "Never"] = "IfNotPresent"
     image_pull_secrets: list[Named] = []
@@ -28,5 +30,5 @@ class Settings(Model):
     finished_jobs_kept: int = 30
     package_index_url: str = ""
     network_isolation: Literal["Warn", "Require"] = "Warn"
-    service: str = "podium"  # the operator's own, which is the network canary
+    service: str = "podium"  # the operator's Service, which runs try to reach to test their network isolation
     log_level: str = "INFO"

@@ -1,4 +1,4 @@
-"""What a Competition and its Phases show on the participants' site."""
+"""Defines what a Competition and its Phases show on the participants' site."""
 
 from typing import Annotated, Literal
 
@@ -12,6 +12,8 @@ When = Literal["Live", "AfterEnd", "Never"]
 
 
 class Page(Model):
+    """Describes one page of the site."""
+
     model_config = rules(("has(self.content) != has(self.source)", "set content or source"))
 
     name: Annotated[str, Field(max_length=63, pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")]
@@ -27,6 +29,8 @@ class Page(Model):
 
 
 class Download(Model):
+    """Offers participants a link or files."""
+
     model_config = rules(("has(self.url) != has(self.source)", "set url or source"))
 
     title: Title
@@ -40,6 +44,8 @@ class Download(Model):
 
 
 class Feedback(Model):
+    """Says when participants see each part of their results."""
+
     scores: When = "Live"
     """When participants see scores. Until then the Phase is blind, and all that could show a score is withheld."""
     leaderboard: When | None = None
@@ -53,6 +59,8 @@ class Feedback(Model):
 
 
 class Ingress(Model):
+    """Configures the site's Ingress."""
+
     host: ObjectName
     """The site is served at this host's root."""
     class_name: ObjectName | None = None
@@ -64,6 +72,8 @@ class Ingress(Model):
 
 
 class Site(Model):
+    """Configures a Competition's site."""
+
     ingress: Ingress | None = None
     """Without one, reach the Service `<competition>-site` in your own way."""
     anonymous: bool = False
@@ -71,6 +81,8 @@ class Site(Model):
 
 
 class SiteStatus(Model):
+    """Reports where the site is served, and holds its signing key."""
+
     service: str
     """The Service, on port 80."""
     url: str | None = None

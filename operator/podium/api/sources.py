@@ -1,4 +1,4 @@
-"""Where programs, data and submissions come from."""
+"""Defines where programs, data and submissions come from."""
 
 from typing import Annotated, ClassVar, Literal, Self
 from urllib.parse import urlsplit
@@ -14,13 +14,13 @@ Sha256 = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$", max_length=64), Afte
 Filename = Annotated[str, Field(max_length=255, pattern=r"^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$")]
 
 
-def _inside(path: str) -> str:
+def _check_inner_path(path: str) -> str:
     if path.startswith("/") or ".." in path.split("/"):
         raise ValueError(f"{path!r} must be a relative path without `..`")
     return path
 
 
-def _file_tree(files: dict[str, str]) -> dict[str, str]:
+def _check_file_tree(files: dict[str, str]) -> dict[str, str]:
     for path in files:
         parts = path.split("/")
         if any(part in ("", ".") or part.startswith("..") or len(part.encode()) > 255 for part in parts):
@@ -34,25 +34,30 @@ def _file_tree(files: dict[str, str]) -> dict[str, str]:
     return files
 
 
-Files = Annotated[dict[str, str], Field(min_length=1, max_length=500), AfterValidator(_file_tree)]
-InnerPath = Annotated[str, Field(min_length=1, max_length=1024), AfterValidator(_inside)]
+Files = Annotated[dict[str, str], Field(min_length=1, max_length=500), AfterValidator(_check_file_tree)]
+InnerPath = Annotated[str, Field(min_length=1, max_length=1024), AfterValidator(_check_inner_path)]
 
 
 class Named(Model):
+    """Refers to another object by name."""
+
     name: ObjectName
     """Its name, in the same namespace."""
 
 
 class ClaimSource(Named):
+    """Refers to a folder on a PersistentVolumeClaim."""
+
     path: InnerPath | None = None
     """A folder on the claim. Default: its root."""
 
 
 def _one_of(*names: str) -> tuple[str, str]:
-    return f"[{', '.join(f'has(self.{name})' for name in names)}].exists_one(set, set)", _choose(*names)
+    """Returns the CEL rule that exactly one of these fields is set, and its message."""
+    return f"[{', '.join(f'has(self.{name})' for name in names)}].exists_one(set, set)", _one_of_message(*names)
 
 
-def _choose(*names: str) -> str:
+def _one_of_message(*names: str) -> str:
     return f"set exactly one of {', '.join(names)}"
 
 
@@ -63,6 +68,8 @@ _COMMON_RULES = (
 
 
 class _Source(Model):
+    """Holds the fields that organisers' and participants' sources share."""
+
     files: Files | None = None
     """Small text files by path; nested paths are fine. At most 1 MB in all."""
     upload: Sha256 | None = None
@@ -74,17 +81,19 @@ class _Source(Model):
 
     def _check_one_of(self, *names: str) -> None:
         if sum(name in self.json_dict() for name in names) != 1:
-            raise ValueError(_choose(*names))
+            raise ValueError(_one_of_message(*names))
 
 
 class SubmissionSource(_Source):
+    """Says where a Submission's files come from. It cannot name an object in the cluster."""
+
     model_config = rules(_one_of("files", "url", "upload"), *_COMMON_RULES)
 
     url: Annotated[str, Field(max_length=8192, pattern=r"^[hH][tT][tT][pP][sS]?://[^\s]+$")] | None = None
     """An http(s) address that is public, or on a host that the Competition allows."""
 
     @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
+    def _check_origin(self) -> Self:
         self._check_one_of("files", "url", "upload")
         return self
 
@@ -93,6 +102,8 @@ _ORIGINS = ("files", "url", "upload", "configMap", "secret", "claim")
 
 
 class Source(_Source):
+    """Says where an organiser's program, data or site files come from."""
+
     model_config = rules(
         _one_of(*_ORIGINS),
         *_COMMON_RULES,
@@ -117,7 +128,7 @@ class Source(_Source):
     """A PersistentVolumeClaim, mounted read-only."""
 
     @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
+    def _check_origin(self) -> Self:
         self._check_one_of(*_ORIGINS)
         return self
 
@@ -126,7 +137,7 @@ class Source(_Source):
         return bool(self.url or self.upload)
 
     def staging_request(self, kind: Literal["program", "data"], inner_zips: bool = False) -> StagingRequest:
-        """Equal specs get equal keys, so Phases that share a dataset share its one copy."""
+        """Returns the request to stage this source. Equal specs get equal keys, so Phases share one copy."""
         return StagingRequest(
             kind=kind,
             key=digest([kind, inner_zips, self.json_dict(defaults=False)], 24),
@@ -141,7 +152,7 @@ class Source(_Source):
     staging_order: ClassVar = staging_request  # its released name
 
     def origin(self) -> str:
-        """For messages, so without the credentials that a URL can hold."""
+        """Describes the source for a message, without the credentials that a URL can hold."""
         if self.url:
             parts = urlsplit(self.url)
             name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

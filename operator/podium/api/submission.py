@@ -1,4 +1,4 @@
-"""The Submission kind."""
+"""Defines the Submission kind."""
 
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -16,6 +16,8 @@ ParticipantName = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^
 
 
 class State(StrEnum):
+    """Lists the states of a Submission and of its runs."""
+
     PENDING = "Pending"
     QUEUED = "Queued"
     RUNNING = "Running"
@@ -30,16 +32,21 @@ class State(StrEnum):
 
 
 def _immutable(*names: str) -> list[tuple[str, str]]:
-    same = "has(self.{0}) ? has(oldSelf.{0}) && self.{0} == oldSelf.{0} : !has(oldSelf.{0})"
-    return [(same.format(name), f"{name} cannot change; make a new Submission") for name in names]
+    """Returns, for each field, a CEL rule that forbids setting, changing or removing it in an update."""
+    unchanged = "has(self.{0}) ? has(oldSelf.{0}) && self.{0} == oldSelf.{0} : !has(oldSelf.{0})"
+    return [(unchanged.format(name), f"{name} cannot change; make a new Submission") for name in names]
 
 
 class Exclusion(Model):
+    """Records why a Submission was taken off the leaderboard."""
+
     reason: Annotated[str, Field(min_length=1, max_length=1000)]
     """Why, for the record."""
 
 
 class SubmissionSpec(Model):
+    """Holds what was submitted, and later requests such as a cancel or a rescore."""
+
     model_config = rules(
         *_immutable("phase", "participant", "source", "test", "submittedAt", "migratedFrom"),
         ("self.cancel || !oldSelf.cancel", "cancel cannot be taken back"),
@@ -63,21 +70,25 @@ class SubmissionSpec(Model):
     rescore: Annotated[int, Field(ge=0)] = 0
     """Raise it to score again with the current specs."""
     chosen: bool = False
-    """With `entry: Chosen`, the participant's newest chosen Submission stands."""
+    """With `entry: Chosen`, the leaderboard shows the participant's newest chosen Submission."""
     excluded: Exclusion | None = None
     """Takes it off the leaderboard, and keeps all else."""
 
 
 class Predictions(Model):
+    """Says where a run's predictions are stored, and what made them."""
+
     results: str
     """The run folder that holds them."""
     key: str
     """A digest of the specs that made them."""
     digests: dict[str, str] | None = None
-    """Those of the sources that made them."""
+    """The digests of the sources that made them."""
 
 
 class Run(Model):
+    """Reports the progress and result of one run of a Phase's programs."""
+
     phase: str
     """The Phase whose programs it runs."""
     state: State = State.QUEUED
@@ -137,6 +148,8 @@ class Run(Model):
 
 
 class Received(Model):
+    """Identifies the file that was uploaded or fetched for a Submission."""
+
     sha256: str
     """The digest of the submitted file."""
     filename: str | None = None
@@ -144,6 +157,8 @@ class Received(Model):
 
 
 class Outcome(Model):
+    """Holds a Submission's earlier result while it is rescored."""
+
     state: State
     """The final state that it had."""
     reason: str
@@ -170,6 +185,8 @@ class Outcome(Model):
 
 
 class FirstFailure(Model):
+    """Records how a Submission had failed before its first rescore, which decides whether it counts in the quota."""
+
     own_fault: bool
     """Whether the participant caused it."""
     revealed_score: bool
@@ -177,6 +194,8 @@ class FirstFailure(Model):
 
 
 class SubmissionStatus(Model):
+    """Reports a Submission's state, runs and scores."""
+
     state: State | None = None
     """Succeeded, Failed, Rejected and Cancelled are final."""
     reason: str | None = None
@@ -206,13 +225,13 @@ class SubmissionStatus(Model):
     scored_revision: str | None = None
     """The revision that produced `scores`. `runs[].digests` tell what its sources held at the time."""
     rescore: int | None = None
-    """The value of `spec.rescore` that has been taken up."""
+    """The value of `spec.rescore` that the operator last acted on."""
     previous: Outcome | None = None
-    """During a rescore: the result that stands meanwhile."""
+    """During a rescore: the earlier result, which counts until the rescore ends."""
     first_failure: FirstFailure | None = None
     """If it had failed before it was first rescored: how. The quota goes by this, whatever a rescore gives."""
     compute_seconds: float | None = None
-    """How long its programs ran, rescores apart."""
+    """How long its programs ran, not counting rescores."""
     next_submission_time: Time | None = None
     """If Rejected: when the participant may next submit, if ever."""
     results_folder: str | None = None
@@ -232,11 +251,12 @@ class SubmissionStatus(Model):
 
     @property
     def all_runs(self) -> list[Run]:
+        """Returns the download, if there is one, and then the runs."""
         return [self.download, *self.runs] if self.download else self.runs
 
     @property
     def work(self) -> list[Run]:
-        """All that needs a Job. Runs wait for the download."""
+        """Returns what needs a Job: the download until it succeeds, and then the runs."""
         return [self.download] if self.download and self.download.state is not State.SUCCEEDED else self.runs
 
 
@@ -266,7 +286,7 @@ class Submission(Object):
 
     @property
     def waiting_since(self) -> datetime:
-        """Later than `submitted` for a migration, a restore or a rescore."""
+        """Returns when it began to wait. That is later than `submitted` for a migration, a restore or a rescore."""
         finished = find_condition(self.status.conditions, "Finished")
         if self.status.previous and finished:
             return finished.last_transition_time
