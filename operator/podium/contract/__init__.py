@@ -1,1 +1,1 @@
-"""What the operator, the pods and the CLI agree on. Standard library only."""
+"""Defines what the operator, the pods and the CLI agree on. It uses only the standard library."""

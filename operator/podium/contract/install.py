@@ -16,16 +16,16 @@ from podium.contract.variables import join_variables, to_variables
 CONTAINER = "install"
 VARIABLE = "PODIUM_INSTALL_PLAN"
 
-# The folders that pip sees under ROOT, by variable. A requirements file may refer to ${PODIUM_PROGRAM}.
+# pip sees these folders under ROOT, by variable. A requirements file may refer to ${PODIUM_PROGRAM}.
 ROOT = f"{HOME}/run"
 PLACES = {"program": "program", "output": "output", "tmp": "temp"}
-# Every folder in the container's part of the working volume, which it mounts at HOME.
+# These are all the folders in the container's part of the working volume, which it mounts at HOME.
 FOLDERS = (CONTROL, "tmp", *(f"run/{place}" for place in PLACES.values()))
 
 
 @dataclass(frozen=True)
 class InstallPlan:
-    """It tells the referee what to install, and within which limits."""
+    """Tells the referee what to install, and within which limits."""
 
     installation: Installation
     source: SourceKind | None  # of the program's files, which are mounted only if they hold the requirements file

@@ -1,4 +1,4 @@
-"""The labels on what Podium creates."""
+"""Names the labels on the objects that Podium creates."""
 
 COMPETITION = "podium.dev/competition"
 PHASE = "podium.dev/phase"

@@ -1,4 +1,4 @@
-"""Where programs find their folders, for each kind of competition."""
+"""Defines where programs find their folders, for each layout and mode."""
 
 from dataclasses import replace
 from typing import Literal
@@ -8,14 +8,14 @@ from podium.contract.views import Folder, Layout, Mirror, Role, View
 LayoutName = Literal["Podium", "CodaLab", "AutoDL", "Codabench", "AIcrowd"]
 Mode = Literal["Sequential", "Concurrent"]
 
-# Each container has its own folder of the working volume here.
+# Each container mounts its own folder of the working volume here.
 HOME = "/podium"
 _RUN = f"{HOME}/run"
 
 _PREDICTIONS = Mirror(Folder.PREDICTIONS, Folder.CHECKED_PREDICTIONS)
 _SHARED = Mirror(Folder.SHARED, Folder.SCORING_SHARED, both_ways=True)
 # Only the referee writes the status file.
-_PREDICTIONS_BUT_STATUS = replace(_PREDICTIONS, reserved=("metadata",))
+_PREDICTIONS_WITHOUT_STATUS = replace(_PREDICTIONS, reserved=("metadata",))
 
 _UNTRUSTED_PLACES = {"input": Folder.INPUT_DATA, "output": Folder.PREDICTIONS, "shared": Folder.SHARED}
 _VARIABLES = {"input": "input", "output": "output", "shared": "shared", "tmp": "temp"}
@@ -69,7 +69,7 @@ _CODALAB = Layout(
         Role.SUBMISSION: _CODALAB_SUBMISSION,
         Role.SCORING: _CODALAB_SCORING,
     },
-    mirrors=(_PREDICTIONS_BUT_STATUS,),
+    mirrors=(_PREDICTIONS_WITHOUT_STATUS,),
     status_file="AfterPrediction",
     codalab=True,
     variables_inside_words=True,
@@ -79,7 +79,7 @@ _AUTODL = replace(
 )
 
 # AutoDL's programs turn run/input into run/input_data, and run/program into run/submission. Both names work here.
-_FORK_SUBMISSION = View(
+_AUTODL_SUBMISSION = View(
     places={
         "submission": Folder.SUBMISSION,
         "program": Folder.SUBMISSION,
@@ -96,33 +96,37 @@ _FORK_SUBMISSION = View(
 _CODALAB_CONCURRENT = replace(
     _CODALAB,
     views={
-        Role.INGESTION: _FORK_SUBMISSION.plus({"ingestion_program": Folder.INGESTION_PROGRAM}, _INGESTION_PROGRAM),
-        Role.SUBMISSION: _FORK_SUBMISSION,
+        Role.INGESTION: _AUTODL_SUBMISSION.plus({"ingestion_program": Folder.INGESTION_PROGRAM}, _INGESTION_PROGRAM),
+        Role.SUBMISSION: _AUTODL_SUBMISSION,
         Role.SCORING: _CODALAB_SCORING,
     },
-    mirrors=(_PREDICTIONS_BUT_STATUS, _SHARED),
+    mirrors=(_PREDICTIONS_WITHOUT_STATUS, _SHARED),
 )
 
-_APP_VARIABLES = {"program": "program", "output": "output", "tmp": "output", "shared": "shared"}
-_APP_SUBMISSION = View(
+_CODABENCH_VARIABLES = {"program": "program", "output": "output", "tmp": "output", "shared": "shared"}
+_CODABENCH_SUBMISSION = View(
     places={
         "program": Folder.SUBMISSION,
         "input_data": Folder.INPUT_DATA,
         "output": Folder.PREDICTIONS,
         "shared": Folder.SHARED,
     },
-    variables=_APP_VARIABLES | {"input": "input_data", "predictions": "output", "submission_program": "program"},
+    variables=_CODABENCH_VARIABLES | {"input": "input_data", "predictions": "output", "submission_program": "program"},
     workdir="program",
 )
-_APP_INGESTION = _APP_SUBMISSION.plus(
+_CODABENCH_INGESTION = _CODABENCH_SUBMISSION.plus(
     {"program": Folder.INGESTION_PROGRAM, "ingested_program": Folder.SUBMISSION},
     {"ingestion_program": "program", "submission_program": "ingested_program", "hidden": "input/ref"},
 )
-_APP_SCORING = _SCORING.plus({}, _APP_VARIABLES | {"ingestion_program": "program"})
+_CODABENCH_SCORING = _SCORING.plus({}, _CODABENCH_VARIABLES | {"ingestion_program": "program"})
 _CODABENCH = Layout(
     root="/app",
-    views={Role.INGESTION: _APP_INGESTION, Role.SUBMISSION: _APP_SUBMISSION, Role.SCORING: _APP_SCORING},
-    mirrors=(_PREDICTIONS_BUT_STATUS,),
+    views={
+        Role.INGESTION: _CODABENCH_INGESTION,
+        Role.SUBMISSION: _CODABENCH_SUBMISSION,
+        Role.SCORING: _CODABENCH_SCORING,
+    },
+    mirrors=(_PREDICTIONS_WITHOUT_STATUS,),
     status_file="Always",
     seeds_predictions=True,
     variables_inside_words=True,
@@ -130,11 +134,11 @@ _CODABENCH = Layout(
 _CODABENCH_CONCURRENT = replace(
     _CODABENCH,
     views={
-        Role.INGESTION: _APP_INGESTION.plus({"input/res": Folder.SUBMISSION}, {"predictions": "input/res"}),
-        Role.SUBMISSION: _APP_SUBMISSION,
-        Role.SCORING: _APP_SCORING.plus({"input_data": Folder.SCORING_DATA}),
+        Role.INGESTION: _CODABENCH_INGESTION.plus({"input/res": Folder.SUBMISSION}, {"predictions": "input/res"}),
+        Role.SUBMISSION: _CODABENCH_SUBMISSION,
+        Role.SCORING: _CODABENCH_SCORING.plus({"input_data": Folder.SCORING_DATA}),
     },
-    # Upstream, these are the very same folders.
+    # On Codabench, each of these pairs is a single folder.
     mirrors=(
         Mirror(Folder.SUBMISSION, Folder.CHECKED_PREDICTIONS, reserved=("metadata",)),
         Mirror(Folder.PREDICTIONS, Folder.OUTPUT, reserved=("metadata", "scores.*", "*.html", "private", "media")),

@@ -1,4 +1,4 @@
-"""What is mounted where in a program's container."""
+"""Works out what is mounted where in a program's container."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,14 @@ from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
 
 @dataclass(frozen=True)
 class Mount:
+    """Says what a container sees at `path`."""
+
     path: str
     source: Slot | str  # a source, read-only, or a folder of the working volume
 
 
 def view_mounts(plan: Plan, role: Role) -> list[Mount]:
-    """The places of the role's view that its own folder, at HOME, does not already provide. Parents come first."""
+    """Returns mounts for the places in the role's view that its own folder, at HOME, lacks. Parents come first."""
     layout, mounts = plan.layout, []
     for place, folder in sorted(plan.places(role).items()):
         path, home = f"{layout.root}/{place}", layout.home(folder)
@@ -27,7 +29,8 @@ def view_mounts(plan: Plan, role: Role) -> list[Mount]:
 
 
 def container_mounts(plan: Plan, role: Role) -> list[Mount]:
-    # Large files of a program or a submission are links to their source.
+    """Returns all mounts of the role's container, except /dev/shm."""
+    # The sources are mounted too, because large files of a program or a submission are links to them.
     linked = [slot for folder, slot in PROGRAM_FOLDERS.items() if folder in plan.places(role).values()]
     return [
         Mount(HOME, str(role)),
@@ -42,7 +45,7 @@ def container_mounts(plan: Plan, role: Role) -> list[Mount]:
 
 
 def working_folders(plan: Plan) -> list[str]:
-    """The folders of the working volume."""
+    """Returns the folders that the run's working volume needs."""
     folders = set()
     for role in plan.programs:
         folders |= {f"{role}/{CONTROL}", f"{role}/tmp", f"{role}/run/temp"}

@@ -1,4 +1,4 @@
-"""The type of a Kubernetes object, or a part of one, as plain JSON data."""
+"""Defines the type of a Kubernetes object, or a part of one, as plain JSON data."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What the referee is told to do."""
+"""Defines a run's plan, which tells the referee what to do."""
 
 import json
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from podium.contract.views import DATA_FOLDERS, Folder, Layout, Role, Slot
 VARIABLE = "PODIUM_PLAN"
 VERSION = 1
 
-# In the referee's container. A source that programs read through links has the same path in theirs.
+# These are paths in the referee's container. A source that programs read through links has the same path in theirs.
 WORK = "/podium-work"
 SOURCES = "/podium-sources"
 RESULTS = "/podium-results"
@@ -20,19 +20,21 @@ RESULTS = "/podium-results"
 OnIngestionFailure = Literal["Fail", "Score", "ScoreCrash"]
 Accepts = Literal["Results", "Code", "Either"]
 
-# staged and upload are on the Competition's volume. projected is a ConfigMap or a Secret.
+# A "staged" or "upload" source is on the Competition's volume. A "projected" one is a ConfigMap or a Secret.
 SourceKind = Literal["staged", "claim", "projected", "upload"]
 
 
 @dataclass(frozen=True)
 class PlannedProgram:
-    command: list[str] | None  # None: the command of its metadata file
+    """Holds one program's command and its time limit in seconds."""
+
+    command: list[str] | None  # None means the command in its metadata file
     time_limit: int
 
 
 @dataclass(frozen=True)
 class SubmissionInfo:
-    """The Submission, as scoring programs are told of it."""
+    """Describes the Submission to scoring programs, and says how to treat its archive's top folder."""
 
     name: str
     participant: str
@@ -42,11 +44,13 @@ class SubmissionInfo:
     number: int = 1
     migrated: bool = False
     auto_top_folder: bool = False
-    second_try: bool = False  # the first failed, so the top folder is treated the other way
+    second_try: bool = False  # the first try failed, so the top folder is treated the other way
 
 
 @dataclass(frozen=True)
 class Canary:
+    """Names an address that the referee tries to reach, to learn whether the pod's network is closed."""
+
     host: str  # empty if the operator could not look it up
     port: int
     required: bool  # run nothing until the network is closed
@@ -54,6 +58,8 @@ class Canary:
 
 @dataclass(frozen=True)
 class Installation:
+    """Says which requirements pip installs, and from which index."""
+
     file: str | None
     packages: list[str]
     ignore_pins: bool
@@ -62,6 +68,8 @@ class Installation:
 
 @dataclass(frozen=True)
 class Plan:
+    """Tells the referee which programs to run, on which sources and within which limits."""
+
     phase: str
     layout_name: LayoutName
     mode: Mode
@@ -82,14 +90,14 @@ class Plan:
     max_submission_bytes: int | None = None
     canary: Canary | None = None
     version: int = VERSION
-    reuse_digests: dict[Slot, str] = field(default_factory=dict)  # what sources must still hold for `reuse` to be good
+    reuse_digests: dict[Slot, str] = field(default_factory=dict)  # `reuse` is valid only if sources still match these
 
     @property
     def layout(self) -> Layout:
         return LAYOUTS[self.layout_name, self.mode]
 
     def places(self, role: Role) -> dict[str, Folder]:
-        """The role's view, less what this run does not have."""
+        """Returns the places in the role's view, without the folders that this run does not have."""
         absent = {Folder.CHECKED_PREDICTIONS} if self.children is not None else set()
         if self.children is not None and Slot.REFERENCE_DATA not in self.sources:
             absent.add(Folder.REFERENCE_DATA)
@@ -99,7 +107,7 @@ class Plan:
         return {place: folder for place, folder in self.layout.views[role].places.items() if folder not in absent}
 
     def mounted_data(self, folder: Folder) -> Slot | None:
-        """The source that is mounted as this folder, if it is too large to copy."""
+        """Returns the source that is mounted as this folder, if it is of a kind that may be too large to copy."""
         slot = DATA_FOLDERS.get(folder)
         return slot if slot and self.sources.get(slot) in ("staged", "claim") else None
 
@@ -107,7 +115,7 @@ class Plan:
         return json.dumps(asdict(self), separators=(",", ":"), ensure_ascii=False)
 
     def variables(self) -> dict[str, str]:
-        """The environment variables that carry it."""
+        """Returns the environment variables that hold this plan."""
         return to_variables(VARIABLE, self.dumps())
 
     @classmethod
@@ -116,14 +124,14 @@ class Plan:
 
     @classmethod
     def loads(cls, text: str) -> Self:
-        found = json.loads(text)
-        found["programs"] = {Role(role): PlannedProgram(**program) for role, program in found["programs"].items()}
-        found["sources"] = {Slot(slot): kind for slot, kind in found["sources"].items()}
-        found["reuse_digests"] = {Slot(slot): digest for slot, digest in found.get("reuse_digests", {}).items()}
-        found["entrant"] = SubmissionInfo(**found["entrant"])
-        found["installation"] = found["installation"] and Installation(**found["installation"])
-        found["canary"] = found["canary"] and Canary(**found["canary"])
-        return cls(**found)
+        values = json.loads(text)
+        values["programs"] = {Role(role): PlannedProgram(**program) for role, program in values["programs"].items()}
+        values["sources"] = {Slot(slot): kind for slot, kind in values["sources"].items()}
+        values["reuse_digests"] = {Slot(slot): digest for slot, digest in values.get("reuse_digests", {}).items()}
+        values["entrant"] = SubmissionInfo(**values["entrant"])
+        values["installation"] = values["installation"] and Installation(**values["installation"])
+        values["canary"] = values["canary"] and Canary(**values["canary"])
+        return cls(**values)
 
 
 Entrant = SubmissionInfo  # its released name

@@ -1,4 +1,4 @@
-"""How the referee and the other containers of its pod find each other."""
+"""Defines how the referee and the other containers of its pod find each other."""
 
 from podium.contract.layouts import HOME
 from podium.contract.views import Role
@@ -7,7 +7,8 @@ REFEREE = "referee"
 CONTROL = "control"
 CHECKED_IN = "checked in"
 
-# All that an organiser's image has to run. It needs only sh, and stops itself until the referee wakes it.
+# Each program's container runs this script, which needs only sh. It checks in by writing its PID, and then stops
+# itself until the referee has written a script and resumed it.
 WRAPPER = f"""\
 c={HOME}/{CONTROL}
 echo {CHECKED_IN} >/dev/termination-log
@@ -19,5 +20,9 @@ echo $? >$c/exit
 
 
 def group_id(user_id: int, role: Role) -> int:
-    """One user, so scoring can kill ingestion. A group each, so that none can look into another through /proc."""
+    """Returns the group of the role's container.
+
+    All containers have one user, so that scoring can kill ingestion. Each has its own group, so that none can read
+    another's files through /proc.
+    """
     return user_id - 1 - list(Role).index(role)

@@ -1,9 +1,11 @@
-"""Every reason that Podium gives, and whose doing it is."""
+"""Lists every reason that Podium gives, and those that are the participant's fault."""
 
 from enum import StrEnum
 
 
 class Reason(StrEnum):
+    """Names why an object is in its state, or why it failed."""
+
     # Competitions and Phases
     READY = "Ready"
     STAGING = "Staging"
@@ -13,7 +15,7 @@ class Reason(StrEnum):
     CHILD_NOT_FOUND = "ChildNotFound"
     VOLUME_UNAVAILABLE = "VolumeUnavailable"
 
-    # On the way
+    # Submissions in progress
     WAITING_FOR_QUOTA = "WaitingForQuota"
     WAITING_FOR_SLOT = "WaitingForSlot"
     DOWNLOADING = "Downloading"
@@ -24,7 +26,7 @@ class Reason(StrEnum):
 
     SCORED = "Scored"
 
-    # Refused
+    # Submissions that were refused
     NOT_ACCEPTING_SUBMISSIONS = "NotAcceptingSubmissions"
     PHASE_NOT_OPEN = "PhaseNotOpen"
     PHASE_CLOSED = "PhaseClosed"
@@ -71,7 +73,7 @@ class Reason(StrEnum):
     INTERNAL_ERROR = "InternalError"
 
 
-# Only these can cost quota. The rest are the doing of the platform, or of the organiser's set-up.
+# Only these can cost quota. The platform or the organiser's set-up causes the rest.
 PARTICIPANTS_OWN = frozenset(
     {
         Reason.DOWNLOAD_FAILED,
@@ -92,7 +94,7 @@ PARTICIPANTS_OWN = frozenset(
 
 
 class Failure(Exception):
-    """An end with a reason. The message's first line says what to do; any further lines quote users' text."""
+    """Ends some work with a reason. The message's first line says what to do; further lines quote users' text."""
 
     def __init__(self, reason: Reason, message: str) -> None:
         super().__init__(message)

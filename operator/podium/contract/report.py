@@ -1,4 +1,4 @@
-"""What the referee answers. A newer operator reads an older referee's report, so fields are only ever added."""
+"""Defines the referee's report. A newer operator reads an older referee's, so fields are only ever added."""
 
 import base64
 import json
@@ -11,20 +11,22 @@ from typing import Literal, Self
 from podium.contract.reasons import Reason
 
 VERSION = 1
-# By position a score takes 10 bytes. This many leave room for the rest of a report in a pod of four containers.
+# A packed score takes 10 bytes. This many leave room for the rest of a report in a pod of four containers.
 MAX_COLUMNS = 220
 DIGEST_LENGTH = 16
 
 
 @dataclass(frozen=True)
 class Report:
+    """Holds how a run ended and its scores. The referee sends it as its termination message."""
+
     reason: str
     message: str = ""
     scores: dict[str, float] = field(default_factory=dict)
     scores_truncated: bool = False
     seconds: float = 0  # how long programs ran
     media: dict[str, str] = field(default_factory=dict)  # by kind, within the run's folder
-    predictions_saved: bool = False  # whole, as scoring got them
+    predictions_saved: bool = False  # they were saved in full, as scoring got them
     network_isolated: bool | None = None
     version: int = VERSION
     packed_scores: str = ""  # the plan's columns by position, where their names would not fit
@@ -32,8 +34,8 @@ class Report:
     digests: dict[str, str] = field(default_factory=dict)  # by slot
     lifted_folder: str = ""
     kept_folder: str = ""
-    has_second_try: bool = False  # the top folder may be treated the other way
-    revealed: Literal["", "score", "nothing"] = ""  # by a run that failed; empty if that is not known
+    has_second_try: bool = False  # a second try may treat the top folder the other way
+    revealed: Literal["", "score", "nothing"] = ""  # what a failed run showed; empty if that is not known
 
     @property
     def succeeded(self) -> bool:
@@ -50,13 +52,13 @@ class Report:
     @classmethod
     def loads(cls, text: str) -> Self | None:
         try:
-            found = json.loads(text)
-            return cls(**{known.name: found[known.name] for known in fields(cls) if known.name in found})
+            values = json.loads(text)
+            return cls(**{item.name: values[item.name] for item in fields(cls) if item.name in values})
         except (ValueError, TypeError):
             return None
 
     def within(self, size: int, first: Iterable[str]) -> Self:
-        """This report in at most `size` bytes. It keeps the scores named `first` before any others."""
+        """Returns this report cut to at most `size` bytes. It keeps the scores named in `first` before any others."""
         report = replace(self, scores={})
         without_scores = size // 2 if self.scores and not self.packed_scores else size
         while report.message and len(report.dumps().encode()) > without_scores:
@@ -71,7 +73,10 @@ class Report:
         return replace(report, scores=kept, scores_truncated=len(kept) < len(self.scores))
 
     def packed(self, size: int, columns: Sequence[str]) -> Self:
-        """This report in at most `size` bytes, with every one of `columns`. `unpacked` reads it."""
+        """Returns this report in at most `size` bytes, with every one of `columns`. `unpacked` reads it.
+
+        If their names do not fit, it packs the columns' scores by position.
+        """
         if not (by_name := self.within(size, columns)).scores_truncated:
             return by_name
         values = struct.pack(f"<{len(columns)}d", *(self.scores.get(key, math.nan) for key in columns))
@@ -80,11 +85,12 @@ class Report:
         return replace(self, scores=others, packed_scores=packed, has_every_column=True).within(size, [])
 
     def unpacked(self, columns: Sequence[str]) -> Self:
+        """Returns this report with its packed scores under their columns' names."""
         if not self.packed_scores:
             return self
         values = struct.unpack(f"<{len(columns)}d", base64.b85decode(self.packed_scores))
-        given = {key: value for key, value in zip(columns, values, strict=True) if not math.isnan(value)}
-        return replace(self, scores=given | self.scores, packed_scores="")
+        scores = {key: value for key, value in zip(columns, values, strict=True) if not math.isnan(value)}
+        return replace(self, scores=scores | self.scores, packed_scores="")
 
 
 def shorten(message: str) -> str:
@@ -94,5 +100,5 @@ def shorten(message: str) -> str:
 
 
 def size_limit(containers: int) -> int:
-    """The kubelet gives a termination message 4 KiB, and a whole pod 12."""
+    """Returns a termination message's limit in bytes. The kubelet allows one 4 KiB, and a whole pod 12 KiB."""
     return min(4096, 12288 // containers)

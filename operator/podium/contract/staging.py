@@ -1,4 +1,4 @@
-"""What a staging Job is told, and what it answers in its termination message."""
+"""Defines a staging Job's request, and the result that it gives in its termination message."""
 
 import json
 from dataclasses import asdict, dataclass, field, fields
@@ -7,11 +7,15 @@ from typing import Literal, Self
 CONTAINER = "staging"
 VARIABLE = "PODIUM_STAGING"
 CREDENTIALS = "/credentials"
-LENDER = "/lender"  # not under the volume, where the runtime would make the folders on the way, owned by root
+# Another Competition's upload is mounted here. Under the volume's mount, the runtime would create its parent folders,
+# and root would own them.
+LENDER = "/lender"
 
 
 @dataclass(frozen=True)
 class StagingRequest:
+    """Says which file to fetch, and how to unpack it on the volume."""
+
     kind: Literal["program", "data", "submission"]
     key: str = ""  # the folder under data/; a submission is stored by its digest instead
     url: str | None = None
@@ -33,7 +37,7 @@ class StagingRequest:
 
 @dataclass(frozen=True)
 class StagingResult:
-    """With a reason, staging failed."""
+    """Describes a file that was staged or uploaded. If it has a reason, that failed."""
 
     reason: str | None = None
     message: str = ""
@@ -47,8 +51,8 @@ class StagingResult:
 
     @classmethod
     def loads(cls, text: str) -> Self:
-        found = json.loads(text)
-        return cls(**{known.name: found[known.name] for known in fields(cls) if known.name in found})
+        values = json.loads(text)
+        return cls(**{item.name: values[item.name] for item in fields(cls) if item.name in values})
 
 
 Order = StagingRequest  # its released name

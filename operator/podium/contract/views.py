@@ -1,4 +1,4 @@
-"""The words that a layout is written in: who runs, which folders exist, and where each program sees them."""
+"""Defines the parts of a layout: who runs, which folders exist, and where each program sees them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from typing import Literal
 
 
 class Role(StrEnum):
+    """Names one of a run's programs, and its container."""
+
     INGESTION = auto()
     SUBMISSION = auto()
     SCORING = auto()
@@ -17,7 +19,7 @@ class Role(StrEnum):
 
 
 class Slot(StrEnum):
-    """A source that a run is given."""
+    """Names one of the sources that a run is given."""
 
     INGESTION = "ingestion"
     SCORING = "scoring"
@@ -34,7 +36,7 @@ class Slot(StrEnum):
 
 
 class Folder(StrEnum):
-    """No folder is seen by both sides: what crosses goes through a mirror."""
+    """Names one of a run's folders. The untrusted side and scoring share none: files cross through a Mirror."""
 
     # The untrusted side
     INGESTION_PROGRAM = auto()
@@ -65,7 +67,7 @@ PROGRAM_FOLDERS = {Folder.INGESTION_PROGRAM: Slot.INGESTION, Folder.SCORING_PROG
 
 @dataclass(frozen=True)
 class View:
-    """What one program sees. Paths are relative to the layout's root."""
+    """Says which folders and variables one program sees. Paths are relative to the layout's root."""
 
     places: Mapping[str, Folder]
     variables: Mapping[str, str]
@@ -75,12 +77,15 @@ class View:
     def plus(
         self, places: Mapping[str, Folder], variables: Mapping[str, str] | None = None, workdir: str | None = None
     ) -> "View":
+        """Returns this view with further places and variables."""
         merged = {**self.variables, **(variables or {})}
         return View({**self.places, **places}, merged, workdir or self.workdir, self.python_path)
 
 
 @dataclass(frozen=True)
 class Mirror:
+    """Says that the referee hard-links the regular files of one folder into another."""
+
     source: Folder
     target: Folder
     both_ways: bool = False
@@ -89,6 +94,8 @@ class Mirror:
 
 @dataclass(frozen=True)
 class Layout:
+    """Holds one platform's conventions: each program's view, and which files cross to scoring."""
+
     root: str
     views: Mapping[Role, View]
     mirrors: tuple[Mirror, ...]
@@ -99,10 +106,10 @@ class Layout:
     unpacks_submission: bool = True
 
     def home(self, folder: Folder) -> str:
-        """Where the folder really is, in the run's working volume."""
+        """Returns the folder's path in the run's working volume."""
         return next(
             f"{role}/run/{place}"
             for role in (Role.INGESTION, Role.SCORING)
-            for place, found in self.views[role].places.items()
-            if found is folder
+            for place, candidate in self.views[role].places.items()
+            if candidate is folder
         )

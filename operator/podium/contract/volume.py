@@ -1,15 +1,15 @@
-"""Where things are on a Competition's volume. All paths are relative to its root."""
+"""Defines where things are on a Competition's volume. All paths are relative to its root."""
 
 from enum import StrEnum
 
 MOUNT = "/volume"
 
-# Inside an upload's folder, and a staged source's.
+# These are inside the folder of an upload or of a staged source.
 ORIGINAL = "original"
 CONTENT = "content"
 MANIFEST = "manifest.json"
 
-# Inside a run's folder, which is <status.resultsFolder>/<pod name>.
+# These are inside a run's folder, which is <status.resultsFolder>/<pod name>.
 LOGS = "logs"
 OUTPUT = "output"
 PREDICTIONS = "predictions"
@@ -18,7 +18,7 @@ DETAILED_RESULTS = "detailed_results.html"
 MEDIA = "media"  # in OUTPUT
 REPORT = "report.json"
 
-# The ending of the archive that carries a folder. Unlike a tar that a participant made, it is always unpacked.
+# A folder is sent as an archive with this ending. Unlike a tar that a participant made, it is always unpacked.
 FOLDER_ENDING = ".folder.tar"
 
 STAGED = "data"
@@ -26,7 +26,7 @@ RESULTS = "results"
 
 
 class Area(StrEnum):
-    """Uploads are kept apart by who made them, so a Submission cannot name the organiser's."""
+    """Names a folder of uploads. They are kept apart by who made them, so a Submission cannot name the organiser's."""
 
     ORGANISER = "uploads/organiser"
     SUBMISSIONS = "uploads/submissions"

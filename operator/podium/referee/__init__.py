@@ -1,1 +1,1 @@
-"""The trusted process of a run: it lays out folders, keeps time and reads the scores."""
+"""Implements the referee, the trusted process of a run. It lays out folders, keeps time and reads the scores."""

@@ -1,4 +1,4 @@
-"""Finds out whether the pod's network is closed, by trying to reach the operator's own Service."""
+"""Checks whether the pod's network is closed, by trying to reach the operator's own Service (the canary)."""
 
 import select
 import socket
@@ -7,37 +7,39 @@ import time
 from podium.contract.plan import Canary
 from podium.contract.reasons import Failure, Reason
 
-# Several, so that one replica being down does not look like a closed network.
+# A probe opens several connections, so that one replica being down does not look like a closed network.
 _CONNECTIONS = 4
-_QUICK_SECONDS = 0.25
-_SURE_SECONDS = 1.5
-_PATIENCE_SECONDS = 30
+_QUICK_PROBE_SECONDS = 0.25
+_THOROUGH_PROBE_SECONDS = 1.5
+_CLOSING_TIMEOUT_SECONDS = 30
 
 
 class _Probe:
+    """Starts connections to the canary without waiting for them."""
+
     def __init__(self, host: str, port: int) -> None:
-        self._began = time.monotonic()
+        self._start_time = time.monotonic()
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         self._sockets = [socket.socket(family) for _ in range(_CONNECTIONS)]
-        for one in self._sockets:
-            one.setblocking(False)
-            one.connect_ex((host, port))
+        for connection in self._sockets:
+            connection.setblocking(False)
+            connection.connect_ex((host, port))
 
-    def gets_through(self, seconds: float) -> bool:
-        """Waits until the probe is this old, at most."""
+    def connects_within(self, seconds: float) -> bool:
+        """Returns whether a connection succeeds within `seconds` of the probe's creation."""
         pending = list(self._sockets)
         try:
-            while pending and (done := select.select([], pending, [], self._left(seconds))[1]):
-                if any(map(_is_connected, done)):
+            while pending and (finished := select.select([], pending, [], self._seconds_left(seconds))[1]):
+                if any(map(_is_connected, finished)):
                     return True
-                pending = [one for one in pending if one not in done]
+                pending = [connection for connection in pending if connection not in finished]
             return False
         finally:
-            for one in self._sockets:
-                one.close()
+            for connection in self._sockets:
+                connection.close()
 
-    def _left(self, seconds: float) -> float:
-        return max(0, self._began + seconds - time.monotonic())
+    def _seconds_left(self, seconds: float) -> float:
+        return max(0, self._start_time + seconds - time.monotonic())
 
 
 def _is_connected(connection: socket.socket) -> bool:
@@ -49,31 +51,31 @@ def _is_connected(connection: socket.socket) -> bool:
 
 
 class NetworkCheck:
-    """It probes as soon as it is made, so that the silence of a closed network passes while containers start."""
+    """Probes the canary. A closed network shows only as a timeout, so the first probe runs while containers start."""
 
     def __init__(self, canary: Canary) -> None:
         self._canary = canary
-        self._first = _Probe(canary.host, canary.port) if canary.host else None
+        self._first_probe = _Probe(canary.host, canary.port) if canary.host else None
 
     def is_closed(self) -> bool | None:
-        """None if there is no canary to ask."""
+        """Returns whether the network is closed, or None if the canary has no address."""
         canary = self._canary
         if canary.required:
             return self._await_closed()
-        if self._first is None:
+        if self._first_probe is None:
             return None
-        # If it got through, the policy may have come since.
-        is_open = self._first.gets_through(_QUICK_SECONDS)
-        return not (is_open and _Probe(canary.host, canary.port).gets_through(_QUICK_SECONDS))
+        # If the first probe connected, probe again: the NetworkPolicy may have taken effect since.
+        is_open = self._first_probe.connects_within(_QUICK_PROBE_SECONDS)
+        return not (is_open and _Probe(canary.host, canary.port).connects_within(_QUICK_PROBE_SECONDS))
 
     def _await_closed(self) -> bool:
-        probe, deadline = self._first, time.monotonic() + _PATIENCE_SECONDS
+        probe, deadline = self._first_probe, time.monotonic() + _CLOSING_TIMEOUT_SECONDS
         while probe and time.monotonic() < deadline:
-            if not probe.gets_through(_SURE_SECONDS):
+            if not probe.connects_within(_THOROUGH_PROBE_SECONDS):
                 return True
             time.sleep(0.25)
             probe = _Probe(self._canary.host, self._canary.port)
-        why = f"was still open after {_PATIENCE_SECONDS} s" if probe else "could not be checked"
+        why = f"was still open after {_CLOSING_TIMEOUT_SECONDS} s" if probe else "could not be checked"
         raise Failure(
             Reason.NETWORK_NOT_ISOLATED,
             f"The pod's network {why}, so nothing was run. "

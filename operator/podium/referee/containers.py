@@ -1,4 +1,4 @@
-"""A program's container, driven through the wrapper that it runs."""
+"""Runs a program in another container of the pod, through the shell wrapper that waits there."""
 
 import os
 import signal
@@ -13,6 +13,8 @@ _KILLED = 128 + signal.SIGKILL
 
 
 class ContainerRunner:
+    """Controls one container's wrapper, with signals and with files in its control folder."""
+
     tmp = "/tmp"
     has_own_home = True
 
@@ -25,6 +27,7 @@ class ContainerRunner:
         self._exit_code: int | None = None
 
     def checked_in(self) -> bool:
+        """Returns whether the wrapper has written its PID and stopped itself to wait for a script."""
         with suppress(FileNotFoundError, ValueError):
             self.pid = self.pid or int((self._control / "pid").read_text())
         wrapper = processes.find(self.pid) if self.pid else None
@@ -33,7 +36,7 @@ class ContainerRunner:
     def start(self, script: str) -> dict[str, int]:
         for name in ("stdout", "stderr", "exit"):
             os.mkfifo(self._control / name)
-            # Opened for writing too, so that it never reads as ended and the wrapper never waits for us.
+            # Open it for writing too, so that it never reads as ended and the wrapper never blocks on opening it.
             self._pipes[name] = os.open(self._control / name, os.O_RDWR | os.O_NONBLOCK)
         (self._control / "script").write_text(script, "utf-8")
         self.started = True
@@ -43,7 +46,7 @@ class ContainerRunner:
 
     def exit_code(self) -> int | None:
         if self._exit_code is None:
-            alive = self._wrapper_alive()  # before reading, since the wrapper writes and then ends
+            alive = self._wrapper_alive()  # check this first, since the wrapper writes its code and then exits
             try:
                 text = os.read(self._pipes["exit"], 16).strip()
                 self._exit_code = int(text) if text.isdigit() else 1
@@ -58,15 +61,15 @@ class ContainerRunner:
         if not self.started and self.checked_in():
             self.start("exit 0")
             self._exit_code = 0
-        # A wrapper that ends by itself leaves its container Completed.
-        patience = time.monotonic() + (0.2 if self._exit_code is not None else 0)
-        while self._wrapper_alive() and time.monotonic() < patience:
+        # Give the wrapper a moment to exit by itself, so that its container shows as Completed.
+        deadline = time.monotonic() + (0.2 if self._exit_code is not None else 0)
+        while self._wrapper_alive() and time.monotonic() < deadline:
             time.sleep(0.002)
-        # One look can miss a process that forks and exits as we read.
-        quiet_looks = 0
-        while quiet_looks < 3:
+        # Kill until three scans in a row find nothing: one scan can miss a process that forks and exits meanwhile.
+        empty_scans = 0
+        while empty_scans < 3:
             members = processes.of_group(self.group)
-            quiet_looks = 0 if members else quiet_looks + 1
+            empty_scans = 0 if members else empty_scans + 1
             for member in members:
                 with suppress(ProcessLookupError):
                     os.kill(member.pid, signal.SIGKILL)

@@ -6,21 +6,21 @@ from pathlib import Path
 
 from podium.contract.reasons import Failure, Reason
 
-# Up to these sizes, for each folder, every file is copied.
+# A file is always copied if it is within the first size, until its folder's copies reach the second.
 COPY_FILE_BYTES = 32 << 20
 COPY_TOTAL_BYTES = 256 << 20
 _EXECUTABLE = (b"#!", b"\x7fELF")
 
 
 def files_in(source: Path, projected: bool) -> tuple[list[str], dict[str, Path]]:
-    """The folders and the files, by their paths within `source`."""
+    """Returns the folders and the files under `source`, by their relative paths."""
     all_folders = []
     all_files: dict[str, Path] = {}
     for parent, folders, files in os.walk(source, followlinks=projected):
-        if projected:  # the kubelet's own bookkeeping
+        if projected:  # skip the kubelet's own ..data folders
             folders[:] = [name for name in folders if not name.startswith("..")]
-        all_folders.append(inner := os.path.relpath(parent, source))
-        all_files |= {os.path.normpath(os.path.join(inner, name)): Path(parent, name) for name in files}
+        all_folders.append(relative := os.path.relpath(parent, source))
+        all_files |= {os.path.normpath(os.path.join(relative, name)): Path(parent, name) for name in files}
     return all_folders, all_files
 
 
@@ -34,7 +34,7 @@ def check_claim(source: Path, name: str) -> None:
 
 
 class Copier:
-    """A file that is not copied is a link to its read-only original."""
+    """Copies files into working folders. A file that is too large becomes a link to its read-only original."""
 
     def __init__(self, scratch_bytes: int) -> None:
         # Larger files have an allowance of their own, so that they take no working space from the programs.
@@ -49,15 +49,15 @@ class Copier:
         self.copy(files, target, is_submission)
 
     def copy(self, files: dict[str, Path], target: Path, is_submission: bool) -> None:
-        """A large submission's data is linked, so that its size costs a run no time."""
+        """Copies the files to `target`. A large submission's data is linked, so that its size costs a run no time."""
         sizes = {name: path.stat().st_size for name, path in files.items()}
-        whole = not is_submission or sum(sizes.values()) <= COPY_TOTAL_BYTES
+        copies_large_data = not is_submission or sum(sizes.values()) <= COPY_TOTAL_BYTES
         budget = COPY_TOTAL_BYTES
         for name in sorted(files, key=sizes.__getitem__):
             source, size = files[name], sizes[name]
             if size <= min(COPY_FILE_BYTES, budget):
                 budget -= size
-            elif self.large_bytes + size <= self._allowance and (whole or _is_executable(source)):
+            elif self.large_bytes + size <= self._allowance and (copies_large_data or _is_executable(source)):
                 self.large_bytes += size
             else:
                 os.symlink(source, target / name)

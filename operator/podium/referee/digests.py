@@ -1,4 +1,4 @@
-"""Digests of the sources that can change while their spec stays the same: ConfigMaps, Secrets and claims."""
+"""Computes digests of the sources that can change while their spec does not: ConfigMaps, Secrets and claims."""
 
 import hashlib
 import os
@@ -13,23 +13,23 @@ LISTING_SECONDS = 2.0
 
 
 def of_content(folder: Path) -> str:
-    """The SHA-256 of what `sha256sum` prints for its files, in the order of their names."""
+    """Returns the SHA-256 of what `sha256sum` prints for the folder's files, in the order of their names."""
     _, files = files_in(folder, projected=True)
     lines = (f"{hashlib.sha256(files[name].read_bytes()).hexdigest()}  {name}\n" for name in sorted(files))
     return _digest("".join(lines))
 
 
 def of_listing(folder: Path) -> str | None:
-    """By names, sizes and times, since a claim can be too large to read. None if even that takes too long."""
+    """Returns a digest of names, sizes and times, as a claim can be too large to read. None if that takes too long."""
     deadline, lines = time.monotonic() + LISTING_SECONDS, []
     for parent, _, names in os.walk(folder):
-        inner = os.path.relpath(parent, folder)
+        relative = os.path.relpath(parent, folder)
         for name in names:
             if time.monotonic() > deadline:
                 return None
-            with suppress(OSError):  # what the referee cannot see, no program can
-                found = os.stat(os.path.join(parent, name))
-                lines.append(f"{found.st_size} {found.st_mtime_ns}  {inner}/{name}\n")
+            with suppress(OSError):  # no program can read a file that the referee cannot
+                details = os.stat(os.path.join(parent, name))
+                lines.append(f"{details.st_size} {details.st_mtime_ns}  {relative}/{name}\n")
     return _digest("".join(sorted(lines)))
 
 

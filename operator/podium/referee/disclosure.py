@@ -1,4 +1,4 @@
-"""Whether a run that failed had already shown its participant a score."""
+"""Works out whether a run that failed had already shown its participant a score."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,11 +7,14 @@ from podium.contract.reasons import Failure
 from podium.referee import scores
 from podium.referee.trees import Tree
 
-Versions = dict[str, int]
+Versions = dict[str, int]  # the modification time of each file, by name
 
 
 class Disclosure:
-    """What scoring writes before it has any prediction, such as a page that says "waiting", discloses nothing."""
+    """Tracks what scoring has written since it got the first prediction.
+
+    What it writes before that, such as a page that says "waiting", discloses nothing.
+    """
 
     def __init__(self, output: Tree, has_predictions: bool) -> None:
         self._output = output
@@ -22,18 +25,21 @@ class Disclosure:
         return self._before is not None
 
     def versions(self) -> Versions:
-        return {name: found.st_mtime_ns for name, found in self._output.top_files().items() if found.st_size}
+        return {name: details.st_mtime_ns for name, details in self._output.top_files().items() if details.st_size}
 
     def note_first_prediction(self, before: Versions) -> None:
         self._before = before
 
     def has_shown(self, columns: Sequence[str], is_live: bool) -> bool:
-        """A page counts only if it was live. After a failure, it usually explains that failure."""
+        """Returns whether scoring has written scores, or a page that the participant could watch live.
+
+        A page that was not live does not count, because after a failure it usually explains that failure.
+        """
         if self._before is None:
             return False
-        new = {name.lower() for name, _ in self.versions().items() - self._before.items()}
-        if is_live and any(name.endswith(".html") for name in new):
+        changed = {name.lower() for name, _ in self.versions().items() - self._before.items()}
+        if is_live and any(name.endswith(".html") for name in changed):
             return True
         with suppress(Failure):
-            return bool(new.intersection(scores.FILES) and scores.read(self._output, columns, columns))
+            return bool(changed.intersection(scores.FILES) and scores.read(self._output, columns, columns))
         return False

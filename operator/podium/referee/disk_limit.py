@@ -9,7 +9,7 @@ CHECK_SECONDS = 0.25
 
 
 class DiskLimit:
-    """It fails a run that writes too much. `exempt_bytes` are large copies of sources, which do not count."""
+    """Fails a run that writes too much. `exempt_bytes` are large copies of sources, which do not count."""
 
     def __init__(self, work: Tree, scratch_bytes: int, exempt_bytes: int) -> None:
         self._work, self._scratch_bytes, self._exempt_bytes = work, scratch_bytes, exempt_bytes

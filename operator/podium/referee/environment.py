@@ -1,4 +1,4 @@
-"""What differs between a run in a pod and a run on this machine."""
+"""Defines what differs between a run in a pod and a run on this machine."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,44 +9,48 @@ from podium.contract.views import Role, Slot
 
 
 class ProgramRunner(Protocol):
-    """Where one program runs."""
+    """Starts and stops one program, in a container or as a local process."""
 
     root: str  # the layout's root, as the program sees it
     tmp: str
     has_own_home: bool  # whether $HOME belongs to this run
 
     def start(self, script: str) -> dict[str, int]:
-        """Runs a shell script, and gives the descriptors of its stdout and stderr."""
+        """Starts a shell script, and returns the descriptors of its stdout and stderr."""
 
     def exit_code(self) -> int | None:
-        """As a shell gives it: 128 + N after signal N."""
+        """Returns the code as a shell gives it (128 + N after signal N), or None while the program runs."""
 
     def wake_descriptors(self) -> list[int]:
-        """Descriptors that become readable when the program ends."""
+        """Returns descriptors that become readable when the program ends."""
 
     def stop(self) -> None:
         """Returns once the program and all that it forked are gone."""
 
 
 class Guard(Protocol):
-    """Watches over a pod while untrusted code runs. Each call may raise a Failure."""
+    """Checks a pod's isolation before and while untrusted code runs. Each call may raise a Failure."""
 
     def await_containers(self) -> None:
         """Returns once every program is ready to start."""
 
     def network_is_closed(self) -> bool | None:
-        """None if that was not checked."""
+        """Returns whether the pod's network is closed, or None if that was not checked."""
 
     def arm(self, seconds: float) -> None:
-        """Untrusted code is about to run for at most this long."""
+        """Starts watching for interference from untrusted code, which may run for at most `seconds`."""
 
-    def inspect(self) -> None: ...
+    def inspect(self) -> None:
+        """Fails the run if it has too many processes, or if one has signalled the referee or the scorer."""
 
-    def disarm(self) -> None: ...
+    def disarm(self) -> None:
+        """Cancels the timer that `arm` set."""
 
 
 @dataclass(frozen=True)
 class RunEnvironment:
+    """Holds the folders and the program runners that the referee uses for one run."""
+
     work: Path
     sources: Mapping[Slot, Path]
     results: Path  # the Submission's folder, which holds one folder for each run

@@ -14,12 +14,13 @@ MEDIA = {"media_image_path": "image", "media_video_path": "video", "media_video_
 
 
 def only_file(folder: str) -> str:
-    """The folder's one file, or else the folder."""
+    """Returns the folder's only file, or the folder itself if it holds anything else."""
     paths = [os.path.join(folder, name) for name in os.listdir(folder)]
     return paths[0] if len(paths) == 1 and os.path.isfile(paths[0]) else folder
 
 
-def ground_truth(wanted: "str | None") -> str:
+def ground_truth(configured: "str | None") -> str:
+    """Returns the reference data's path for the evaluator, and links the data to where evaluators expect it."""
     reference = os.environ["PODIUM_HIDDEN"]
     names = os.listdir(reference)
     # Some evaluators open ./data/... themselves.
@@ -27,17 +28,18 @@ def ground_truth(wanted: "str | None") -> str:
         os.makedirs("data", exist_ok=True)
         if not os.path.lexists(os.path.join("data", name)):
             os.symlink(os.path.join(reference, name), os.path.join("data", name))
-    if wanted and os.path.exists(os.path.join(reference, wanted)):
-        return os.path.join(reference, wanted)
+    if configured and os.path.exists(os.path.join(reference, configured)):
+        return os.path.join(reference, configured)
     if not names:
-        return os.path.abspath(wanted or "data/ground_truth.csv")
-    if wanted and not os.path.lexists(wanted):
-        os.makedirs(os.path.dirname(wanted) or ".", exist_ok=True)
-        os.symlink(only_file(reference), wanted)
-    return os.path.abspath(wanted) if wanted else only_file(reference)
+        return os.path.abspath(configured or "data/ground_truth.csv")
+    if configured and not os.path.lexists(configured):
+        os.makedirs(os.path.dirname(configured) or ".", exist_ok=True)
+        os.symlink(only_file(reference), configured)
+    return os.path.abspath(configured) if configured else only_file(reference)
 
 
 def load(name: str) -> Any:
+    """Imports the evaluator's module, given as a file's path or a dotted name."""
     parts = name[:-3].split("/") if name.endswith(".py") else name.replace("/", ".").split(".")
     sys.path[:1] = [os.path.abspath(os.path.join(".", *parts[:-1])), os.getcwd()]
     try:
@@ -51,47 +53,51 @@ def load(name: str) -> Any:
 
 
 def construct(settings: "dict[str, Any]") -> Any:
-    kind = getattr(load(settings["module"]), settings["class"])
+    """Creates the evaluator, with the ground truth's path if its constructor takes one."""
+    evaluator_class = getattr(load(settings["module"]), settings["class"])
     keywords = settings.get("keywords") or {}
-    given = bool(os.listdir(os.environ["PODIUM_HIDDEN"]) or settings.get("groundTruthPath"))
+    has_ground_truth = bool(os.listdir(os.environ["PODIUM_HIDDEN"]) or settings.get("groundTruthPath"))
     path = ground_truth(settings.get("groundTruthPath"))
-    parameters = list(inspect.signature(kind).parameters.values())
+    parameters = list(inspect.signature(evaluator_class).parameters.values())
     first = parameters[0] if parameters else None
     if (
         first is None
         or first.name in keywords
         or first.kind not in (first.POSITIONAL_OR_KEYWORD, first.POSITIONAL_ONLY)
     ):
-        named = any(one.name == "ground_truth_path" for one in parameters)
-        return kind(**dict({"ground_truth_path": path} if named else {}, **keywords))
+        has_keyword = any(parameter.name == "ground_truth_path" for parameter in parameters)
+        return evaluator_class(**dict({"ground_truth_path": path} if has_keyword else {}, **keywords))
     has_default = first.default is not first.empty
-    takes_path = not has_default or (given and (first.default is None or isinstance(first.default, str)))
-    return kind(path, **keywords) if takes_path else kind(**keywords)
+    takes_path = not has_default or (has_ground_truth and (first.default is None or isinstance(first.default, str)))
+    return evaluator_class(path, **keywords) if takes_path else evaluator_class(**keywords)
 
 
-def number(value: Any) -> Any:
+def json_value(value: Any) -> Any:
+    """Returns a value that JSON can hold."""
     if getattr(value, "shape", None) == ():  # a NumPy scalar
         value = value.item()
     return value if value is None or isinstance(value, (int, float, str)) else repr(value)[:100]
 
 
 def save(result: "dict[str, Any]") -> None:
+    """Writes the evaluator's result as scores.json, and copies its media files."""
     output = os.environ["PODIUM_OUTPUT"]
     meta = result.get("meta")
-    found = dict(meta if isinstance(meta, dict) else {})
-    found.update(result)
+    values = dict(meta if isinstance(meta, dict) else {})
+    values.update(result)
     for key, kind in MEDIA.items():
-        path = found.pop(key, None)
+        path = values.pop(key, None)
         if path and os.path.isfile(path):
             os.makedirs(os.path.join(output, "media"), exist_ok=True)
             shutil.copyfile(path, os.path.join(output, "media", kind + os.path.splitext(path)[1].lower()))
         elif path:
             print("Podium: there is no file", path, "for", key, file=sys.stderr)
     with open(os.path.join(output, "scores.json"), "w") as file:
-        json.dump({str(key): number(value) for key, value in found.items() if key != "meta"}, file)
+        json.dump({str(key): json_value(value) for key, value in values.items() if key != "meta"}, file)
 
 
-def main(settings_file: str, complaint_file: str) -> None:
+def main(settings_file: str, error_file: str) -> None:
+    """Runs the evaluator. If it raises, `error_file` gets the message and the stage that failed."""
     with open(settings_file) as file:
         settings = json.load(file)
     submitted = os.environ["PODIUM_PREDICTIONS"]
@@ -108,7 +114,7 @@ def main(settings_file: str, complaint_file: str) -> None:
     except Exception as error:
         traceback.print_exc()
         text = str(error) if stage == "evaluating" and str(error) else repr(error)
-        with open(complaint_file, "w") as file:
+        with open(error_file, "w") as file:
             json.dump({"stage": stage, "text": text[:1500]}, file)
         sys.exit(1)
     save(result)

@@ -18,6 +18,8 @@ from podium.referee.trees import Tree
 
 
 class RunFolders:
+    """Copies programs, data and the submission into a run's working folders, and opens those folders."""
+
     def __init__(self, plan: Plan, environment: RunEnvironment) -> None:
         self._plan, self._environment = plan, environment
         self.copier = Copier(plan.scratch_bytes)
@@ -46,7 +48,7 @@ class RunFolders:
             tree.close()
 
     def prepare(self) -> dict[Role, Commands]:
-        """Returns the commands of the programs that this submission needs."""
+        """Fills the folders, and returns the commands of the programs that this submission needs."""
         plan = self._plan
         folders = {folder for role in plan.programs for folder in plan.places(role).values()}
         for name in working_folders(plan):
@@ -57,7 +59,7 @@ class RunFolders:
             if folder in folders and slot in plan.sources and not plan.mounted_data(folder):
                 self._fill(folder, slot, Content(self._environment.sources[slot]))
                 copies[slot] = self.path(folder)
-        self._take_digests(copies)
+        self._record_digests(copies)
         metadata_files.describe_submission(plan, self.path(Folder.SCORING_INPUT))
 
         commands = {Role.SCORING: self._scoring_commands()}
@@ -68,18 +70,19 @@ class RunFolders:
         return self._place_submission() | commands
 
     def _place_submission(self) -> dict[Role, Commands]:
+        """Copies the submission in as code, as results or as both, and returns the untrusted programs' commands."""
         plan = self._plan
         content = self.submission = find_content(plan, self._environment.sources[Slot.SUBMISSION])
         commands: dict[Role, Commands] = {}
-        described = None
+        metadata_file = None
         if plan.accepts != "Results":
             from podium.store import metadata
 
-            described = None if content.name else metadata.find(content.path)
-            if described and Role.SUBMISSION in plan.programs:
-                own = _read_commands(described, Reason.INVALID_SUBMISSION, "submission")
-                commands |= {Role.SUBMISSION: own} if own else {}
-            if Role.INGESTION in plan.programs and (described or plan.accepts == "Code"):
+            metadata_file = None if content.name else metadata.find(content.path)
+            if metadata_file and Role.SUBMISSION in plan.programs:
+                own_commands = _read_commands(metadata_file, Reason.INVALID_SUBMISSION, "submission")
+                commands |= {Role.SUBMISSION: own_commands} if own_commands else {}
+            if Role.INGESTION in plan.programs and (metadata_file or plan.accepts == "Code"):
                 commands[Role.INGESTION] = self._program_commands(Role.INGESTION, Folder.INGESTION_PROGRAM)
             if not commands and plan.accepts == "Code" and not plan.reuse:
                 raise Failure(
@@ -87,26 +90,26 @@ class RunFolders:
                     "This phase runs the submission's own command. Add a file named metadata, with `command: ...`.",
                 )
         folders = [Folder.SUBMISSION] if commands else []
-        if not (commands or plan.reuse) or (plan.layout.seeds_predictions and not described):
+        if not (commands or plan.reuse) or (plan.layout.seeds_predictions and not metadata_file):
             folders.append(Folder.CHECKED_PREDICTIONS)
         for folder in folders:
             self._fill(folder, Slot.SUBMISSION, content)
             if plan.layout.codalab:
                 self._unpack_inner_zips(self.path(folder))
         if plan.layout.status_file != "Never":
-            metadata_files.drop_planted_status(self.path(Folder.CHECKED_PREDICTIONS))
+            metadata_files.remove_forged_status(self.path(Folder.CHECKED_PREDICTIONS))
         if plan.reuse:
-            self._bring_back(self._environment.results / plan.reuse)
+            self._restore_predictions(self._environment.results / plan.reuse)
         return commands
 
-    def _bring_back(self, run: Path) -> None:
-        def over(source: str, target: str) -> None:
+    def _restore_predictions(self, run_folder: Path) -> None:
+        def overwrite(source: str, target: str) -> None:
             Path(target).unlink(missing_ok=True)  # it may be a link to the submission
             shutil.copy(source, target)
 
         for name, folder in ((volume.PREDICTIONS, Folder.CHECKED_PREDICTIONS), (volume.SHARED, Folder.SCORING_SHARED)):
-            if (run / name).is_dir():
-                shutil.copytree(run / name, self.path(folder), copy_function=over, dirs_exist_ok=True)
+            if (run_folder / name).is_dir():
+                shutil.copytree(run_folder / name, self.path(folder), copy_function=overwrite, dirs_exist_ok=True)
             elif name == volume.PREDICTIONS:
                 raise Failure(Reason.DATA_MISSING, "The stored predictions are gone from the volume. Submit it again.")
 
@@ -136,15 +139,20 @@ class RunFolders:
         else:
             self.copier.copy_folder(content.path, target, self._plan.sources[slot] == "projected", is_submission)
 
-    def _take_digests(self, copies: dict[Slot, Path]) -> None:
-        """Of the copy where there is one, since the kubelet can update a ConfigMap meanwhile."""
+    def _record_digests(self, copies: dict[Slot, Path]) -> None:
+        """Records the digests of sources that can change, and fails if reused predictions were made from others.
+
+        It reads the copy where there is one, since the kubelet can update a ConfigMap meanwhile.
+        """
         for slot, kind in self._plan.sources.items():
             source = self._environment.sources[slot]
             if kind == "projected" and slot is not Slot.SUBMISSION:
                 self.digests[slot] = digests.of_content(copies.get(slot, source))
-            elif kind == "claim" and (listed := digests.of_listing(source)):
-                self.digests[slot] = listed
-        if changed := [slot for slot, was in self._plan.reuse_digests.items() if self.digests.get(slot) != was]:
+            elif kind == "claim" and (digest := digests.of_listing(source)):
+                self.digests[slot] = digest
+        if changed := [
+            slot for slot, expected in self._plan.reuse_digests.items() if self.digests.get(slot) != expected
+        ]:
             message = f"The {changed[0]} source may have changed since the predictions were made. They are made again."
             raise Failure(Reason.RETRYING, message)
 
@@ -158,8 +166,8 @@ class RunFolders:
             return [command]
         from podium.store import metadata
 
-        described = metadata.find(self.path(folder))
-        commands = _read_commands(described, Reason.INVALID_PROGRAM, f"{role} program") if described else []
+        metadata_file = metadata.find(self.path(folder))
+        commands = _read_commands(metadata_file, Reason.INVALID_PROGRAM, f"{role} program") if metadata_file else []
         if not commands:
             raise Failure(
                 Reason.INVALID_PROGRAM,
@@ -168,10 +176,10 @@ class RunFolders:
         return commands
 
 
-def _read_commands(path: Path, reason: Reason, whose: str) -> Commands:
+def _read_commands(path: Path, reason: Reason, owner: str) -> Commands:
     from podium.store import documents, metadata
 
     try:
         return metadata.commands(path)
     except documents.DocumentError as error:
-        raise Failure(reason, f"The {whose}'s {path.name} file cannot be read: {error}. Correct it.") from error
+        raise Failure(reason, f"The {owner}'s {path.name} file cannot be read: {error}. Correct it.") from error

@@ -28,7 +28,7 @@ _RESULT_BYTES = 2500  # well within a termination message
 
 @dataclass(frozen=True)
 class InstallEnvironment:
-    """It holds what differs between an install in a pod and one on this machine."""
+    """Holds what differs between an install in a pod and one on this machine."""
 
     home: Path  # the install container's part of the working volume
     source: Path | None  # the program's files, if the plan has a source
@@ -43,7 +43,7 @@ class InstallEnvironment:
     def draft(self) -> Path:
         return self.staged / self.attempt_name
 
-    def place(self, variable: str) -> Path:
+    def folder(self, variable: str) -> Path:
         """Returns the folder that pip's command knows as $variable."""
         return self.home / "run" / PLACES[variable]
 
@@ -66,8 +66,8 @@ def install(plan: InstallPlan, environment: InstallEnvironment) -> StagingResult
 
 def _install_to_draft(plan: InstallPlan, environment: InstallEnvironment) -> None:
     copier = _prepare_folders(plan, environment)
-    command = requirements.prepare(plan.installation, environment.place("program"))
-    with closing(Tree(environment.home)) as work, closing(Tree(environment.place("output"))) as packages:
+    command = requirements.prepare(plan.installation, environment.folder("program"))
+    with closing(Tree(environment.home)) as work, closing(Tree(environment.folder("output"))) as packages:
         limit = DiskLimit(work, plan.scratch_bytes, copier.large_bytes)
         _run_pip(command, plan.time_limit, environment, limit)
         limit.check()
@@ -82,7 +82,7 @@ def _prepare_folders(plan: InstallPlan, environment: InstallEnvironment) -> Copi
     if environment.source:
         if plan.source == "claim":
             check_claim(environment.source, "program's")
-        copier.copy_folder(environment.source, environment.place("program"), projected=plan.source == "projected")
+        copier.copy_folder(environment.source, environment.folder("program"), projected=plan.source == "projected")
     if copier.linked:
         environment.warn(copier.links_warning())
     return copier

@@ -1,4 +1,4 @@
-"""Runs programs on this machine, for a dry run. It is no sandbox."""
+"""Runs programs on this machine, for a dry run. It does not isolate them."""
 
 import os
 import signal
@@ -15,6 +15,8 @@ from podium.referee.environment import RunEnvironment
 
 
 class LocalRunner:
+    """Runs one program as a local process group. `launcher` is a command that wraps it, such as bubblewrap."""
+
     has_own_home = False
 
     def __init__(self, root: str, tmp: str, launcher: list[str], env: Mapping[str, str]) -> None:
@@ -54,6 +56,7 @@ class LocalRunner:
 
 
 def has_fixed_paths(plan: Plan) -> bool:
+    """Returns whether the layout's programs expect their folders at an absolute path, such as /app."""
     return not plan.layout.root.startswith(HOME)
 
 
@@ -65,7 +68,7 @@ def local_environment(
     env: Mapping[Role, Mapping[str, str]],
     bubblewrap: str | None,
 ) -> RunEnvironment:
-    """What a pod gets by mounts is here a link or, where programs hard-code their paths, a bubblewrap bind."""
+    """Sets up a run in `work`. A pod's mounts become links or, where programs hard-code paths, bubblewrap binds."""
     for folder in working_folders(plan):
         (work / folder).mkdir(parents=True, exist_ok=True)
     runners = {}
@@ -83,8 +86,8 @@ def local_environment(
                 with suppress(FileNotFoundError):
                     link.rmdir()
                 link.symlink_to(target)
-        seen_root = plan.layout.root if launcher else str(root)
-        runners[role] = LocalRunner(seen_root, str(work / role / "tmp"), launcher, env.get(role, {}))
+        visible_root = plan.layout.root if launcher else str(root)
+        runners[role] = LocalRunner(visible_root, str(work / role / "tmp"), launcher, env.get(role, {}))
     return RunEnvironment(work, sources, run_folder.parent, run_folder.name, runners)
 
 

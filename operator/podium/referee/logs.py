@@ -1,4 +1,4 @@
-"""A program's output, saved as it comes. Of a very long one, the start and the end are kept."""
+"""Saves a program's output as it arrives. Of a very long output, it keeps the start and the end."""
 
 import re
 import sys
@@ -11,10 +11,13 @@ _UNPRINTABLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]
 
 
 def printable(text: str) -> str:
+    """Removes terminal escapes and control characters, and makes all line endings newlines."""
     return _UNPRINTABLE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 class Log:
+    """Writes one stream to a file. With `echo`, it also copies the start to the referee's own stdout."""
+
     def __init__(self, path: Path, echo: bool) -> None:
         self._file = path.open("wb", buffering=0)
         self._label = f"[{path.name}] ".encode() if echo else None
@@ -32,8 +35,8 @@ class Log:
                 sys.stdout.buffer.write(b"".join(self._label + line + b"\n" for line in head.splitlines()))
                 sys.stdout.buffer.flush()
 
-    def end(self) -> str:
-        """The last lines, to quote in a message."""
+    def last_lines(self) -> str:
+        """Returns the end of the output as plain text, to quote in a message."""
         return printable(self._tail[-_QUOTE_BYTES:].decode(errors="replace")).strip()
 
     def close(self) -> None:

@@ -1,10 +1,12 @@
-"""The pod's processes, as its shared /proc shows them. Nothing here needs a new process or thread."""
+"""Lists the pod's processes from its shared /proc. It starts no process or thread to do so."""
 
 import os
 from typing import NamedTuple
 
 
 class Process(NamedTuple):
+    """Describes one process. `state` is the letter from /proc, such as T for stopped."""
+
     pid: int
     state: str
     group: int
@@ -15,7 +17,7 @@ def pids() -> list[int]:
 
 
 def find(pid: int) -> Process | None:
-    """None once it has ended."""
+    """Returns the process, or None if it has ended."""
     try:
         with open(f"/proc/{pid}/status", "rb") as file:
             status = dict(line.split(b":", 1) for line in file.read().split(b"\n") if b":" in line)

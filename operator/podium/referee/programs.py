@@ -1,4 +1,4 @@
-"""One program of a run: its clock, its logs and how it ended."""
+"""Runs one program, enforces its time limit and saves its logs."""
 
 import os
 import time
@@ -9,10 +9,12 @@ from podium.contract import volume
 from podium.referee.environment import ProgramRunner
 from podium.referee.logs import Log
 
-_READS_PER_TURN = 64  # limits one poll, so that a flood of output cannot delay the time limit's check
+_READS_PER_POLL = 64  # limits one poll, so that a flood of output cannot delay the time limit's check
 
 
 class RunningProgram:
+    """Starts a script on a runner, and tracks it until it ends. The time limit counts from `start_clock`."""
+
     def __init__(
         self, name: str, runner: ProgramRunner, script: str, time_limit: int, run_folder: Path, echo: bool
     ) -> None:
@@ -56,12 +58,12 @@ class RunningProgram:
 
     def last_output(self) -> str:
         """Returns the end of its error output, or else of its standard output, to quote in a message."""
-        return self._logs["stderr"].end() or self._logs["stdout"].end() or "(it printed nothing)"
+        return self._logs["stderr"].last_lines() or self._logs["stdout"].last_lines() or "(it printed nothing)"
 
     def _read_output(self) -> None:
         for stream, descriptor in list(self._streams.items()):
             with suppress(BlockingIOError):
-                for _ in range(_READS_PER_TURN):
+                for _ in range(_READS_PER_POLL):
                     if not (data := os.read(descriptor, 1 << 16)):
                         del self._streams[stream]
                         break

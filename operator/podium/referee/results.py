@@ -1,4 +1,4 @@
-"""Saves what a run made to its folder on the volume."""
+"""Saves a run's outputs, predictions and report to its folder on the volume."""
 
 import os
 import re
@@ -53,13 +53,13 @@ def write_report(report: Report, run_folder: Path) -> None:
 
 
 def media_in(output: Tree) -> dict[str, str]:
-    """media/image.*, media/video.* and media/thumbnail.*, by kind."""
-    found = {}
+    """Returns the paths of media/image.*, media/video.* and media/thumbnail.*, by kind."""
+    paths = {}
     with tolerating_change(), output.folder((volume.MEDIA,)) as folder:
         for name in sorted(os.listdir(folder)):
             if match := re.fullmatch(r"(image|video|thumbnail)(\.[a-z0-9]{1,8})?", name):
-                found[match[1]] = f"{volume.OUTPUT}/{volume.MEDIA}/{name}"
-    return found
+                paths[match[1]] = f"{volume.OUTPUT}/{volume.MEDIA}/{name}"
+    return paths
 
 
 class LivePage:
@@ -74,7 +74,7 @@ class LivePage:
     def save(self, final: bool = False) -> None:
         version, previous = self._version(), self._seen
         self._seen = version
-        # Programs rewrite the page in place, so only a version that has stood since the last look is whole.
+        # Save only a version that is unchanged since the last call, because programs rewrite the page in place.
         if version is None or version == self._saved or (version != previous and not final):
             return
         partial = self._target.with_suffix(".partial")

@@ -19,18 +19,20 @@ Pairs = list[tuple[str, object]]
 
 def read(output: Tree, columns: Sequence[str], required: Sequence[str]) -> dict[str, float]:
     written = output.top_files()
-    name = next((name for wanted in FILES for name in sorted(written, reverse=True) if name.lower() == wanted), None)
+    name = next(
+        (name for candidate in FILES for name in sorted(written, reverse=True) if name.lower() == candidate), None
+    )
     if name is None:
         raise _no_scores(
             "Scoring ended without writing scores.json or scores.txt to $output"
-            f" (it wrote {_listed(sorted(written)) or 'nothing'})"
+            f" (it wrote {_quoted_list(sorted(written)) or 'nothing'})"
         )
     with output.open((name,)) as file:
         return parse(name, file.read(MAX_BYTES + 1), columns, required)
 
 
 def parse(name: str, data: bytes, columns: Sequence[str] = (), required: Sequence[str] = ()) -> dict[str, float]:
-    """The finite numbers in a scores file. A key that differs from a column's only in case is taken for it."""
+    """Returns the finite numbers in a scores file. A key that differs from a column only in case counts as it."""
     if len(data) > MAX_BYTES:
         raise _no_scores(f"{name} is over the limit of {MAX_BYTES >> 20} MiB")
     try:
@@ -51,19 +53,19 @@ def parse(name: str, data: bytes, columns: Sequence[str] = (), required: Sequenc
         numbers = {_number(value) for value in given}
         if len(numbers) > 1 and key in columns:
             raise _no_scores(f"{name} gives {key!r} more than once, with different values")
-        if len(numbers) == 1 and (number := numbers.pop()) is not None and _is_plain(key):
+        if len(numbers) == 1 and (number := numbers.pop()) is not None and _is_valid_key(key):
             scores[key] = number
 
     if required and not any(key in scores for key in required):
         unusable = next((key for key in required if key in values), None)
         if unusable is not None:
-            found = _shown(values[unusable][0])
-            raise _no_scores(f"{name} gives {unusable!r} as {found}, which is not a finite number")
+            value_text = _describe(values[unusable][0])
+            raise _no_scores(f"{name} gives {unusable!r} as {value_text}, which is not a finite number")
         raise _no_scores(
-            f"{name} has no {' or '.join(map(repr, required[:10]))}; it has {_listed(values) or 'no keys'}"
+            f"{name} has no {' or '.join(map(repr, required[:10]))}; it has {_quoted_list(values) or 'no keys'}"
         )
     if not scores:
-        raise _no_scores(f"{name} holds no `key: number`; it has {_listed(values) or 'no keys'}")
+        raise _no_scores(f"{name} holds no `key: number`; it has {_quoted_list(values) or 'no keys'}")
     return scores
 
 
@@ -103,20 +105,20 @@ def _number(value: object) -> float | None:
     return number if math.isfinite(number) else None
 
 
-def _shown(value: object) -> str:
+def _describe(value: object) -> str:
     if isinstance(value, str | float | bool | None):
         return repr(value)[:60]
     return "a huge integer" if isinstance(value, int) else "a list or an object"
 
 
-def _is_plain(key: str) -> bool:
+def _is_valid_key(key: str) -> bool:
     return 0 < len(key) <= MAX_KEY_LENGTH and key.isprintable()
 
 
-def _listed(names: Iterable[str]) -> str:
+def _quoted_list(names: Iterable[str]) -> str:
     shown = [repr(name[:40]) for name in names]
     return ", ".join(shown[:10]) + (", ..." if len(shown) > 10 else "")
 
 
-def _no_scores(what: str) -> Failure:
-    return Failure(Reason.NO_SCORES, f"{what}. Check the scoring log, and that the submission has the expected form.")
+def _no_scores(cause: str) -> Failure:
+    return Failure(Reason.NO_SCORES, f"{cause}. Check the scoring log, and that the submission has the expected form.")

@@ -35,6 +35,7 @@ def script(
     packages: str | None = None,
     user_site: bool = False,
 ) -> str:
+    """Returns a script that sets the view's variables and runs the commands in order, until one fails."""
     variables = {name: f"{root}/{place}" for name, place in view.variables.items()}
     # Every word is quoted, so the shell interprets none of them.
     lines = [shlex.join(expand(word, variables, inside_words) for word in words) for words in commands]

@@ -1,4 +1,4 @@
-"""Reads folders that a program may be changing. Every step goes by descriptor, so no link is ever followed."""
+"""Reads folders that a program may be changing. It opens paths by descriptor, so it never follows a link."""
 
 import errno
 import os
@@ -14,17 +14,18 @@ from podium.contract.reasons import Failure, Reason
 MAX_DEPTH = 64
 MAX_ENTRIES = 500_000
 
-Parts = tuple[str, ...]
+Parts = tuple[str, ...]  # a relative path, as its segments
 
-# What a program's own renames and deletions cause, in the middle of our reading.
-_CHANGED_UNDERFOOT = {errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EISDIR, errno.ENOTEMPTY, errno.EEXIST}
-# What a program can cause on purpose. As an internal error, it would cost no quota.
-_CONTRIVED = {errno.ENAMETOOLONG, errno.EMLINK, errno.ENXIO, errno.EAGAIN, errno.ETXTBSY}
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+# A program's renames and deletions cause these while the referee reads.
+_CONCURRENT_CHANGE_ERRORS = {errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EISDIR, errno.ENOTEMPTY, errno.EEXIST}
+# A program can cause these on purpose. They count as its fault, because an internal error would cost no quota.
+_INTERFERENCE_ERRORS = {errno.ENAMETOOLONG, errno.EMLINK, errno.ENXIO, errno.EAGAIN, errno.ETXTBSY}
+_FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 @contextmanager
 def tolerating_change() -> Iterator[None]:
+    """Ignores errors from a program's renames and deletions, and reports those that it forced as Interference."""
     try:
         yield
     except PermissionError as error:
@@ -32,28 +33,28 @@ def tolerating_change() -> Iterator[None]:
             Reason.INTERFERENCE, "A program took away the permissions of a working folder. Leave them as they are."
         ) from error
     except OSError as error:
-        if error.errno in _CONTRIVED:
+        if error.errno in _INTERFERENCE_ERRORS:
             message = f"A working file cannot be read ({error.strerror}). Write plain files, with short paths."
             raise Failure(Reason.INTERFERENCE, message) from error
-        if error.errno not in _CHANGED_UNDERFOOT:
+        if error.errno not in _CONCURRENT_CHANGE_ERRORS:
             raise
 
 
 class Tree:
-    """A folder, held open from before any program starts, so that it cannot be swapped for another."""
+    """Holds a folder open from before any program starts, so that no program can swap it for another."""
 
     def __init__(self, path: Path) -> None:
-        self._root = os.open(path, _FOLDER)
+        self._root = os.open(path, _FOLDER_FLAGS)
 
     def close(self) -> None:
         os.close(self._root)
 
     @contextmanager
     def folder(self, parts: Parts) -> Iterator[int]:
-        descriptor = os.open(".", _FOLDER, dir_fd=self._root)
+        descriptor = os.open(".", _FOLDER_FLAGS, dir_fd=self._root)
         try:
             for part in parts:
-                inner = os.open(part, _FOLDER, dir_fd=descriptor)
+                inner = os.open(part, _FOLDER_FLAGS, dir_fd=descriptor)
                 os.close(descriptor)
                 descriptor = inner
             yield descriptor
@@ -61,32 +62,32 @@ class Tree:
             os.close(descriptor)
 
     def scan(self) -> dict[Parts, os.stat_result]:
-        """Everything in the tree, each folder before what it holds."""
-        found: dict[Parts, os.stat_result] = {}
+        """Returns every entry in the tree, with each folder before its contents."""
+        scanned: dict[Parts, os.stat_result] = {}
         pending: list[Parts] = [()]
         while pending:
             parts = pending.pop()
             with tolerating_change(), self.folder(parts) as folder, os.scandir(folder) as entries:
                 for entry in entries:
-                    if len(parts) >= MAX_DEPTH or len(found) >= MAX_ENTRIES:
+                    if len(parts) >= MAX_DEPTH or len(scanned) >= MAX_ENTRIES:
                         raise Failure(
                             Reason.OUT_OF_DISK,
                             f"The run made over {MAX_ENTRIES:,} files, or folders over {MAX_DEPTH} deep. Write fewer.",
                         )
                     with suppress(FileNotFoundError):
-                        found[*parts, entry.name] = details = entry.stat(follow_symlinks=False)
+                        scanned[*parts, entry.name] = details = entry.stat(follow_symlinks=False)
                         if stat.S_ISDIR(details.st_mode):
                             pending.append((*parts, entry.name))
-        return found
+        return scanned
 
     def top_files(self) -> dict[str, os.stat_result]:
-        found = {}
+        files = {}
         with tolerating_change(), self.folder(()) as folder, os.scandir(folder) as entries:
             for entry in entries:
                 with suppress(FileNotFoundError):
                     if entry.is_file(follow_symlinks=False):
-                        found[entry.name] = entry.stat(follow_symlinks=False)
-        return found
+                        files[entry.name] = entry.stat(follow_symlinks=False)
+        return files
 
     def open(self, parts: Parts) -> BinaryIO:
         with self.folder(parts[:-1]) as folder:
@@ -113,6 +114,9 @@ class Tree:
                 self.copy_file(parts, target.joinpath(*parts))
 
     def size(self, linked_once: bool) -> int:
-        """Bytes, by length, so that a sparse file costs what saving it would. Hard links can count once or each."""
+        """Returns the size in bytes. With `linked_once`, a file with several hard links counts once.
+
+        A sparse file counts at its full length, which is what saving it would take.
+        """
         sizes = [(details.st_ino, max(details.st_size, details.st_blocks * 512)) for details in self.scan().values()]
         return sum(dict(sizes).values()) if linked_once else sum(size for _, size in sizes)

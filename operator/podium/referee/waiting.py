@@ -11,7 +11,7 @@ TICK_SECONDS = 0.05
 
 
 class PeriodicTask:
-    """It repeats some work at an interval, and less often if the work would take over a fifth of the time."""
+    """Repeats some work at an interval, and less often if the work would take over a fifth of the time."""
 
     def __init__(self, interval: float, work: Callable[[], None]) -> None:
         self._interval, self._work = interval, work

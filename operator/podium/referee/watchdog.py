@@ -1,4 +1,4 @@
-"""A timer that the kernel keeps. Untrusted code can pause the referee, but not this."""
+"""Sets a kernel timer that kills the referee. Untrusted code can pause the referee, but not this timer."""
 
 import ctypes
 import math
@@ -6,22 +6,22 @@ import signal
 import time
 
 
-class _Event(ctypes.Structure):
+class _SigEvent(ctypes.Structure):
     _fields_ = (
         ("value", ctypes.c_void_p),
         ("signal", ctypes.c_int),
-        ("notify", ctypes.c_int),  # 0: by a signal
+        ("notify", ctypes.c_int),  # 0 is SIGEV_SIGNAL
         ("padding", ctypes.c_char * 64),
     )
 
 
 class Watchdog:
-    """Kills this process after some seconds, even while it is stopped, which no signal of `alarm` would."""
+    """Kills this process after some seconds, even while it is stopped. The signal of `alarm` would not."""
 
     def __init__(self, seconds: float) -> None:
         self._libc = ctypes.CDLL(None, use_errno=True)
         self._timer = ctypes.c_void_p()
-        event = _Event(signal=signal.SIGKILL)
+        event = _SigEvent(signal=signal.SIGKILL)
         interval_and_delay = (ctypes.c_long * 4)(0, 0, math.ceil(seconds), 0)
         if self._libc.timer_create(
             time.CLOCK_MONOTONIC, ctypes.byref(event), ctypes.byref(self._timer)

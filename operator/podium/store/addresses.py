@@ -1,4 +1,4 @@
-"""Which addresses a Submission's URL may lead to."""
+"""Decides which addresses a Submission's URL may lead to."""
 
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -12,10 +12,10 @@ NOT_PUBLIC = [ip_network(block) for block in ("192.0.0.0/24", "192.88.99.0/24", 
 def is_public(text: str) -> bool:
     address = ip_address(text)
     if isinstance(address, IPv6Address):
-        inner = IPv4Address(address.packed[-4:]) if address in NAT64 else address.ipv4_mapped or address.sixtofour
-        if inner is None:
+        embedded = IPv4Address(address.packed[-4:]) if address in NAT64 else address.ipv4_mapped or address.sixtofour
+        if embedded is None:
             return address in GLOBAL_UNICAST and address.is_global
-        address = inner
+        address = embedded
     return address.is_global and not address.is_multicast and not any(address in block for block in NOT_PUBLIC)
 
 

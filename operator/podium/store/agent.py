@@ -1,6 +1,6 @@
-"""What runs in a transfer pod: `python -m podium.store.agent VERB [KEYWORD ARGUMENTS AS JSON]`.
+"""Runs the commands of a transfer pod: `python -m podium.store.agent VERB [KEYWORD ARGUMENTS AS JSON]`.
 
-A verb that fails writes a Receipt with the reason to stderr, and exits with 1.
+A verb that fails writes a StagingResult with the reason to stderr, and exits with 1.
 """
 
 import io
@@ -28,45 +28,46 @@ from podium.store.sweep import collectable, sweep
 
 IDLE_SECONDS = 120.0
 POLL_SECONDS = 0.25
-# Every verb stays connected to this while it works. An abstract socket needs no writable folder.
-PRESENCE = "\0podium-agent"
+# Every verb stays connected to this while it works, which keeps `idle` running.
+# An abstract socket needs no writable folder.
+ACTIVITY_SOCKET = "\0podium-agent"
 
 
 def idle(root: Path) -> None:
-    """The pod's main process. It ends by itself, in case the client died before it could delete the pod."""
+    """Runs as the pod's main process. It exits when unused, in case the client died before it could delete the pod."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(PRESENCE)
+        listener.bind(ACTIVITY_SOCKET)
         listener.listen()
         working: list[socket.socket] = []
         while ready := select.select([listener, *working], [], [], None if working else IDLE_SECONDS)[0]:
-            for link in ready:
-                if link is listener:
+            for connection in ready:
+                if connection is listener:
                     working.append(listener.accept()[0])
                 else:
-                    working.remove(link)
-                    link.close()
+                    working.remove(connection)
+                    connection.close()
 
 
 def ping(root: Path) -> None:
-    """Only restarts the idle clock, as every verb does."""
+    """Does nothing but restart the idle timer, as every verb does."""
 
 
 def has(root: Path, area: str, sha256: str, filename: str) -> None:
-    """Prints the Receipt, or nothing."""
-    if re.fullmatch("[0-9a-f]{64}", sha256) and (receipt := uploads.find(root, Area(area), sha256, filename)):
-        sys.stdout.buffer.write(receipt.dumps().encode())
+    """Prints the upload's StagingResult if the volume has it, and otherwise nothing."""
+    if re.fullmatch("[0-9a-f]{64}", sha256) and (result := uploads.find(root, Area(area), sha256, filename)):
+        sys.stdout.buffer.write(result.dumps().encode())
 
 
 def receive(root: Path, area: str, sha256: str, filename: str, size: int) -> None:
-    """Stores `size` bytes of stdin, and prints the Receipt."""
-    receipt = uploads.receive(root, Area(area), _stdin(size), filename, sha256)
-    sys.stdout.buffer.write(receipt.dumps().encode())
+    """Stores `size` bytes of stdin, and prints the StagingResult."""
+    result = uploads.receive(root, Area(area), _stdin(size), filename, sha256)
+    sys.stdout.buffer.write(result.dumps().encode())
 
 
 def send(root: Path, path: str) -> None:
     """Prints a folder or a file as a tar, which is empty if there is none."""
-    send_tar(_inside(root, path), sys.stdout.buffer)
+    send_tar(_path_on_volume(root, path), sys.stdout.buffer)
 
 
 def logs(root: Path, path: str, follow: bool) -> None:
@@ -76,7 +77,7 @@ def logs(root: Path, path: str, follow: bool) -> None:
         sys.stdout.flush()
         return follow and not select.select([sys.stdin], [], [], POLL_SECONDS)[0]
 
-    for line in read_logs(_inside(root, path), wait):
+    for line in read_logs(_path_on_volume(root, path), wait):
         print(json.dumps(line))
 
 
@@ -88,8 +89,8 @@ def save(root: Path) -> None:
 def load(root: Path, size: int) -> None:
     """Puts back what `save` printed, from `size` bytes of stdin."""
     chunks = _stdin(size)
-    read_snapshot(root, io.BufferedReader(_Joined(chunks)))
-    for _ in chunks:  # the padding
+    read_snapshot(root, io.BufferedReader(_ChunkReader(chunks)))
+    for _ in chunks:  # read the tar's padding
         pass
 
 
@@ -110,9 +111,9 @@ VERBS: dict[str, Callable[..., None]] = {
 
 def main(arguments: list[str], root: Path = Path(volume.MOUNT)) -> int:
     verb, keywords = [*arguments, "{}"][:2]
-    with socket.socket(socket.AF_UNIX) as presence:
+    with socket.socket(socket.AF_UNIX) as activity:
         with suppress(OSError):
-            presence.connect(PRESENCE)
+            activity.connect(ACTIVITY_SOCKET)
         try:
             if verb not in VERBS:
                 raise Failure(
@@ -135,7 +136,9 @@ def _stdin(size: int) -> Iterator[bytes]:
         yield chunk
 
 
-class _Joined(io.RawIOBase):
+class _ChunkReader(io.RawIOBase):
+    """Reads an iterator of chunks as a file."""
+
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks, self._rest = chunks, memoryview(b"")
 
@@ -149,11 +152,11 @@ class _Joined(io.RawIOBase):
         return len(taken)
 
 
-def _inside(root: Path, path: str) -> Path:
-    found = (root / path).resolve()
-    if not found.is_relative_to(root.resolve()):
+def _path_on_volume(root: Path, path: str) -> Path:
+    resolved = (root / path).resolve()
+    if not resolved.is_relative_to(root.resolve()):
         raise Failure(Reason.INTERNAL_ERROR, f"{path!r} is not on the volume.")
-    return found
+    return resolved
 
 
 if __name__ == "__main__":

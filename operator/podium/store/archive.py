@@ -1,4 +1,4 @@
-"""Unpacks archives. Only regular files and folders come out, and only inside the destination."""
+"""Unpacks archives. It writes only regular files and folders, and only inside the destination."""
 
 import errno
 import posixpath
@@ -28,7 +28,10 @@ ENDING = re.compile(r"\.(zip|tar|tar\.gz|tgz|tar\.bz2|tbz2?|tar\.xz|txz)\Z", re.
 
 
 def is_archive(path: Path, filename: str) -> bool:
-    """The name decides, since .npz, .xlsx and .pt files are zips that must stay whole."""
+    """Returns whether to unpack the file. Its ending decides, as .npz, .xlsx and .pt files are zips that stay whole.
+
+    A name with no ending is judged by the file's content.
+    """
     if ENDING.search(filename):
         return True
     return not PurePosixPath(filename).suffix and looks_like_archive(path)
@@ -39,22 +42,22 @@ def archive_stem(filename: str) -> str:
 
 
 def unpack(archive: Path, dest: Path, limits: Limits = SUBMISSION_LIMITS) -> int:
-    """Returns the number of files. After a Failure, `dest` holds a part of them."""
+    """Unpacks into `dest` and returns the number of files. After a Failure, `dest` holds some of them."""
     if archive.stat().st_size > limits.archive_bytes:
         message = f"The archive is larger than {readable_size(limits.archive_bytes)}. Leave out what is not needed."
         raise Failure(Reason.TOO_LARGE, message)
     with reporting_full_volume(), closing(read_entries(archive, limits)) as entries:
         dest.mkdir(parents=True, exist_ok=True)
         make_readable(dest)
-        tree = _Tree(dest, limits)
+        unpacker = _Unpacker(dest, limits)
         for entry in entries:
-            tree.add(entry)
-        tree.copy_links()
-        return tree.files
+            unpacker.add(entry)
+        unpacker.copy_links()
+        return unpacker.files
 
 
 def top_folder(folder: Path) -> Path:
-    """The folder's only entry if that is a folder, otherwise the folder itself."""
+    """Returns the folder's only entry if that is a folder, and otherwise the folder itself."""
     entries = folder.iterdir()
     first, second = next(entries, None), next(entries, None)
     return first if first and not second and first.is_dir() and not first.is_symlink() else folder
@@ -74,13 +77,15 @@ def unpack_inner_zips(folder: Path, limits: Limits = ORGANISER_LIMITS) -> int:
     return files
 
 
-class _Tree:
+class _Unpacker:
+    """Writes an archive's entries under `root`, within the limits."""
+
     def __init__(self, root: Path, limits: Limits) -> None:
         self.root = root
         self.limits = limits
         self.files = 0
         self._entries = 0
-        self._made = 0
+        self._paths = 0
         self._bytes = 0
         self._links: dict[Path, tuple[str, Path]] = {}
 
@@ -88,16 +93,16 @@ class _Tree:
         self._entries += 1
         if self._entries > self.limits.files:
             raise too_many_files(self.limits)
-        self._spend(entry.size)
+        self._count_bytes(entry.size)
         parts = self._parts(entry)
         if not parts or any(part in ("__MACOSX", ".DS_Store") or part.startswith("._") for part in parts):
             return
         path = self.root.joinpath(*parts)
         if entry.kind == "hard link" and self.limits.trusted and self.root / entry.target == path and path.is_file():
-            return  # how tar stores a file that it was given twice
+            return  # tar stores a file that it was given twice as a link to itself
         with _reporting_clashes(entry.name):
             if self.limits.trusted and entry.kind != "folder":
-                self._forget(path)
+                self._remove_earlier(path)
             if entry.kind == "folder":
                 self._make_folder(path)
             elif entry.kind == "file":
@@ -106,13 +111,17 @@ class _Tree:
                 base = parts[:-1] if entry.kind == "symbolic link" else []
                 target = posixpath.normpath(posixpath.join("", *base, entry.target))
                 if target.startswith("/") or target.split("/")[0] == "..":
-                    raise _bad("The archive has a link that leads out of it. Put the file itself in.", entry.name)
+                    raise _bad_archive(
+                        "The archive has a link that leads out of it. Put the file itself in.", entry.name
+                    )
                 self._links[path] = entry.name, self.root / target
             else:
-                raise _bad(f"The archive holds a {entry.kind}. Pack only regular files and folders.", entry.name)
+                raise _bad_archive(
+                    f"The archive holds a {entry.kind}. Pack only regular files and folders.", entry.name
+                )
 
     def copy_links(self) -> None:
-        """Last, and in rounds, because a link may name a later entry or another link."""
+        """Writes each link as a copy. Call it last: it works in rounds, as a link may name a later entry or link."""
         while self._links:
             links, self._links = self._links, {}
             for path, (name, target) in links.items():
@@ -120,15 +129,20 @@ class _Tree:
                     if not target.is_file():
                         self._links[path] = name, target
                         continue
-                    found = target.stat()
-                    self._spend(found.st_size)
+                    details = target.stat()
+                    self._count_bytes(details.st_size)
                     with target.open("rb") as file:
-                        self._write(path, chunks_of(file), bool(found.st_mode & 0o100))
+                        self._write(path, chunks_of(file), bool(details.st_mode & 0o100))
             if len(self._links) == len(links):
-                raise _bad("The archive has a link to a folder or to nothing. Put the files themselves in.", name)
+                raise _bad_archive(
+                    "The archive has a link to a folder or to nothing. Put the files themselves in.", name
+                )
 
-    def _forget(self, path: Path) -> None:
-        """An archive that was added to can hold a name twice. The last entry wins, as on the other platforms."""
+    def _remove_earlier(self, path: Path) -> None:
+        """Removes an earlier entry of this name, so that the last one wins, as on the other platforms.
+
+        An archive that was added to can hold a name twice.
+        """
         self._links.pop(path, None)
         if path.is_file():
             path.unlink()
@@ -140,40 +154,42 @@ class _Tree:
         if not parts and entry.kind == "folder":
             return []
         if not parts or ".." in parts or "\0" in name or re.match(r"/|[A-Za-z]:/", name):
-            raise _bad("The archive has a path that is not inside it. Pack it from within its folder.", entry.name)
+            raise _bad_archive(
+                "The archive has a path that is not inside it. Pack it from within its folder.", entry.name
+            )
         if len(parts) > self.limits.depth:
             message = f"The archive nests folders more than {self.limits.depth} deep. Flatten it."
             raise Failure(Reason.TOO_LARGE, f"{message}\n{quoted(entry.name)}")
         return parts
 
-    def _spend(self, size: int) -> None:
+    def _count_bytes(self, size: int) -> None:
         self._bytes += size
         if self._bytes > self.limits.unpacked_bytes:
             raise too_many_bytes(self.limits)
 
-    def _count(self) -> None:
-        """Apart from the entries, since one entry can imply many folders."""
-        self._made += 1
-        if self._made > self.limits.files:
+    def _count_path(self) -> None:
+        """Counts a new file or folder. Entries are counted separately, since one entry can imply many folders."""
+        self._paths += 1
+        if self._paths > self.limits.files:
             raise too_many_files(self.limits)
 
     def _make_folder(self, path: Path) -> None:
         if not path.is_dir():
             self._make_folder(path.parent)
-            self._count()
+            self._count_path()
             path.mkdir()
             make_readable(path)
 
     def _write(self, path: Path, chunks: Iterable[bytes], executable: bool) -> None:
         self._make_folder(path.parent)
-        self._count()
+        self._count_path()
         with path.open("xb") as file:
             file.writelines(chunks)
         path.chmod(0o755 if executable else 0o644)
         self.files += 1
 
 
-def _bad(advice: str, name: str) -> Failure:
+def _bad_archive(advice: str, name: str) -> Failure:
     return Failure(Reason.BAD_ARCHIVE, f"{advice}\n{quoted(name)}")
 
 
@@ -182,8 +198,12 @@ def _reporting_clashes(name: str) -> Iterator[None]:
     try:
         yield
     except (FileExistsError, NotADirectoryError, IsADirectoryError) as error:
-        raise _bad("The archive has two entries for one path. Make it afresh instead of adding to it.", name) from error
+        raise _bad_archive(
+            "The archive has two entries for one path. Make it afresh instead of adding to it.", name
+        ) from error
     except OSError as error:
         if error.errno not in (errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL):
             raise
-        raise _bad("The archive has a name that is too long or not allowed on the volume. Rename it.", name) from error
+        raise _bad_archive(
+            "The archive has a name that is too long or not allowed on the volume. Rename it.", name
+        ) from error

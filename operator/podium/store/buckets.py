@@ -13,7 +13,7 @@ from podium.contract.reasons import Failure, Reason
 from podium.store.disk import CHUNK, make_readable
 from podium.store.limits import ORGANISER_LIMITS
 from podium.store.uploads import check_size, save
-from podium.store.web import CONNECT_SECONDS, STALL_SECONDS, shown
+from podium.store.web import CONNECT_SECONDS, STALL_SECONDS, redacted
 
 NAME = r"[\w.-]+"
 ENDPOINT = rf"https?://({NAME}|\[[0-9a-fA-F:]+\])(:\d{{1,5}})?(/[\w./~-]*)?"
@@ -21,6 +21,8 @@ ENDPOINT = rf"https?://({NAME}|\[[0-9a-fA-F:]+\])(:\d{{1,5}})?(/[\w./~-]*)?"
 
 @dataclass(frozen=True)
 class Provider:
+    """Says how a Secret's keys configure obstore for one cloud."""
+
     store: str  # the class in obstore
     options: dict[str, str]  # key of the Secret -> option; the last one present wins
     logins: list[set[str]]  # the sets of options that can sign a request
@@ -58,12 +60,15 @@ PROVIDERS = {
 
 
 def store_options(scheme: str, credentials: Mapping[str, str]) -> dict[str, Any]:
-    """Without a whole login, requests go unsigned: obstore would otherwise ask the node's metadata service."""
+    """Returns obstore's options from a Secret's keys.
+
+    Without a login, requests go unsigned, because obstore would otherwise ask the node's metadata service for one.
+    """
     provider = PROVIDERS[scheme]
     options: dict[str, Any] = {
         option: credentials[key] for key, option in provider.options.items() if credentials.get(key)
     }
-    # obstore panics on what it cannot make a URL of.
+    # Check these here, because obstore panics on values that it cannot put in a URL.
     if "endpoint" in options and not re.fullmatch(ENDPOINT, options["endpoint"], re.ASCII):
         raise Failure(Reason.DOWNLOAD_FAILED, "Write the Secret's endpoint as a URL, such as https://example.org:9000.")
     for key, option in provider.options.items():
@@ -79,7 +84,7 @@ def store_options(scheme: str, credentials: Mapping[str, str]) -> dict[str, Any]
 
 
 class Bucket:
-    """What one URL names: an object or, if it ends in a slash, all the objects under it."""
+    """Reads what one URL names: an object or, if it ends in a slash, all the objects under it."""
 
     def __init__(self, url: str, credentials: Mapping[str, str]) -> None:
         import obstore.store
@@ -92,7 +97,7 @@ class Bucket:
                 Reason.DOWNLOAD_FAILED, f"Write the URL as {scheme}://bucket/key, with any login in a Secret."
             )
         self.is_folder = not self.key or self.key.endswith("/")
-        with self._reporting():
+        with self._reporting_errors():
             self._store = getattr(obstore.store, PROVIDERS[scheme.lower()].store)(
                 name,
                 config=store_options(scheme.lower(), credentials),
@@ -106,16 +111,16 @@ class Bucket:
             )
 
     def read(self, key: str) -> Iterator[bytes]:
-        with self._reporting():
-            found = self._store.get(key)
-            check_size(found.meta["size"], ORGANISER_LIMITS.archive_bytes)
-            if key == self.key and not found.meta["size"]:  # some servers answer so for a folder
-                message = f"{shown(self._url)} is empty. Check the URL; end it with a slash to name a folder."
+        with self._reporting_errors():
+            response = self._store.get(key)
+            check_size(response.meta["size"], ORGANISER_LIMITS.archive_bytes)
+            if key == self.key and not response.meta["size"]:  # some servers give an empty object for a folder
+                message = f"{redacted(self._url)} is empty. Check the URL; end it with a slash to name a folder."
                 raise Failure(Reason.DOWNLOAD_FAILED, message)
-            yield from map(bytes, found.stream(min_chunk_size=CHUNK))
+            yield from map(bytes, response.stream(min_chunk_size=CHUNK))
 
     def copy_folder(self, dest: Path) -> tuple[str, int]:
-        """Returns a digest of the names and contents, and the size."""
+        """Downloads all the objects to `dest`. Returns a digest of their names and contents, and their size."""
         listing, total = hashlib.sha256(), 0
         names = sorted(self._names())
         folders = {parent for name in names for parent in Path(name).parents}
@@ -132,30 +137,32 @@ class Bucket:
     def _names(self) -> list[str]:
         names: list[str] = []
         size = 0
-        with self._reporting():
+        with self._reporting_errors():
             for batch in self._store.list(self.key or None):
                 # obstore refuses keys with empty, "." or ".." segments, and drops the slash of a folder's mark.
-                names += [name for found in batch if (name := found["path"][len(self.key) :])]
-                size += sum(found["size"] for found in batch)
+                names += [name for entry in batch if (name := entry["path"][len(self.key) :])]
+                size += sum(entry["size"] for entry in batch)
                 check_size(size, ORGANISER_LIMITS.unpacked_bytes)
                 if len(names) > ORGANISER_LIMITS.files:
-                    message = f"{shown(self._url)} holds more than {ORGANISER_LIMITS.files:,} objects. Use a claim."
+                    message = f"{redacted(self._url)} holds more than {ORGANISER_LIMITS.files:,} objects. Use a claim."
                     raise Failure(Reason.TOO_LARGE, message)
         if not names:
-            raise Failure(Reason.DOWNLOAD_FAILED, f"There is nothing under {shown(self._url)}. Check the URL.")
+            raise Failure(Reason.DOWNLOAD_FAILED, f"There is nothing under {redacted(self._url)}. Check the URL.")
         return names
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _reporting_errors(self) -> Iterator[None]:
         from obstore.exceptions import BaseError
 
         try:
             yield
         except FileNotFoundError as error:
-            message = f"{shown(self._url)} does not exist. Check the URL; end it with a slash to name a folder."
+            message = f"{redacted(self._url)} does not exist. Check the URL; end it with a slash to name a folder."
             raise Failure(Reason.DOWNLOAD_FAILED, message) from error
         except (BaseError, OSError, ValueError) as error:
-            # The server's own answer can repeat the key, and a URL's query can hold a token.
+            # Remove credentials: the server's answer can repeat the key, and a URL's query can hold a token.
             cause = re.sub(r"\?\S*|(?<=//)[^/\s]*@|<.*", "", str(error).partition("\n")[0])[:500]
-            message = f"Cannot download {shown(self._url)}. Check the URL, and the Secret's keys, endpoint and region."
+            message = (
+                f"Cannot download {redacted(self._url)}. Check the URL, and the Secret's keys, endpoint and region."
+            )
             raise Failure(Reason.DOWNLOAD_FAILED, f"{message}\n{cause}") from error

@@ -1,4 +1,4 @@
-"""Writing to the volume so that nobody sees half of anything."""
+"""Writes folders to the volume atomically, so that no reader sees an incomplete one."""
 
 import errno
 import os
@@ -25,11 +25,11 @@ def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def make_readable(path: Path) -> None:
-    """Every container of a run has its own group, and all of them read what is stored."""
-    wanted = 0o755 if path.is_dir() else 0o644
+    """Lets everyone read the path, because each container of a run has its own group."""
+    readable = 0o755 if path.is_dir() else 0o644
     mode = path.stat().st_mode
-    if mode & wanted != wanted:
-        path.chmod(mode | wanted)
+    if mode & readable != readable:
+        path.chmod(mode | readable)
 
 
 @contextmanager
@@ -45,7 +45,7 @@ def reporting_full_volume() -> Iterator[None]:
 
 @contextmanager
 def draft_in(parent: Path) -> Iterator[Path]:
-    """A temporary folder that can be renamed to a child of `parent`."""
+    """Yields a temporary folder that can be renamed to a child of `parent`. It also removes abandoned ones."""
     with reporting_full_volume():
         incoming = parent / INCOMING
         incoming.mkdir(parents=True, exist_ok=True)
@@ -62,11 +62,11 @@ def draft_in(parent: Path) -> Iterator[Path]:
 
 
 def publish(draft: Path, target: Path, manifest: str) -> None:
-    """The manifest appears with everything else or after it, so it marks a folder as complete."""
+    """Moves a draft to `target`. The manifest arrives with the rest or after it, so it marks the folder complete."""
     (draft / MANIFEST).write_text(manifest, encoding="utf-8", errors="replace")
     make_readable(draft / MANIFEST)
     if not _rename(draft, target):
-        # Another writer was first, or the kubelet made an empty subPath in there.
+        # Another writer was first, or the kubelet made an empty subPath folder in the target.
         for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == MANIFEST):
             _rename(entry, target / entry.name)
 

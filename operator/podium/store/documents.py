@@ -1,4 +1,4 @@
-"""Reads users' YAML, within limits."""
+"""Reads users' YAML, within limits of size and depth."""
 
 from typing import Any
 
@@ -10,11 +10,11 @@ MAX_DEPTH = 50
 
 
 class DocumentError(ValueError):
-    pass
+    """Says why a user's YAML cannot be read."""
 
 
 class _Loader(yaml.SafeLoader):
-    """Dates stay text, so that one parser reads them however they are spelt."""
+    """Keeps dates as text, so that one parser reads them however they are spelt."""
 
 
 for _tag, _plain in {"python/unicode": "str", "python/str": "str", "timestamp": "str", "python/long": "int"}.items():
@@ -34,7 +34,7 @@ def load_all(data: bytes) -> list[Any]:
         raise DocumentError(f"byte {error.position} is not readable text; save the file as UTF-8") from error
     except DocumentError:
         raise
-    except (yaml.YAMLError, ValueError, LookupError, OverflowError) as error:  # PyYAML lets Python's own through
+    except (yaml.YAMLError, ValueError, LookupError, OverflowError) as error:  # PyYAML raises built-in errors too
         raise DocumentError("a value does not fit its type, or has a bad escape; put it in single quotes") from error
 
 

@@ -35,6 +35,8 @@ UNSUPPORTED_METHOD = "unsupported compression method"
 
 @dataclass(frozen=True)
 class ArchiveEntry:
+    """Describes one entry of an archive. `chunks` reads its content."""
+
     name: str
     kind: Kind
     size: int
@@ -68,8 +70,8 @@ def read_entries(path: Path, limits: Limits) -> Generator[ArchiveEntry, None, No
         yield from (_zip_entries if _magic(path).startswith(ZIP_MAGIC) else _tar_entries)(path, limits)
 
 
-class _Metered:
-    """The standard library reads an index or a header into memory whole, however long it claims to be."""
+class _LimitedReader:
+    """Fails after `allowance` bytes. The standard library reads an index or a header whole, however long it is."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -89,7 +91,9 @@ class _Metered:
         return getattr(self._file, name)
 
 
-class _MeteredZip(_Metered):
+class _LimitedZipReader(_LimitedReader):
+    """Also fails if the zip's index lists too many files, before the standard library parses it."""
+
     def __init__(self, file: IO[bytes], limits: Limits) -> None:
         super().__init__(file)
         self._limits = limits
@@ -104,9 +108,9 @@ class _MeteredZip(_Metered):
 
 def _zip_entries(path: Path, limits: Limits) -> Iterator[ArchiveEntry]:
     with path.open("rb") as file:
-        metered: Any = _MeteredZip(file, limits)
-        archive = zipfile.ZipFile(metered)
-        metered.allowance = None
+        reader: Any = _LimitedZipReader(file, limits)
+        archive = zipfile.ZipFile(reader)
+        reader.allowance = None
         if sum(info.file_size for info in archive.infolist()) > limits.unpacked_bytes:
             raise too_many_bytes(limits)
         for info in archive.infolist():
@@ -140,25 +144,25 @@ def _zip_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo, limits: Limits) 
 
 def _tar_entries(path: Path, limits: Limits) -> Iterator[ArchiveEntry]:
     with _decompressed(path) as stream:
-        metered: Any = _Metered(stream)
-        metered.allowance = TAR_HEADER_BYTES
+        reader: Any = _LimitedReader(stream)
+        reader.allowance = TAR_HEADER_BYTES
         try:
-            archive: Any = tarfile.TarFile(fileobj=metered, encoding="utf-8")
+            archive: Any = tarfile.TarFile(fileobj=reader, encoding="utf-8")
         except tarfile.ReadError as error:
             message = "The file is not a zip or tar archive. Make it again; a URL must give the file, not a web page."
             raise Failure(Reason.BAD_ARCHIVE, message) from error
         while info := archive.next():
             archive.members.clear()  # tarfile would keep every header
             archive.pax_headers.clear()
-            metered.allowance = None
+            reader.allowance = None
             if info.size < 0:
                 raise tarfile.ReadError("negative size")
             chunks = partial(_chunks, partial(archive.extractfile, info))
             yield ArchiveEntry(
                 info.name, _tar_kind(info), info.size, bool(info.mode & stat.S_IXUSR), chunks, info.linkname
             )
-            metered.allowance = TAR_HEADER_BYTES
-        if metered.last_read != bytes(tarfile.BLOCKSIZE):  # tarfile takes a broken header for the end
+            reader.allowance = TAR_HEADER_BYTES
+        if reader.last_read != bytes(tarfile.BLOCKSIZE):  # tarfile treats a broken header as the end
             raise tarfile.ReadError("no end-of-archive mark")
         stream.read(CHUNK)  # the compressor's checksum comes after the padding
 
@@ -191,7 +195,7 @@ def _magic(path: Path) -> bytes:
 def _decompressed(path: Path) -> IO[bytes]:
     magic = _magic(path)
     opener: Callable[[Path, str], Any] = next(
-        (way for mark, way in DECOMPRESSORS.items() if magic.startswith(mark)), open
+        (open_with for prefix, open_with in DECOMPRESSORS.items() if magic.startswith(prefix)), open
     )
     stream: IO[bytes] = opener(path, "rb")
     return stream

@@ -1,4 +1,4 @@
-"""Folders as tar files."""
+"""Packs folders into tar files, and extracts them again."""
 
 import os
 import stat
@@ -25,7 +25,7 @@ def pack_folder(folder: Path, dest: Path) -> int:
     folder = folder.resolve()
     files = 0
     with tarfile.open(dest, "w", encoding="utf-8") as archive:
-        for path in _packed(folder):
+        for path in _paths_to_pack(folder):
             name = (PurePosixPath(folder.name or "root") / path.relative_to(folder).as_posix()).as_posix()
             if path.is_dir():
                 info = tarfile.TarInfo(name)
@@ -38,7 +38,7 @@ def pack_folder(folder: Path, dest: Path) -> int:
 
 
 def send_tar(path: Path, stream: IO[bytes]) -> None:
-    """The regular files in a folder that may still be changing, or one file."""
+    """Writes a tar of one file, or of the regular files in a folder that may still be changing."""
     with tarfile.open(fileobj=stream, mode="w|", encoding="utf-8", bufsize=2**16) as archive:
         if path.is_file():
             _add_file(archive, path, path.name)
@@ -50,7 +50,7 @@ def send_tar(path: Path, stream: IO[bytes]) -> None:
 
 
 def extract_tar(stream: IO[bytes], dest: Path) -> int:
-    """The reverse of `send_tar`. It keeps every name as it is, and replaces files that exist."""
+    """Extracts what `send_tar` wrote. It keeps every name as it is, and replaces files that exist."""
     files = 0
     with tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as archive:
         for info in archive:
@@ -66,7 +66,7 @@ def extract_tar(stream: IO[bytes], dest: Path) -> int:
     return files
 
 
-def _packed(folder: Path) -> Iterator[Path]:
+def _paths_to_pack(folder: Path) -> Iterator[Path]:
     yield folder
     for path in sorted(folder.iterdir()):
         if path.name in LEFT_OUT:
@@ -74,7 +74,7 @@ def _packed(folder: Path) -> Iterator[Path]:
         if path.is_file():
             yield path
         elif path.is_dir() and not path.is_symlink():
-            yield from _packed(path)
+            yield from _paths_to_pack(path)
         else:
             message = f"{quoted(str(path))} is not a file, a folder or a link to a file. Replace or remove it."
             raise Failure(Reason.BAD_ARCHIVE, message)
@@ -82,14 +82,14 @@ def _packed(folder: Path) -> Iterator[Path]:
 
 def _add_file(archive: tarfile.TarFile, path: Path, name: str) -> None:
     with path.open("rb") as file:
-        found = os.fstat(file.fileno())
+        details = os.fstat(file.fileno())
         info = tarfile.TarInfo(name)
-        info.size, info.mode = found.st_size, 0o755 if found.st_mode & stat.S_IXUSR else 0o644
+        info.size, info.mode = details.st_size, 0o755 if details.st_mode & stat.S_IXUSR else 0o644
         archive.addfile(info, file)
 
 
 def as_one_file(path: Path, scratch: Path) -> tuple[Path, str]:
-    """The file to send for a submitted file or folder, and its name."""
+    """Returns the file to send for a submitted file or folder, and its name. A folder is packed in `scratch`."""
     if path.is_file():
         return path, path.name
     if not path.is_dir():

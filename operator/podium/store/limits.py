@@ -1,4 +1,4 @@
-"""How much an archive may hold."""
+"""Defines how much an archive may hold."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,8 @@ GIB = 2**30
 
 @dataclass(frozen=True)
 class Limits:
+    """Holds the limits for one kind of archive."""
+
     archive_bytes: int
     unpacked_bytes: int
     files: int  # folders count too

@@ -12,10 +12,10 @@ LONGEST_LINE = 2**16
 
 
 def read_logs(run: Path, wait: Callable[[], bool]) -> Iterator[tuple[str, str, str]]:
-    """Yields (role, stream, line) until the run has its report, or `wait`, called between passes, says False."""
+    """Yields (role, stream, line) until the run has its report, or `wait`, called between passes, returns False."""
     offsets = dict.fromkeys(product(ROLES, STREAMS), 0)
     while True:
-        last = (run / volume.REPORT).exists() or not wait()
+        is_last_pass = (run / volume.REPORT).exists() or not wait()
         for role, stream in offsets:
             path = run / volume.log(role, stream)
             if not path.is_file():
@@ -23,9 +23,9 @@ def read_logs(run: Path, wait: Callable[[], bool]) -> Iterator[tuple[str, str, s
             with path.open("rb") as file:
                 file.seek(offsets[role, stream])
                 while line := file.readline(LONGEST_LINE):
-                    if not (last or line.endswith(b"\n") or len(line) == LONGEST_LINE):
+                    if not (is_last_pass or line.endswith(b"\n") or len(line) == LONGEST_LINE):
                         break  # the rest of the line is still to come
                     offsets[role, stream] += len(line)
                     yield role, stream, line.decode(errors="replace").rstrip("\r\n")
-        if last:
+        if is_last_pass:
             return

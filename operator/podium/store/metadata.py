@@ -24,7 +24,7 @@ def name_among(names: Iterable[str]) -> str | None:
 
 
 def commands(path: Path) -> list[list[str]]:
-    """Each command as its words. A file with no command gives none."""
+    """Returns each of the file's commands as its words. The list is empty if the file has no command."""
     with path.open("rb") as file:
         return parse(file.read(documents.MAX_BYTES + 1))
 
@@ -36,8 +36,8 @@ def parse(data: bytes) -> list[list[str]]:
     if not isinstance(document, dict):
         return []
     keys = [key for key in document if isinstance(key, str) and key.strip().lower() == "command"]
-    found = document[keys[0]] if keys else None
-    lines = [] if found is None else found if isinstance(found, list) else [found]
+    value = document[keys[0]] if keys else None
+    lines = [] if value is None else value if isinstance(value, list) else [value]
     if not all(isinstance(line, str) and not _NOT_TEXT.search(line) for line in lines):
         raise DocumentError("`command` must be text, or a list of commands")
     try:
@@ -45,6 +45,6 @@ def parse(data: bytes) -> list[list[str]]:
         split = [shlex.split(_CONTINUATION.sub("", line).replace("\\", "/")) for line in lines]
     except ValueError as error:
         raise DocumentError("`command` has a quote that is never closed") from error
-    if len(split) > 1 and len(split[0]) == 1 and split[0][0].isidentifier() and all(len(one) == 1 for one in split):
+    if len(split) > 1 and len(split[0]) == 1 and split[0][0].isidentifier() and all(len(words) == 1 for words in split):
         raise DocumentError("`command` lists whole commands, not words; write `command: python run.py`")
     return [words for words in split if words]

@@ -1,4 +1,4 @@
-"""Finds the part of an unpacked source that the organiser means."""
+"""Finds the part of an unpacked source that is to be staged."""
 
 import tempfile
 from pathlib import Path
@@ -11,16 +11,16 @@ from podium.store.entries import quoted
 NAMES_SHOWN = 20
 
 
-def select(tree: Path, order: StagingRequest, filename: str, scratch: Path) -> Path:
-    """A folder or a file, in `tree` or, if it comes from an inner archive, in `scratch`."""
-    if order.path:
-        return _follow(tree, order.path, scratch)
+def select(tree: Path, request: StagingRequest, filename: str, scratch: Path) -> Path:
+    """Returns a folder or a file in `tree` or, if it comes from an inner archive, in `scratch`."""
+    if request.path:
+        return _follow_path(tree, request.path, scratch)
     top = top_folder(tree)
-    # Data's only folder can be part of its layout (train/), so it stays unless it is the archive's own name.
-    return top if order.kind == "program" or top.name == archive_stem(filename) else tree
+    # Data keeps its only folder unless that has the archive's name, since it can be part of the layout (train/).
+    return top if request.kind == "program" or top.name == archive_stem(filename) else tree
 
 
-def _follow(node: Path, path: str, scratch: Path) -> Path:
+def _follow_path(node: Path, path: str, scratch: Path) -> Path:
     for segment in path.replace("\\", "/").split("/"):
         if segment in ("", "."):
             continue

@@ -1,4 +1,4 @@
-"""All of Podium's files on a volume as one tar stream, and back. Memory does not grow with the files."""
+"""Saves all of Podium's files on a volume as one tar stream, and restores them. Memory use stays flat."""
 
 import os
 import stat
@@ -23,18 +23,18 @@ def write_snapshot(root: Path, stream: IO[bytes]) -> None:
     with tarfile.open(fileobj=stream, mode="w|", encoding="utf-8", bufsize=2**16) as archive:
         for folder in FOLDERS:
             for path in _walk(root / folder, leave_out=(INCOMING, LOCKS)):
-                with suppress(FileNotFoundError):  # a run may be at work
+                with suppress(FileNotFoundError):  # a run may be changing its files
                     _add(archive, path, path.relative_to(root).as_posix(), linked)
                 archive.members.clear()  # type: ignore[attr-defined]
 
 
 def read_snapshot(root: Path, stream: IO[bytes]) -> None:
-    """Each file arrives by a rename, so it can be run again, and over files that are in use."""
+    """Restores a snapshot. Each file arrives by a rename, so this can run again, and over files that are in use."""
     root = root.resolve()
     try:
         with reporting_full_volume(), tarfile.open(fileobj=stream, mode="r|", encoding="utf-8") as archive:
             while info := archive.next():
-                _put(archive, info, root)
+                _restore(archive, info, root)
                 archive.members.clear()  # type: ignore[attr-defined]
     except tarfile.TarError as error:
         raise Failure(Reason.BAD_ARCHIVE, f"The export's files cannot be read: {error}.") from error
@@ -51,27 +51,27 @@ def _walk(path: Path, leave_out: tuple[str, ...] = ()) -> Iterator[Path]:
 
 
 def _add(archive: tarfile.TarFile, path: Path, name: str, linked: dict[int, str]) -> None:
-    found, info = path.lstat(), tarfile.TarInfo(name)
-    info.mtime, info.mode = int(found.st_mtime), 0o755 if found.st_mode & stat.S_IXUSR else 0o644
-    if stat.S_ISDIR(found.st_mode):
+    details, info = path.lstat(), tarfile.TarInfo(name)
+    info.mtime, info.mode = int(details.st_mtime), 0o755 if details.st_mode & stat.S_IXUSR else 0o644
+    if stat.S_ISDIR(details.st_mode):
         info.type = tarfile.DIRTYPE
-    elif stat.S_ISLNK(found.st_mode):
+    elif stat.S_ISLNK(details.st_mode):
         info.type, info.linkname = tarfile.SYMTYPE, os.readlink(path)
-    elif found.st_nlink > 1 and found.st_ino in linked:  # a staged file shares its bytes with the upload
-        info.type, info.linkname = tarfile.LNKTYPE, linked[found.st_ino]
+    elif details.st_nlink > 1 and details.st_ino in linked:  # a staged file shares its bytes with the upload
+        info.type, info.linkname = tarfile.LNKTYPE, linked[details.st_ino]
     else:
-        if stat.S_ISREG(found.st_mode):
+        if stat.S_ISREG(details.st_mode):
             with path.open("rb") as file:
                 info.size = os.fstat(file.fileno()).st_size
                 archive.addfile(info, file)
-            if found.st_nlink > 1:
-                linked[found.st_ino] = name
+            if details.st_nlink > 1:
+                linked[details.st_ino] = name
         return
     archive.addfile(info)
 
 
-def _put(archive: tarfile.TarFile, info: tarfile.TarInfo, root: Path) -> None:
-    path = _place(root, info.name)
+def _restore(archive: tarfile.TarFile, info: tarfile.TarInfo, root: Path) -> None:
+    path = _checked_path(root, info.name)
     _make_folder(path if info.isdir() else path.parent)
     if info.isdir():
         return
@@ -80,7 +80,7 @@ def _put(archive: tarfile.TarFile, info: tarfile.TarInfo, root: Path) -> None:
     if info.issym():
         partial.symlink_to(info.linkname)
     elif info.islnk():
-        os.link(_place(root, info.linkname), partial, follow_symlinks=False)
+        os.link(_checked_path(root, info.linkname), partial, follow_symlinks=False)
     elif source := archive.extractfile(info):
         with partial.open("xb") as file:
             copyfileobj(source, file, CHUNK)
@@ -92,16 +92,16 @@ def _put(archive: tarfile.TarFile, info: tarfile.TarInfo, root: Path) -> None:
     partial.unlink(missing_ok=True)  # renaming one link onto another of the same file does nothing
 
 
-def _place(root: Path, name: str) -> Path:
+def _checked_path(root: Path, name: str) -> Path:
     path = root / name
-    ours = any(path.is_relative_to(root / folder) for folder in FOLDERS)
-    if not ours or path.name == ".." or path.parent.resolve() != path.parent:
+    is_podiums = any(path.is_relative_to(root / folder) for folder in FOLDERS)
+    if not is_podiums or path.name == ".." or path.parent.resolve() != path.parent:
         raise Failure(Reason.BAD_ARCHIVE, f"The export holds {quoted(name)}, which is not in Podium's folders.")
     return path
 
 
 def _make_folder(path: Path) -> None:
-    """The containers of a run have only the volume's group in common."""
+    """Makes a folder that its group can write, since a run's containers have only the volume's group in common."""
     if not path.is_dir():
         _make_folder(path.parent)
         path.mkdir(exist_ok=True)

@@ -26,56 +26,57 @@ def receive(
     expected_sha256: str | None = None,
     max_bytes: int | None = None,
 ) -> StagingResult:
-    """A bad archive is stored, with the reason in its Receipt. After a Failure nothing is stored."""
+    """Stores an upload. A bad archive is stored too, with the reason in its result. A Failure stores nothing."""
     with draft_in(volume_root / area) as draft:
         sha256, size = save(chunks, draft / ORIGINAL, size_limit(area, max_bytes), expected_sha256)
-        if known := find(volume_root, area, sha256, filename):
-            return known
-        receipt = StagingResult(sha256=sha256, filename=plain_name(filename), size=size, files=1)
-        if area == Area.SUBMISSIONS and is_archive(draft / ORIGINAL, receipt.filename):
-            receipt = _unpacked(draft / ORIGINAL, draft, receipt)
-        publish(draft, volume_root / volume.upload(area, sha256), receipt.dumps())
-        return receipt
+        if existing := find(volume_root, area, sha256, filename):
+            return existing
+        result = StagingResult(sha256=sha256, filename=plain_name(filename), size=size, files=1)
+        if area == Area.SUBMISSIONS and is_archive(draft / ORIGINAL, result.filename):
+            result = _unpack_into(draft / ORIGINAL, draft, result)
+        publish(draft, volume_root / volume.upload(area, sha256), result.dumps())
+        return result
 
 
 def find(volume_root: Path, area: Area, sha256: str, filename: str) -> StagingResult | None:
-    """What `receive` would answer, if the bytes are there already."""
+    """Returns what `receive` would, if the bytes are on the volume already. It unpacks them if that is still due."""
     folder = volume_root / volume.upload(area, sha256)
-    with suppress(OSError):  # `podium gc` spares what was wanted lately
+    with suppress(OSError):  # mark it as used, so that `podium gc` keeps it
         os.utime(folder)
-    receipt = read_receipt(folder, filename)
-    if not receipt or area != Area.SUBMISSIONS:
-        return receipt
-    if UNSUPPORTED_METHOD in receipt.message.partition("\n")[0]:  # it may have come to a release that read fewer
-        receipt = replace(receipt, reason=None, message="")
-    elif receipt.reason:
-        return receipt
-    if is_archive(folder / ORIGINAL, receipt.filename) and not any((folder / CONTENT).glob("*")):
-        with draft_in(volume_root / area) as draft:  # or it first came under a name that is not an archive's
-            receipt = _unpacked(folder / ORIGINAL, draft, receipt)
-            first = read_receipt(folder) or receipt
-            publish(draft, folder, replace(receipt, filename=first.filename).dumps())
-    return receipt
+    result = read_manifest(folder, filename)
+    if not result or area != Area.SUBMISSIONS:
+        return result
+    if UNSUPPORTED_METHOD in result.message.partition("\n")[0]:  # an older release read fewer methods, so try again
+        result = replace(result, reason=None, message="")
+    elif result.reason:
+        return result
+    if is_archive(folder / ORIGINAL, result.filename) and not any((folder / CONTENT).glob("*")):
+        with draft_in(volume_root / area) as draft:  # also if its first name was not an archive's
+            result = _unpack_into(folder / ORIGINAL, draft, result)
+            first = read_manifest(folder) or result
+            publish(draft, folder, replace(result, filename=first.filename).dumps())
+    return result
 
 
-def read_receipt(upload_folder: Path, filename: str | None = None) -> StagingResult | None:
-    """The same bytes can be an archive under one name and a plain file under another.
+def read_manifest(upload_folder: Path, filename: str | None = None) -> StagingResult | None:
+    """Returns the stored result for an upload or a staged source, or None if the folder is incomplete.
 
-    This answers for `filename`, by default the name that they first came under.
+    The same bytes can be an archive under one name and a plain file under another. The result is for `filename`, which
+    defaults to the name that they were first uploaded with.
     """
     try:
-        receipt = StagingResult.loads((upload_folder / MANIFEST).read_text(encoding="utf-8"))
+        result = StagingResult.loads((upload_folder / MANIFEST).read_text(encoding="utf-8"))
     except FileNotFoundError:
         return None
-    receipt = replace(receipt, filename=plain_name(filename or receipt.filename))
+    result = replace(result, filename=plain_name(filename or result.filename))
     original = upload_folder / ORIGINAL
-    if original.exists() and not is_archive(original, receipt.filename):
-        return replace(receipt, reason=None, message="", files=1)
-    return receipt
+    if original.exists() and not is_archive(original, result.filename):
+        return replace(result, reason=None, message="", files=1)
+    return result
 
 
 def save(chunks: Iterable[bytes], path: Path, max_bytes: int, expected_sha256: str | None = None) -> tuple[str, int]:
-    """Returns the digest and the size."""
+    """Writes the chunks to a file, and returns its digest and size."""
     digest, size = hashlib.sha256(), 0
     with path.open("wb") as file:
         for chunk in chunks:
@@ -101,25 +102,25 @@ def check_size(size: int, max_bytes: int) -> None:
         raise Failure(Reason.TOO_LARGE, message)
 
 
-def check_digest(found: str, expected: str | None) -> None:
-    if expected and found != expected.lower():
-        message = f"The file's sha256 is {found}, not {expected}. If it was meant to change, give the new digest."
+def check_digest(actual: str, expected: str | None) -> None:
+    if expected and actual != expected.lower():
+        message = f"The file's sha256 is {actual}, not {expected}. If it was meant to change, give the new digest."
         raise Failure(Reason.CHECKSUM_MISMATCH, message)
 
 
 def plain_name(filename: str) -> str:
-    """One path segment, whatever the sender called the file. A long name keeps its ending."""
+    """Returns the name as one safe path segment, whatever the sender called the file. A long name keeps its ending."""
     last = filename.replace("\\", "/").rpartition("/")[2]
     name = "".join(letter if letter.isprintable() else "_" for letter in last)
     name = name.encode()[-250:].decode(errors="ignore")
     return name if name.strip(".") else "file"
 
 
-def _unpacked(original: Path, draft: Path, receipt: StagingResult) -> StagingResult:
+def _unpack_into(original: Path, draft: Path, result: StagingResult) -> StagingResult:
     try:
-        return replace(receipt, files=unpack(original, draft / CONTENT, SUBMISSION_LIMITS))
+        return replace(result, files=unpack(original, draft / CONTENT, SUBMISSION_LIMITS))
     except Failure as failure:
-        if failure.reason == Reason.VOLUME_FULL:  # says nothing about these bytes, so it must not be remembered
+        if failure.reason == Reason.VOLUME_FULL:  # this is not the archive's fault, so do not store it
             raise
         shutil.rmtree(draft / CONTENT, ignore_errors=True)
-        return replace(receipt, reason=failure.reason.value, message=failure.message, files=0)
+        return replace(result, reason=failure.reason.value, message=failure.message, files=0)

@@ -25,12 +25,12 @@ RETRY_PAUSES = (1.0, 3.0)
 MAX_REDIRECTS = 10
 
 
-class _Transient(Exception):
-    pass
+class _TransientError(Exception):
+    """Reports a failure that is worth another attempt."""
 
 
-def shown(url: str) -> str:
-    """Without the password and the query, which can be credentials."""
+def redacted(url: str) -> str:
+    """Returns the URL without its login and its query, which can be credentials."""
     return re.split(r"[?#]", re.sub(r"//[^/]*@", "//", url, count=1))[0][:300]
 
 
@@ -41,14 +41,17 @@ def download(
     authorization: str | None = None,
     allowed_hosts: Sequence[str] | None = None,
 ) -> T:
-    """`consume` starts afresh at each attempt. With `allowed_hosts`, even empty, all other hosts must be public."""
+    """Passes the body's chunks to `consume`, which is called afresh at each attempt, and returns its result.
+
+    If `allowed_hosts` is given, even empty, all other hosts must be public.
+    """
     pauses = list(RETRY_PAUSES)
     while True:
         try:
             with _response(url, authorization, allowed_hosts) as response:
                 check_size(response.length or 0, max_bytes)
                 return consume(_body(response))
-        except _Transient as error:
+        except _TransientError as error:
             if not pauses:
                 raise _failed(url, f"{error}. Check the URL, and that the cluster can reach it") from error
             time.sleep(pauses.pop(0))
@@ -58,7 +61,7 @@ def download(
 def _response(
     url: str, authorization: str | None, allowed_hosts: Sequence[str] | None
 ) -> Iterator[http.client.HTTPResponse]:
-    first = place = _parse(url)
+    first = current = _parse(url)
     if not authorization and first.username:
         login = f"{unquote(first.username)}:{unquote(first.password or '')}"
         authorization = f"Basic {base64.b64encode(login.encode()).decode()}"
@@ -66,11 +69,11 @@ def _response(
         raise _failed(url, "the Secret's Authorization must be one line of ASCII")
     for _ in range(MAX_REDIRECTS + 1):
         headers = {"User-Agent": "podium", "Accept": "*/*"}
-        if authorization and _same_server(first, place):
+        if authorization and _same_server(first, current):
             headers["Authorization"] = authorization
-        target = (place.path or "/") + (f"?{place.query}" if place.query else "")
+        target = (current.path or "/") + (f"?{current.query}" if current.query else "")
         with _reporting_network(url):
-            connection = _connect(place, allowed_hosts)
+            connection = _connect(current, allowed_hosts)
         with closing(connection):
             with _reporting_network(url):
                 connection.request("GET", quote(target, safe="%/:?=&;,+@!$'()*[]~"), headers=headers)
@@ -80,52 +83,53 @@ def _response(
                     yield response
                     return
                 if response.status in (408, 429, 500, 502, 503, 504):
-                    raise _Transient(f"the server answered HTTP {response.status}")
+                    raise _TransientError(f"the server answered HTTP {response.status}")
                 location = response.getheader("Location")
                 if response.status not in (301, 302, 303, 307, 308) or not location:
                     advice = "that it needs no login" if response.status in (401, 403) else "that the file is there"
                     raise _failed(url, f"the server answered HTTP {response.status}. Check the URL, and {advice}")
-                place = _parse(quote(location, safe="%/:?#=&;,+@!$'()*[]~", encoding="latin-1"), place.geturl())
+                current = _parse(quote(location, safe="%/:?#=&;,+@!$'()*[]~", encoding="latin-1"), current.geturl())
     raise _failed(url, f"it redirects more than {MAX_REDIRECTS} times. Give the file's own URL")
 
 
 def _parse(url: str, base: str = "") -> SplitResult:
     try:
-        place = urlsplit(urljoin(base, url.strip()))
-        if place.scheme not in PORTS:
-            raise Failure(Reason.URL_NOT_ALLOWED, f"Only http and https URLs are allowed here, not {shown(url)}.")
-        if not place.hostname or place.port == 0 or not re.fullmatch(rb"[!-~]+", place.hostname.encode("idna")):
+        parts = urlsplit(urljoin(base, url.strip()))
+        if parts.scheme not in PORTS:
+            raise Failure(Reason.URL_NOT_ALLOWED, f"Only http and https URLs are allowed here, not {redacted(url)}.")
+        if not parts.hostname or parts.port == 0 or not re.fullmatch(rb"[!-~]+", parts.hostname.encode("idna")):
             raise ValueError
     except ValueError:
         raise _failed(url, "its host or port is not valid. Check the URL") from None
-    return place
+    return parts
 
 
-def _same_server(first: SplitResult, place: SplitResult) -> bool:
-    before, after = ((url.scheme, url.port or PORTS[url.scheme]) for url in (first, place))
-    return first.hostname == place.hostname and (before == after or (before, after) == (("http", 80), ("https", 443)))
+def _same_server(first: SplitResult, second: SplitResult) -> bool:
+    """Returns whether a redirect stays on one server, so that the login may follow. http may become https."""
+    before, after = ((url.scheme, url.port or PORTS[url.scheme]) for url in (first, second))
+    return first.hostname == second.hostname and (before == after or (before, after) == (("http", 80), ("https", 443)))
 
 
-def _connect(place: SplitResult, allowed_hosts: Sequence[str] | None) -> http.client.HTTPConnection:
-    """Resolves the name once, so that the address checked is the address used."""
-    host, port = place.hostname or "", place.port or PORTS[place.scheme]
-    addresses = [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
+def _connect(url: SplitResult, allowed_hosts: Sequence[str] | None) -> http.client.HTTPConnection:
+    """Connects to the URL's host. It resolves the name once, so that the address checked is the address used."""
+    host, port = url.hostname or "", url.port or PORTS[url.scheme]
+    addresses = [str(info[4][0]) for info in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
     if allowed_hosts is not None and not may_connect(host, addresses, allowed_hosts):
         message = f"The URL leads to {host}, which is not a public address. Host the file publicly, or upload it."
         raise Failure(Reason.URL_NOT_ALLOWED, message)
-    link = _reach(addresses, port)
-    link.settimeout(STALL_SECONDS)
-    if place.scheme == "http":
+    stream = _open_socket(addresses, port)
+    stream.settimeout(STALL_SECONDS)
+    if url.scheme == "http":
         connection = http.client.HTTPConnection(host, port)
     else:
         tls = ssl.create_default_context()
-        link = tls.wrap_socket(link, server_hostname=host)
+        stream = tls.wrap_socket(stream, server_hostname=host)
         connection = http.client.HTTPSConnection(host, port, context=tls)
-    connection.sock = link
+    connection.sock = stream
     return connection
 
 
-def _reach(addresses: list[str], port: int) -> socket.socket:
+def _open_socket(addresses: list[str], port: int) -> socket.socket:
     # An IPv4 address is tried first, since few pods have a route for IPv6.
     errors = []
     for address in sorted(addresses, key=lambda address: ":" in address)[:3]:
@@ -141,11 +145,11 @@ def _body(response: http.client.HTTPResponse) -> Iterator[bytes]:
         while chunk := response.read(CHUNK):
             yield chunk
     except TimeoutError as error:
-        raise _Transient(f"the server sent nothing for {STALL_SECONDS:g} seconds") from error
+        raise _TransientError(f"the server sent nothing for {STALL_SECONDS:g} seconds") from error
     except (OSError, http.client.HTTPException) as error:
-        raise _Transient("the download was cut short") from error
+        raise _TransientError("the download was cut short") from error
     if response.length:
-        raise _Transient("the download was cut short")
+        raise _TransientError("the download was cut short")
 
 
 @contextmanager
@@ -155,12 +159,12 @@ def _reporting_network(url: str) -> Iterator[None]:
     except ssl.SSLCertVerificationError as error:
         raise _failed(url, f"its certificate is not trusted ({error.verify_message}). Use another host") from error
     except TimeoutError as error:
-        raise _Transient("the server did not answer in time") from error
+        raise _TransientError("the server did not answer in time") from error
     except OSError as error:
-        raise _Transient(error.strerror or "the server closed the connection") from error
+        raise _TransientError(error.strerror or "the server closed the connection") from error
     except http.client.HTTPException as error:
-        raise _Transient("the server's answer is not HTTP") from error
+        raise _TransientError("the server's answer is not HTTP") from error
 
 
 def _failed(url: str, cause: str) -> Failure:
-    return Failure(Reason.DOWNLOAD_FAILED, f"Cannot download {shown(url)}: {cause}.")
+    return Failure(Reason.DOWNLOAD_FAILED, f"Cannot download {redacted(url)}: {cause}.")

@@ -18,10 +18,10 @@ MAX_DICTIONARY_BYTES = 64 << 20
 
 
 def chunks(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
-    """Never more than the size that the index states."""
+    """Yields the entry's content, and never more than the size that the index states."""
     packed = copy.copy(info)
     packed.compress_type, packed.file_size = zipfile.ZIP_STORED, info.compress_size
-    del packed.CRC  # it is that of the unpacked bytes
+    del packed.CRC  # the checksum is of the unpacked bytes, so it is checked below
     left, checksum = info.file_size, 0
     with archive.open(packed) as stream:
         decompressor = bz2.BZ2Decompressor() if info.compress_type == zipfile.ZIP_BZIP2 else _lzma(stream, left)

@@ -1,1 +1,1 @@
-"""Pure builders of the Kubernetes objects that Podium creates."""
+"""Builds the Kubernetes objects that Podium creates, with pure functions."""

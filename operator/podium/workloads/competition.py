@@ -1,4 +1,4 @@
-"""What a Competition keeps standing: its claim, its NetworkPolicy and the template of the CLI's pod."""
+"""Builds a Competition's long-lived objects: its claim, its NetworkPolicy and the template of the CLI's pod."""
 
 from podium.api.competition import Competition, Volume
 from podium.api.settings import Settings
@@ -38,7 +38,7 @@ def network_policy(competition: Competition) -> Json:
 def transfer_template(settings: Settings, competition: Competition, store: Volume) -> Json:
     mounts: list[Json] = [{"name": pods.STORE, "mountPath": volume.MOUNT}]
     spec = {
-        "containers": [pods.own_container(settings, "agent", ["podium.store.agent", "idle"], mounts, [])],
+        "containers": [pods.podium_container(settings, "agent", ["podium.store.agent", "idle"], mounts, [])],
         "volumes": [pods.store_volume(store)],
     }
     pod_labels = {labels.ROLE: "transfer", labels.COMPETITION: competition.name, labels.NETWORK: "None"}

@@ -1,4 +1,4 @@
-"""The referee's plan for one run."""
+"""Builds the referee's plan for one run."""
 
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -15,7 +15,7 @@ from podium.contract.views import Slot
 
 def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
     spec, status = spec_for(submission, revision, phase), submission.status
-    entrant = SubmissionInfo(
+    info = SubmissionInfo(
         name=submission.name,
         participant=submission.spec.participant,
         submitted_at=stamp(submission.submitted),
@@ -32,38 +32,42 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
             for run in status.runs
             if run.phase != phase and run.state is State.SUCCEEDED and run.results
         }
-        return _plan(spec, entrant, children)
-    found = _plan(spec, entrant)
+        return _plan(spec, info, children)
+    run_plan = _plan(spec, info)
     kind: SourceKind = "upload" if status.source else "projected"
-    found = replace(
-        found, sources=found.sources | {Slot.SUBMISSION: kind}, max_submission_bytes=size_limit(submission, revision)
+    run_plan = replace(
+        run_plan,
+        sources=run_plan.sources | {Slot.SUBMISSION: kind},
+        max_submission_bytes=size_limit(submission, revision),
     )
-    if not (reused := _reused(submission, phase)):
-        return found
+    if not (reused := _reused_predictions(submission, phase)):
+        return run_plan
     # The operator cannot see inside these sources, so the referee checks that they have not changed.
     mutable = revision.run(phase).mutable_prediction_sources()
     return replace(
-        found,
-        sources=found.sources | {slot: source_kind(source) for slot, source in mutable.items()},
+        run_plan,
+        sources=run_plan.sources | {slot: source_kind(source) for slot, source in mutable.items()},
         reuse=PurePosixPath(reused.results).name,
         reuse_digests={slot: (reused.digests or {}).get(slot, "unknown") for slot in mutable},
     )
 
 
 def spec_for(submission: Submission, revision: Revision, phase: str) -> RunSpec:
-    return revision.run(phase).scoring_only() if _reused(submission, phase) else revision.run(phase)
+    """Returns the run's spec, with scoring alone if the run reuses stored predictions."""
+    return revision.run(phase).scoring_only() if _reused_predictions(submission, phase) else revision.run(phase)
 
 
 def size_limit(submission: Submission, revision: Revision) -> int | None:
+    """Returns the submitted file's limit in bytes. A test, a migrated or a rescored Submission has none."""
     exempt = submission.spec.test or submission.spec.migrated_from or submission.status.previous
     return None if exempt else revision.max_submission_bytes
 
 
-def _reused(submission: Submission, phase: str) -> Predictions | None:
+def _reused_predictions(submission: Submission, phase: str) -> Predictions | None:
     return next((run.predictions for run in submission.status.runs if run.phase == phase), None)
 
 
-def _plan(spec: RunSpec, entrant: SubmissionInfo, children: dict[str, str] | None = None) -> Plan:
+def _plan(spec: RunSpec, info: SubmissionInfo, children: dict[str, str] | None = None) -> Plan:
     packages: dict[Slot, SourceKind] = dict.fromkeys(spec.installations(), "staged")
     evaluator = spec.scoring.evaluator if spec.scoring else None
     return Plan(
@@ -73,11 +77,13 @@ def _plan(spec: RunSpec, entrant: SubmissionInfo, children: dict[str, str] | Non
         mode=spec.mode,
         accepts=spec.accepted,
         programs={
-            role: plan.PlannedProgram(found.command if isinstance(found, Program) else None, found.time_limit_seconds)
-            for role, found in spec.containers().items()
+            role: plan.PlannedProgram(
+                program.command if isinstance(program, Program) else None, program.time_limit_seconds
+            )
+            for role, program in spec.containers().items()
         },
         sources={slot: source_kind(source) for slot, source in spec.sources().items()} | packages,
-        entrant=entrant,
+        entrant=info,
         scratch_bytes=spec.pod.scratch_bytes,
         start_timeout=spec.pod.start_timeout,
         on_ingestion_failure=spec.on_ingestion_failure,

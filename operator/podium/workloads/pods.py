@@ -1,4 +1,4 @@
-"""What all of Podium's pods and Jobs have in common."""
+"""Builds what all of Podium's pods and Jobs have in common."""
 
 from podium.api.common import amount, digest
 from podium.api.competition import Volume
@@ -9,18 +9,18 @@ from podium.contract.objects import Json
 
 STORE = "store"
 
-# A sidecar would keep the pod alive, and share its processes.
+# These turn off service meshes, whose sidecar would keep the pod alive and share its processes.
 _NO_MESH_LABELS = {"sidecar.istio.io/inject": "false"}
 _NO_MESH_ANNOTATIONS = {"linkerd.io/inject": "disabled"}
 
 
 def literal(text: str) -> str:
-    """The kubelet rewrites $$ and $(NAME) in commands and variables."""
+    """Escapes text for a command or a variable, where the kubelet would rewrite $$ and $(NAME)."""
     return text.replace("$", "$$")
 
 
 def security(settings: Settings, group: int | None = None) -> Json:
-    # Set on each container, not the pod, so that the pod's pause process is not one that programs can signal.
+    # This is set on each container, not on the pod, so that programs cannot signal the pod's pause process.
     return {
         "runAsUser": settings.user_id,
         "runAsGroup": group or settings.user_id,
@@ -29,19 +29,20 @@ def security(settings: Settings, group: int | None = None) -> Json:
     }
 
 
-def resources(wanted: Resources, defaults: Resources) -> Json:
-    """A default gives way where it would contradict what is asked for."""
-    requests, limits = defaults.requests | wanted.requests, defaults.limits | wanted.limits
+def resources(specified: Resources, defaults: Resources) -> Json:
+    """Merges resources over their defaults. A default changes if it would put a request above its limit."""
+    requests, limits = defaults.requests | specified.requests, defaults.limits | specified.limits
     for name in requests.keys() & limits.keys():
         if amount(requests[name]) > amount(limits[name]):
-            requests[name] = limits[name] = (wanted.limits | wanted.requests).get(name, limits[name])
+            requests[name] = limits[name] = (specified.limits | specified.requests).get(name, limits[name])
     return {
         "requests": {name: str(value) for name, value in requests.items()},
         "limits": {name: str(value) for name, value in limits.items()},
     }
 
 
-def own_container(settings: Settings, name: str, module: list[str], mounts: list[Json], env: list[Json]) -> Json:
+def podium_container(settings: Settings, name: str, module: list[str], mounts: list[Json], env: list[Json]) -> Json:
+    """Builds a container that runs a module of Podium's own image."""
     return {
         "name": name,
         "image": settings.image,
@@ -61,9 +62,12 @@ def store_volume(volume: Volume) -> Json:
 def pod_template(
     settings: Settings, options: PodOptions, volume: Volume, labels: dict[str, str], spec: Json, queued: bool = False
 ) -> Json:
-    """`queued` pods are runs. The others take no label of a batch queue, which would hold them behind the runs."""
-    given = options.json_dict()
-    passed = ("nodeSelector", "affinity", "tolerations", "runtimeClassName", "priorityClassName")
+    """Adds the shared settings to a pod's spec.
+
+    Only runs are `queued`. Other pods get no label of a batch queue, which would hold them behind the runs.
+    """
+    option_values = options.json_dict()
+    copied_keys = ("nodeSelector", "affinity", "tolerations", "runtimeClassName", "priorityClassName")
     volume_label = {label.VOLUME: digest(volume.claim_name, 16)}
     secrets = [*(options.image_pull_secrets or []), *settings.image_pull_secrets]
     spec = {
@@ -78,21 +82,21 @@ def pod_template(
             "fsGroupChangePolicy": "OnRootMismatch",
             "seccompProfile": {"type": "RuntimeDefault"},
         },
-        **{key: given[key] for key in passed if given.get(key)},
+        **{key: option_values[key] for key in copied_keys if option_values.get(key)},
         **spec,
     }
     if not volume.shared:
-        together = spec.setdefault("affinity", {}).setdefault("podAffinity", {})
-        together.setdefault("requiredDuringSchedulingIgnoredDuringExecution", []).append(
+        pod_affinity = spec.setdefault("affinity", {}).setdefault("podAffinity", {})
+        pod_affinity.setdefault("requiredDuringSchedulingIgnoredDuringExecution", []).append(
             {"labelSelector": {"matchLabels": volume_label}, "topologyKey": "kubernetes.io/hostname"}
         )
-    theirs = {
+    organiser_labels = {
         key: value
         for key, value in options.labels.items()
         if not key.startswith("podium.dev/") and (queued or not key.startswith("kueue.x-k8s.io/"))
     }
     metadata = {
-        "labels": theirs | _NO_MESH_LABELS | label.MANAGED | volume_label | labels,
+        "labels": organiser_labels | _NO_MESH_LABELS | label.MANAGED | volume_label | labels,
         "annotations": options.annotations | _NO_MESH_ANNOTATIONS,
     }
     return {"metadata": metadata, "spec": spec}
@@ -105,6 +109,6 @@ def job(name: str, owner: Json, template: Json) -> Json:
             "labels": template["metadata"]["labels"],
             "ownerReferences": [owner | {"controller": True}],
         },
-        # The operator tries again itself, and only what the cluster lost.
+        # The Job never retries. The operator does that itself, and only for pods that the cluster lost.
         "spec": {"backoffLimit": 0, "template": template},
     }

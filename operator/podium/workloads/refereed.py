@@ -48,7 +48,7 @@ def referee_container(
         *({"name": name, "value": pods.literal(part)} for name, part in plan_variables.items()),
         {"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
     ]
-    container = pods.own_container(settings, pod.REFEREE, ["podium.referee"], mounts, env)
+    container = pods.podium_container(settings, pod.REFEREE, ["podium.referee"], mounts, env)
     # This hook makes the folders that the other containers mount. The kubelet starts those containers after it, and
     # any folder that the kubelet had to make would belong to root.
     folders = [f"{plan.WORK}/{folder}" for folder in working_folders]

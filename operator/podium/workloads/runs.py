@@ -1,4 +1,4 @@
-"""The Job of one run, and the ConfigMaps that carry its inline files."""
+"""Builds the Job of one run, and the ConfigMaps that hold its inline files."""
 
 from dataclasses import dataclass, replace
 
@@ -17,6 +17,8 @@ from podium.workloads.volumes import Volumes
 
 @dataclass(frozen=True)
 class RunObjects:
+    """Holds a Job, and the ConfigMaps that its pod mounts."""
+
     job: Json
     config_maps: list[Json]
 
@@ -56,11 +58,13 @@ def _pod_spec(settings: Settings, spec: RunSpec, plan: Plan, volumes: Volumes, r
     programs = spec.containers()
     for role, program in programs.items():
         mounts = [_mount(volumes, mount) for mount in container_mounts(plan, role)]
-        mounts.append({"name": _shm(role), "mountPath": "/dev/shm"})
+        mounts.append({"name": _shm_volume(role), "mountPath": "/dev/shm"})
         group = pod.group_id(settings.user_id, role)
         containers.append(refereed.program_container(settings, spec.pod, str(role), program, group, mounts))
     time_limit = sum(program.time_limit_seconds for program in programs.values())
-    return refereed.pod_spec(spec.pod, time_limit, containers, volumes, sorted({_shm(role) for role in programs}))
+    return refereed.pod_spec(
+        spec.pod, time_limit, containers, volumes, sorted({_shm_volume(role) for role in programs})
+    )
 
 
 def _mount(volumes: Volumes, mount: Mount) -> Json:
@@ -69,6 +73,6 @@ def _mount(volumes: Volumes, mount: Mount) -> Json:
     return refereed.work_mount(mount.source, mount.path)
 
 
-def _shm(role: Role) -> str:
-    """A pod's containers share /dev/shm unless told otherwise, and scorers put arrays there."""
+def _shm_volume(role: Role) -> str:
+    """Names the role's /dev/shm volume. By default a pod's containers share one, and scorers put arrays there."""
     return "shm-scoring" if role.trusted else "shm-untrusted"

@@ -1,4 +1,4 @@
-"""The objects that run a Competition's site."""
+"""Builds the objects that run a Competition's site."""
 
 from podium.api.common import GROUP, digest
 from podium.api.competition import Competition, Volume
@@ -13,7 +13,7 @@ from podium.workloads.volumes import Volumes
 
 
 def site_name(competition: Competition) -> str:
-    """A Service's name is stricter than a Competition's."""
+    """Returns the name of the site's objects. It must suit a Service, whose rules are stricter than a Competition's."""
     name = competition.name
     if len(name) <= 58 and name[0].isalpha() and "." not in name:
         return f"{name}-site"
@@ -54,22 +54,25 @@ def service(competition: Competition) -> Json:
 
 
 def ingress(competition: Competition) -> Json | None:
-    if not (wanted := competition.spec.site and competition.spec.site.ingress):
+    if not (options := competition.spec.site and competition.spec.site.ingress):
         return None
     backend = {"service": {"name": site_name(competition), "port": {"name": "http"}}}
     paths = [{"path": "/", "pathType": "Prefix", "backend": backend}]
-    spec: Json = {"rules": [{"host": wanted.host, "http": {"paths": paths}}]}
-    if wanted.class_name:
-        spec["ingressClassName"] = wanted.class_name
-    if wanted.tls_secret_name:
-        spec["tls"] = [{"hosts": [wanted.host], "secretName": wanted.tls_secret_name}]
-    return {"metadata": service_account(competition)["metadata"] | {"annotations": wanted.annotations}, "spec": spec}
+    spec: Json = {"rules": [{"host": options.host, "http": {"paths": paths}}]}
+    if options.class_name:
+        spec["ingressClassName"] = options.class_name
+    if options.tls_secret_name:
+        spec["tls"] = [{"hosts": [options.host], "secretName": options.tls_secret_name}]
+    return {"metadata": service_account(competition)["metadata"] | {"annotations": options.annotations}, "spec": spec}
 
 
 def deployment(
     settings: Settings, competition: Competition, store: Volume, public: dict[str, Source]
 ) -> tuple[Json, list[Json]]:
-    """With the ConfigMaps of its inline files. It mounts each public source alone, and no other data."""
+    """Builds the Deployment, and the ConfigMaps of its inline files.
+
+    The pod mounts each public source separately, and no other data.
+    """
     volumes = Volumes(store, competition.reference())
     uploads = str(volume.Area.SUBMISSIONS)
     mounts: list[Json] = [
@@ -86,7 +89,7 @@ def deployment(
         mounts.append(volumes.mount(key, f"{MOUNT}/{key}"))
     env = [{"name": "PODIUM_COMPETITION", "value": competition.name}]
     probe = {"httpGet": {"path": "/healthz", "port": "http"}, "timeoutSeconds": 10}
-    container = pods.own_container(settings, "site", ["podium.site"], mounts, env) | {
+    container = pods.podium_container(settings, "site", ["podium.site"], mounts, env) | {
         "ports": [{"name": "http", "containerPort": PORT}],
         "startupProbe": probe | {"periodSeconds": 1, "failureThreshold": 300},
         "livenessProbe": probe | {"periodSeconds": 20},

@@ -1,4 +1,4 @@
-"""The Jobs that fetch and unpack a source."""
+"""Builds the Jobs that fetch and unpack a source."""
 
 from podium.api.competition import Competition, Volume
 from podium.api.revision import Revision
@@ -18,10 +18,11 @@ def source_objects(
     competition: Competition,
     store: Volume,
     source: Source,
-    order: StagingRequest,
+    request: StagingRequest,
     lender: Volume | None,
     name: str,
 ) -> RunObjects:
+    """Builds the Job for an organiser's source. `lender` is another Competition's volume that holds its upload."""
     mounts: list[Json] = [{"name": pods.STORE, "mountPath": volume.MOUNT}]
     volumes = [pods.store_volume(store)]
     if source.secret_ref:
@@ -33,14 +34,15 @@ def source_objects(
         mounts.append({"name": "lender", "subPath": folder, "mountPath": path, "readOnly": True})
         volumes.append({"name": "lender", "persistentVolumeClaim": {"claimName": lender.claim_name, "readOnly": True}})
     pod_labels = {labels.ROLE: "staging", labels.COMPETITION: competition.name}
-    spec = _spec(settings, order, mounts, volumes)
+    spec = _spec(settings, request, mounts, volumes)
     template = pods.pod_template(settings, competition.spec.pod, store, pod_labels, spec)
     return RunObjects(pods.job(name, competition.reference(), template), [])
 
 
 def download_job(settings: Settings, submission: Submission, revision: Revision, name: str) -> Json:
+    """Builds the Job that downloads a Submission's URL."""
     source, area = submission.spec.source, str(volume.Area.SUBMISSIONS)
-    order = StagingRequest(
+    request = StagingRequest(
         kind="submission",
         url=source.url,
         filename=source.filename,
@@ -55,15 +57,15 @@ def download_job(settings: Settings, submission: Submission, revision: Revision,
         labels.PHASE: revision.phase,
         labels.SUBMISSION: submission.name,
     }
-    spec = _spec(settings, order, mounts, [pods.store_volume(revision.volume)])
+    spec = _spec(settings, request, mounts, [pods.store_volume(revision.volume)])
     template = pods.pod_template(settings, revision.pod, revision.volume, pod_labels, spec)
     return pods.job(name, submission.reference(), template)
 
 
-def _spec(settings: Settings, order: StagingRequest, mounts: list[Json], volumes: list[Json]) -> Json:
-    env = [{"name": staging.VARIABLE, "value": pods.literal(order.dumps())}]
+def _spec(settings: Settings, request: StagingRequest, mounts: list[Json], volumes: list[Json]) -> Json:
+    env = [{"name": staging.VARIABLE, "value": pods.literal(request.dumps())}]
     return {
         "activeDeadlineSeconds": settings.staging_timeout_seconds,
-        "containers": [pods.own_container(settings, staging.CONTAINER, ["podium.store.stage"], mounts, env)],
+        "containers": [pods.podium_container(settings, staging.CONTAINER, ["podium.store.stage"], mounts, env)],
         "volumes": volumes,
     }

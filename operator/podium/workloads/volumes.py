@@ -1,4 +1,4 @@
-"""A pod's volumes, from its sources."""
+"""Builds a pod's volumes and mounts from its sources."""
 
 from podium.api.common import digest
 from podium.api.competition import Volume
@@ -12,7 +12,7 @@ from podium.workloads import pods
 
 
 class Volumes:
-    """A claim that is listed as two volumes hangs the pod, so each gets one entry."""
+    """Collects a pod's volumes. Each claim gets one entry, because a pod that lists a claim twice hangs."""
 
     def __init__(self, store: Volume, competition: Json, spec: Evaluation | None = None) -> None:
         self._store, self._competition = store.claim_name, competition
@@ -29,21 +29,21 @@ class Volumes:
         self.add_on_claim(name, self._store, f"{volume.staged(key)}/{volume.CONTENT}")
 
     def add(self, name: str, source: Source) -> None:
-        """A source that needs no staging."""
+        """Adds a source that needs no staging."""
         if source.claim:
             self.add_on_claim(name, source.claim.name, source.claim.path)
         elif source.files:
-            self._inline(name, source.files, self._competition)
+            self._add_inline(name, source.files, self._competition)
         elif source.config_map:
-            self._projected(name, {"configMap": {"name": source.config_map.name}})
+            self._add_projected(name, {"configMap": {"name": source.config_map.name}})
         elif source.secret:
-            self._projected(name, {"secret": {"secretName": source.secret.name}})
+            self._add_projected(name, {"secret": {"secretName": source.secret.name}})
 
     def add_submission(self, submission: Submission) -> None:
         if received := submission.status.source:
             self.add_on_claim(Slot.SUBMISSION, self._store, volume.upload(volume.Area.SUBMISSIONS, received.sha256))
         else:
-            self._inline(Slot.SUBMISSION, submission.spec.source.files or {}, submission.reference())
+            self._add_inline(Slot.SUBMISSION, submission.spec.source.files or {}, submission.reference())
 
     def add_on_claim(self, name: str, claim: str, path: str | None) -> None:
         if claim not in self._claims:
@@ -55,11 +55,11 @@ class Volumes:
     def mount(self, name: str, path: str) -> Json:
         return self._mounts[name] | {"mountPath": path, "readOnly": True}
 
-    def _projected(self, name: str, entry: Json) -> None:
+    def _add_projected(self, name: str, entry: Json) -> None:
         self.entries.append({"name": f"source-{name}", **entry})
         self._mounts[name] = {"name": f"source-{name}"}
 
-    def _inline(self, name: str, files: dict[str, str], owner: Json) -> None:
+    def _add_inline(self, name: str, files: dict[str, str], owner: Json) -> None:
         config_map = f"{owner['name']}-files-{digest([owner['uid'], files])}"
         keys = {path: f"f{number}" for number, path in enumerate(sorted(files))}
         self.config_maps.append(
@@ -70,4 +70,4 @@ class Volumes:
             }
         )
         items = [{"key": key, "path": path} for path, key in keys.items()]
-        self._projected(name, {"configMap": {"name": config_map, "items": items}})
+        self._add_projected(name, {"configMap": {"name": config_map, "items": items}})

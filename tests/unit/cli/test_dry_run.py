@@ -1,4 +1,4 @@
-"""`podium run`, with real programs and no cluster."""
+"""Tests `podium run`, with real programs and no cluster."""
 
 import hashlib
 import json
@@ -30,10 +30,10 @@ def invoke(*arguments):
 
 
 def run(*arguments, reason="Scored"):
-    done = invoke(*arguments, "-o", "json")
-    assert done.stdout, done.stderr
-    status = json.loads(done.stdout)
-    assert (status["reason"], done.exit_code) == (reason, int(reason != "Scored")), status
+    invocation = invoke(*arguments, "-o", "json")
+    assert invocation.stdout, invocation.stderr
+    status = json.loads(invocation.stdout)
+    assert (status["reason"], invocation.exit_code) == (reason, int(reason != "Scored")), status
     return status
 
 
@@ -56,7 +56,7 @@ def repository(files):
     return {"aicrowd.yaml": "challenge: {name: tiny}", **files}
 
 
-def test_manifests_give_the_shape_of_a_status(write):
+def test_json_output_is_a_submissions_status(write):
     status = run(EXAMPLES / "pi", write("entry", {"answer.txt": "3"}))
     assert status["scores"] == status["runs"][0]["scores"] == {"error": pytest.approx(0.14159265)}
     assert SubmissionStatus.model_validate(status).json_dict() == status
@@ -64,18 +64,18 @@ def test_manifests_give_the_shape_of_a_status(write):
 
 
 def test_text_output_has_the_scores_and_a_warning(write, answer):
-    done = invoke(write("bundle", codalab()), answer)
-    assert done.stdout == "score: 1.0\n"
-    assert "no sandbox" in done.stderr
+    invocation = invoke(write("bundle", codalab()), answer)
+    assert invocation.stdout == "score: 1.0\n"
+    assert "no sandbox" in invocation.stderr
 
 
 @pytest.mark.parametrize(("entry", "scores"), [("code", (0.25, 1, 1)), ("results", (1.25, 2, 0))])
-def test_codalab_example(entry, scores):
+def test_the_codalab_example_scores_code_and_results(entry, scores):
     status = run(EXAMPLES / "codalab", EXAMPLES / "codalab/submissions" / entry)
     assert status["scores"] == dict(zip(("mean_error", "worst_error", "ran_code"), scores, strict=True))
 
 
-def test_autodl_example():
+def test_the_autodl_example_scores_each_child_and_the_parent():
     status = run(EXAMPLES / "autodl", EXAMPLES / "autodl/submission")
     assert status["scores"] == {"set1_score": 0.75, "set2_score": 0.1875}
     small, large, _parent = status["runs"]
@@ -84,12 +84,12 @@ def test_autodl_example():
 
 
 @pytest.mark.parametrize(("entry", "scores"), [("submission", [(0.5, 1), (0.25, 0.75)]), ("solution", [(1, 1)] * 2)])
-def test_codabench_example(entry, scores):
+def test_the_codabench_example_scores_each_task(entry, scores):
     status = run(EXAMPLES / "codabench", EXAMPLES / "codabench" / entry)
     assert [(one["scores"]["exact"], one["scores"]["close"]) for one in status["runs"]] == scores
 
 
-def test_aicrowd_example():
+def test_the_aicrowd_example_gives_scores_and_an_image():
     status = run(AICROWD / "evaluator", AICROWD / "submissions/answers.yaml", *TRUTH)
     assert status["scores"] == {"score": 0.5, "score_secondary": 0.75}
     assert 'width="50%"' in Path(status["media"]["image"]).read_text()
@@ -101,17 +101,17 @@ def test_an_evaluators_exception_is_the_participants_message():
     assert status["message"].endswith("\nWrite one `country: capital` on each line.")
 
 
-@pytest.mark.parametrize(("wanted", "score"), [((), 1), (("--phase", "2"), 7), (("--phase", "tiny-final"), 7)])
-def test_a_phase_is_chosen_by_position_or_name_whatever_its_dates(write, answer, wanted, score):
+@pytest.mark.parametrize(("options", "score"), [((), 1), (("--phase", "2"), 7), (("--phase", "tiny-final"), 7)])
+def test_a_phase_is_chosen_by_position_or_name_whatever_its_dates(write, answer, options, score):
     files = codalab({}, {"label": "Final", "start_date": "2999-01-01", "scoring_program": "final.zip"})
     bundle = write("bundle", files | {"final/metadata": "command: cp $input/ref/truth $output/scores.txt"})
-    assert run(bundle, answer, *wanted)["scores"] == {"score": score}
+    assert run(bundle, answer, *options)["scores"] == {"score": score}
 
 
 def test_children_have_no_position(answer):
-    done = invoke(EXAMPLES / "autodl", answer, "--phase", "2")
-    assert done.exit_code == 1
-    assert "There is no Phase 2. Those that take submissions: 1 (square-roots-all)." in done.stderr
+    invocation = invoke(EXAMPLES / "autodl", answer, "--phase", "2")
+    assert invocation.exit_code == 1
+    assert "There is no Phase 2. Those that take submissions: 1 (square-roots-all)." in invocation.stderr
 
 
 def test_logs_and_outputs_are_kept_and_never_overwritten(tmp_path):
@@ -145,15 +145,15 @@ def test_ingestion_gets_the_reference_data_only_if_its_command_names_it(write, a
     assert run(bundle, write("entry", {"metadata": "description: code"}))["scores"] == {"score": score}
 
 
-READ = "self.n = int(pathlib.Path({}).read_text())"
-N = "{'score': self.n}"
-VARIANTS = {
+READ_N = "self.n = int(pathlib.Path({}).read_text())"
+SCORE_N = "{'score': self.n}"
+EVALUATOR_FORMS = {
     "older format": {
         "aicrowd.json": '{"evaluator_name": "judge", "evaluator_class": "Judge"}',
-        "judge.py": evaluator(N, "answer_file_path, round=1", READ.format("answer_file_path"), name="Judge"),
+        "judge.py": evaluator(SCORE_N, "answer_file_path, round=1", READ_N.format("answer_file_path"), name="Judge"),
     },
-    "keywords only": repository({"evaluator.py": evaluator(N, "**kwargs", READ.format("'./data/truth.txt'"))}),
-    "a default path": repository({"evaluator.py": evaluator(N, "path='data/other.txt'", READ.format("path"))}),
+    "keywords only": repository({"evaluator.py": evaluator(SCORE_N, "**kwargs", READ_N.format("'./data/truth.txt'"))}),
+    "a default path": repository({"evaluator.py": evaluator(SCORE_N, "path='data/other.txt'", READ_N.format("path"))}),
     "a subfolder with a sibling": repository(
         {"task1/evaluate.py": evaluator("{'score': util.N}", imports="import util"), "task1/util.py": "N = 7"}
     ),
@@ -161,13 +161,13 @@ VARIANTS = {
         {"evaluator.py": evaluator("{'score': N}", imports="from .util import N"), "util.py": "N = 7"}
     ),
     "writes under data": repository(
-        {"evaluator.py": evaluator(N, setup="self.n = pathlib.Path('data/new').write_text('1234567')")}
+        {"evaluator.py": evaluator(SCORE_N, setup="self.n = pathlib.Path('data/new').write_text('1234567')")}
     ),
 }
 
 
-@pytest.mark.parametrize("files", VARIANTS.values(), ids=list(VARIANTS))
-def test_evaluators_as_people_write_them(write, answer, files):
+@pytest.mark.parametrize("files", EVALUATOR_FORMS.values(), ids=list(EVALUATOR_FORMS))
+def test_common_forms_of_evaluator_are_called(write, answer, files):
     truth = write("truth", {"truth.txt": "7"}) / "truth.txt"
     assert run(write("bundle", files), answer, "--ground-truth", truth)["scores"] == {"score": 7}
 
@@ -199,7 +199,7 @@ def test_an_evaluator_takes_folders_keywords_and_variables(write):
 
 
 def test_an_evaluator_that_cannot_be_made_is_the_organisers_fault(write, answer):
-    bundle = write("bundle", repository({"evaluator.py": evaluator(N, imports="import no_such_module")}))
+    bundle = write("bundle", repository({"evaluator.py": evaluator(SCORE_N, imports="import no_such_module")}))
     assert "no_such_module" in run(bundle, answer, reason="InvalidProgram")["message"]
 
 
@@ -215,11 +215,11 @@ def test_an_evaluator_gets_the_zip_untouched_with_integer_ids(write, answer, tmp
     assert scores["aicrowd_participant_id"] == stable_id("dry-run")
 
 
-def test_ids_never_change():
+def test_aicrowd_ids_never_change():
     assert stable_id("team-red") == 49768880302556 != stable_id("team-blue")
 
 
-def test_a_dead_pin_fails_until_pins_are_ignored(write, answer):
+def test_an_unavailable_version_fails_until_pins_are_ignored(write, answer):
     files = {"evaluator.py": evaluator("{'score': 1}"), "requirements.txt": "\ufeffPyYAML==0.0.1\r\n"}
     bundle = write("bundle", repository(files))
     assert "ignorePins" in run(bundle, answer, reason="RequirementsFailed")["message"]
@@ -229,7 +229,7 @@ def test_a_dead_pin_fails_until_pins_are_ignored(write, answer):
 @pytest.mark.parametrize(
     "text", ["score:0.5", "\ufeffscore: 0.5\r\n", "\n\nScore : 0.5 \n\n", "score: 5e-1\ncurve: [1, 2]\nempty:\n"]
 )
-def test_scores_as_programs_write_them(write, text):
+def test_common_ways_of_writing_scores_txt_are_read(write, text):
     assert run(write("bundle", codalab()), write("entry", {"answer": text}))["scores"] == {"score": 0.5}
 
 

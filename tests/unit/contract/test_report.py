@@ -1,3 +1,5 @@
+"""Tests how a report is cut and packed to fit a termination message."""
+
 import json
 
 import pytest
@@ -10,7 +12,7 @@ SCORES = st.dictionaries(st.text(min_size=1), st.floats(allow_nan=False, allow_i
 
 
 @given(st.text(), st.sampled_from([1, 500]), SCORES, st.sampled_from([0, 400]), st.integers(2, 4))
-def test_it_fits_with_the_columns_first(text, repeats, scores, extras, containers):
+def test_a_report_is_cut_to_fit_and_keeps_the_columns_first(text, repeats, scores, extras, containers):
     scores = {f"extra-{n}": n / 7 for n in range(extras)} | scores | {"the-last-column": 1 / 3}
     written = Report("Scored", text * repeats, scores).within(size_limit(containers), ["the-last-column", "x"]).dumps()
     read = Report.loads(written)
@@ -30,7 +32,7 @@ def test_a_file_name_that_is_not_utf8_can_be_quoted():
 
 
 @pytest.mark.parametrize("text", ["", "{}", "3", '["reason"]', '{"reason": "Sco'])
-def test_other_text_is_no_report(text):
+def test_text_that_is_not_a_report_loads_as_none(text):
     assert Report.loads(text) is None
 
 
@@ -39,7 +41,7 @@ def test_unknown_fields_are_ignored():
 
 
 FINITE = st.floats(allow_nan=False, allow_infinity=False)
-CROWDED = {
+LONGEST_FIELDS = {
     "seconds": 2591999.999,
     "media": {kind: f"output/media/{kind}.abcdefgh" for kind in ("image", "video", "thumbnail")},
     "digests": dict.fromkeys(("ingestion", "scoring", "input-data", "reference-data"), "f" * 16),
@@ -58,14 +60,14 @@ CROWDED = {
 )
 def test_every_column_arrives_exactly(values, stem, extras, containers):
     columns = [f"{stem}{number}" for number in range(MAX_COLUMNS)]
-    wanted = {key: value for key, value in zip(columns, values, strict=True) if value is not None}
-    scores = {f"extra-{n}": n / 7 for n in range(extras)} | wanted
-    report = Report("Scored", "Scored.\n" + "x" * 2000, scores, **CROWDED)
+    column_scores = {key: value for key, value in zip(columns, values, strict=True) if value is not None}
+    scores = {f"extra-{n}": n / 7 for n in range(extras)} | column_scores
+    report = Report("Scored", "Scored.\n" + "x" * 2000, scores, **LONGEST_FIELDS)
     written = report.packed(size_limit(containers), columns).dumps()
     read = Report.loads(written).unpacked(columns)
     assert len(written.encode()) <= size_limit(containers)
     assert {key: repr(value) for key, value in read.scores.items() if key in columns} == {
-        key: repr(value) for key, value in wanted.items()
+        key: repr(value) for key, value in column_scores.items()
     }
     assert read.message.startswith("Scored.")
     assert read.scores_truncated == (read.scores != scores)

@@ -1,3 +1,5 @@
+"""Tests the digests of claims and ConfigMaps."""
+
 import os
 
 from podium.referee import digests

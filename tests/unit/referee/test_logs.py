@@ -1,3 +1,5 @@
+"""Tests how a program's output is saved and quoted."""
+
 import pytest
 
 from podium.referee import logs
@@ -11,7 +13,7 @@ from podium.referee import logs
         ([b"abcde", b"fghij"], b"abcd\n[Podium left out 3 bytes here]\nhij"),
     ],
 )
-def test_the_start_and_the_end_are_kept(tmp_path, monkeypatch, chunks, saved):
+def test_a_long_log_keeps_its_start_and_its_end(tmp_path, monkeypatch, chunks, saved):
     monkeypatch.setattr(logs, "HEAD_BYTES", 4)
     monkeypatch.setattr(logs, "TAIL_BYTES", 3)
     log = logs.Log(tmp_path / "log", echo=False)
@@ -25,4 +27,4 @@ def test_the_quoted_end_is_plain_text(tmp_path):
     log = logs.Log(tmp_path / "log", echo=False)
     log.write(b"\x1b[31mred\x1b[0m\r\n50%\r\x00\xff\x07\n")
     log.close()
-    assert log.end() == "red\n50%\n\ufffd"
+    assert log.last_lines() == "red\n50%\n\ufffd"

@@ -1,3 +1,5 @@
+"""Tests the mirror between the untrusted side and scoring."""
+
 import os
 import shutil
 from contextlib import ExitStack, closing
@@ -33,20 +35,20 @@ def contents(folder):
 def test_links_and_fifos_never_cross(sides, make, when):
     (mirror,), path = sides.forward, sides.left / "prediction"
     path.write_text("1")
-    looked = mirror.look()
+    scanned = mirror.scan()
     if when == "after":
         synchronise([mirror])
     path.unlink()
     make(path)
     if when == "during":
-        mirror.carry(*looked.popitem())
+        mirror.link(*scanned.popitem())
     else:
         synchronise([mirror])
     assert os.listdir(sides.right) == []
 
 
 @pytest.mark.parametrize("directions", ["forward", "both"])
-def test_it_follows_renames_and_deletions(sides, directions):
+def test_the_mirror_follows_renames_and_deletions(sides, directions):
     left = sides.left
     steps = [
         (lambda: (left / "a").mkdir(), {"a": False}),

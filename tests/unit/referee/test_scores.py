@@ -1,3 +1,5 @@
+"""Tests the reading of scores.json and scores.txt."""
+
 import math
 from contextlib import closing
 
@@ -29,12 +31,12 @@ def parse(ending, data):
         ("json", b'{"acc": 0.9, "loss": NaN, "done": true, "folds": [1], "by": {"a": 1}, "none": null}'),
     ],
 )
-def test_files_as_users_write_them(ending, data):
+def test_common_ways_of_writing_a_score_are_read(ending, data):
     assert parse(ending, data) == {"acc": 0.9}
 
 
 @pytest.mark.parametrize(
-    ("ending", "data", "told"),
+    ("ending", "data", "message"),
     [
         ("txt", b"", "has no 'acc'; it has no keys"),
         ("txt", b"accuracy: 1", "has no 'acc'; it has 'accuracy'"),
@@ -48,8 +50,8 @@ def test_files_as_users_write_them(ending, data):
         ("json", b'{"acc": 0.9', "line 1"),
     ],
 )
-def test_the_cause_is_named(ending, data, told):
-    with pytest.raises(Failure, match=told) as caught:
+def test_an_unusable_scores_file_fails_with_its_cause(ending, data, message):
+    with pytest.raises(Failure, match=message) as caught:
         parse(ending, data)
     assert caught.value.reason is Reason.NO_SCORES
 
@@ -61,14 +63,14 @@ def test_the_cause_is_named(ending, data, told):
 @example("json", b" " * (scores.MAX_BYTES + 1))
 def test_any_bytes_give_scores_or_no_scores(ending, data):
     try:
-        found = parse(ending, data)
+        values = parse(ending, data)
     except Failure as failure:
         assert failure.reason is Reason.NO_SCORES
     else:
-        assert "acc" in found and all(map(math.isfinite, found.values()))
+        assert "acc" in values and all(map(math.isfinite, values.values()))
 
 
-def test_json_comes_first_in_any_case_but_never_through_a_link(tmp_path):
+def test_scores_json_is_preferred_in_any_letter_case_unless_it_is_a_link(tmp_path):
     (tmp_path / "other").write_text('{"acc": 3}')
     (tmp_path / "scores.json").symlink_to("other")
     with closing(Tree(tmp_path)) as output:

@@ -1,3 +1,5 @@
+"""Tests the shell script that runs a program's commands."""
+
 import subprocess
 
 import pytest
@@ -14,8 +16,8 @@ def run(tmp_path):
 
     def run(*commands):
         text = script(list(commands), view, str(root), str(tmp_path))
-        done = subprocess.run(["sh", "-c", text], capture_output=True, text=True)
-        return done.returncode, done.stdout.replace(str(root), "ROOT").splitlines()
+        process = subprocess.run(["sh", "-c", text], capture_output=True, text=True)
+        return process.returncode, process.stdout.replace(str(root), "ROOT").splitlines()
 
     return run
 
@@ -25,10 +27,10 @@ def test_the_shell_interprets_no_word(run):
     assert run(["printf", "%s\\n", *words]) == (0, words)
 
 
-def test_variables_and_the_working_folder(run):
-    found = run(["echo", "$input/a", "${input}b"], ["printenv", "PODIUM_INPUT"], ["pwd"])
-    assert found == (0, ["ROOT/in/a ROOT/inb", "ROOT/in", "ROOT/program"])
+def test_commands_get_the_views_variables_and_working_folder(run):
+    result = run(["echo", "$input/a", "${input}b"], ["printenv", "PODIUM_INPUT"], ["pwd"])
+    assert result == (0, ["ROOT/in/a ROOT/inb", "ROOT/in", "ROOT/program"])
 
 
-def test_the_first_failure_ends_it(run):
+def test_the_script_ends_at_the_first_command_that_fails(run):
     assert run(["echo", "one"], ["sh", "-c", "exit 3"], ["echo", "two"]) == (3, ["one"])

@@ -1,3 +1,5 @@
+"""Tests the reading of users' YAML."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -25,10 +27,10 @@ def test_dates_stay_text_and_empty_documents_do_not_count():
     assert documents.load(b"---\nstart: 2027-13-01\n---\n") == {"start": "2027-13-01"}
 
 
-@pytest.mark.parametrize("told", REFUSED)
-def test_the_cause_is_named(told):
-    with pytest.raises(DocumentError, match=told):
-        documents.load(REFUSED[told].encode())
+@pytest.mark.parametrize("message", REFUSED)
+def test_unreadable_yaml_is_refused_with_its_cause(message):
+    with pytest.raises(DocumentError, match=message):
+        documents.load(REFUSED[message].encode())
 
 
 @given(st.binary() | st.lists(st.sampled_from(PIECES)).map("".join).map(str.encode))

@@ -1,4 +1,4 @@
-"""The limits as shipped: input past one is refused under a memory cap, and input below it streams."""
+"""Tests the default limits under a memory cap: input past a limit is refused, and input below it streams."""
 
 import socket
 import struct
@@ -39,10 +39,10 @@ READ_YAML = "metadata.commands(path)"
 READ_SCORES = "scores.read(trees.Tree(path.parent), [], [])"
 
 
-def capped(call, path):
-    done = subprocess.run([sys.executable, "-c", CAPPED.format(call=call), path], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+def run_capped(call, path):
+    process = subprocess.run([sys.executable, "-c", CAPPED.format(call=call), path], capture_output=True, text=True)
+    assert process.returncode == 0, process.stderr
+    return process.stdout
 
 
 def tar_header(size):
@@ -52,7 +52,7 @@ def tar_header(size):
 
 
 def zip_listing(count, size=0):
-    """A zip whose index lists one entry many times, at any size."""
+    """Returns a zip whose index lists one entry `count` times, with the given size."""
     one = zipped([("a", b"")])
     start, end = one.index(b"PK\x01\x02"), one.index(b"PK\x05\x06")
     index = (one[start : start + 24] + struct.pack("<L", size) + one[start + 28 : end]) * count
@@ -93,9 +93,9 @@ def test_past_a_limit_the_refusal_is_clear_and_needs_little_memory(tmp_path, cas
     path, content = tmp_path / "scores.txt", make()
     with path.open("wb") as file:
         file.truncate(content) if isinstance(content, int) else file.write(content)
-    told = capped(call, path)
+    output = run_capped(call, path)
     path.unlink()
-    assert told.startswith(reason) and words in told, told
+    assert output.startswith(reason) and words in output, output
     assert not list(tmp_path.glob("out/*"))
 
 
@@ -106,8 +106,8 @@ def test_the_limits_are_above_what_users_bring():
 @pytest.mark.parametrize("ending", ["zip", "tar.gz"])
 def test_memory_is_flat_at_ten_times_the_size(tmp_path, ending):
     call = (
-        "receipt = uploads.receive(path.parent, Area.SUBMISSIONS, disk.chunks_of(path.open('rb')), path.name); "
-        "print(receipt.files, Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"
+        "result = uploads.receive(path.parent, Area.SUBMISSIONS, disk.chunks_of(path.open('rb')), path.name); "
+        "print(result.files, Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0])"
     )
 
     def peak_bytes(size):
@@ -122,7 +122,7 @@ def test_memory_is_flat_at_ten_times_the_size(tmp_path, ending):
         else:
             with tarfile.open(packed, "w:gz", compresslevel=1) as archive:
                 archive.add(zeros, "zeros")
-        files, kibibytes = map(int, capped(call, packed).split())
+        files, kibibytes = map(int, run_capped(call, packed).split())
         [unpacked] = folder.glob("uploads/*/*/content/zeros")
         assert (files, unpacked.stat().st_size) == (1, size)
         unpacked.unlink()
@@ -132,8 +132,8 @@ def test_memory_is_flat_at_ten_times_the_size(tmp_path, ending):
 
 
 @contextmanager
-def answering(answer):
-    """A server on loopback that sends these bytes once, and then nothing until the client hangs up."""
+def one_reply_server(answer):
+    """Yields the URL of a loopback server that sends these bytes once, and then waits for the client to hang up."""
 
     def serve():
         with suppress(OSError), server.accept()[0] as client:
@@ -159,12 +159,12 @@ def answering(answer):
     ],
     ids=["stalls", "announces too much", "sends too much unannounced"],
 )
-def test_a_download_that_would_not_end(tmp_path, monkeypatch, headers, body, reason, words):
+def test_a_download_that_stalls_or_is_too_large_is_stopped(tmp_path, monkeypatch, headers, body, reason, words):
     monkeypatch.setattr(web, "RETRY_PAUSES", ())
     monkeypatch.setattr(web, "STALL_SECONDS", 1 if reason == "DownloadFailed" else 30)
-    with answering(f"HTTP/1.1 200 OK\r\n{headers}\r\n\r\n".encode() + bytes(body)) as url:
-        receipt = stage(StagingRequest("submission", url=url, max_bytes=MIB, allowed_hosts=["127.0.0.1"]), tmp_path)
-    assert receipt.reason == reason and words in receipt.message, receipt
+    with one_reply_server(f"HTTP/1.1 200 OK\r\n{headers}\r\n\r\n".encode() + bytes(body)) as url:
+        result = stage(StagingRequest("submission", url=url, max_bytes=MIB, allowed_hosts=["127.0.0.1"]), tmp_path)
+    assert result.reason == reason and words in result.message, result
     assert not list(tmp_path.rglob("original"))
 
 
@@ -202,7 +202,7 @@ def test_a_tiny_zip_that_unpacks_to_more_than_the_memory_streams(tmp_path, metho
     with zipfile.ZipFile(tmp_path / "a.zip", "w", method) as archive, archive.open("zeros", "w") as entry:
         for _ in range(140):
             entry.write(bytes(MIB))
-    assert capped(UNPACK, tmp_path / "a.zip") == ""
+    assert run_capped(UNPACK, tmp_path / "a.zip") == ""
     assert (tmp_path / "out/zeros").stat().st_size == 140 * MIB
     (tmp_path / "out/zeros").unlink()
 
@@ -211,7 +211,7 @@ def test_an_lzma_dictionary_is_bounded(tmp_path):
     data = zipped([("a", b"a" * 2000)], method=zipfile.ZIP_LZMA)
     data = data.replace(struct.pack("<BL", 0x5D, 8 * MIB), struct.pack("<BL", 0x5D, GIB))
     (tmp_path / "small.zip").write_bytes(data)
-    assert capped(UNPACK, tmp_path / "small.zip") == ""
+    assert run_capped(UNPACK, tmp_path / "small.zip") == ""
     (tmp_path / "large.zip").write_bytes(data.replace(struct.pack("<L", 2000), struct.pack("<L", GIB)))
     (tmp_path / "out/a").unlink()
-    assert "TooLarge The zip's LZMA dictionary is larger than 64 MiB" in capped(UNPACK, tmp_path / "large.zip")
+    assert "TooLarge The zip's LZMA dictionary is larger than 64 MiB" in run_capped(UNPACK, tmp_path / "large.zip")

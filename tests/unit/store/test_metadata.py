@@ -1,3 +1,5 @@
+"""Tests the reading of commands from a metadata file."""
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -19,7 +21,7 @@ PIECES = ["command", ": ", "\n", "- ", "[", "]", "'", '"', "\\", "python", " ", 
         b"command: python \\\n  $program/run.py\n",
     ],
 )
-def test_files_as_users_write_them(data):
+def test_common_ways_of_writing_a_command_are_read(data):
     assert metadata.parse(data) == [["python", "$program/run.py"]]
 
 
@@ -27,12 +29,12 @@ def test_files_as_users_write_them(data):
     ("data", "commands"),
     [(b"", []), (b"description: results", []), (b"command: [make, ./run fast]", [["make"], ["./run", "fast"]])],
 )
-def test_no_command_or_several(data, commands):
+def test_a_file_may_have_no_command_or_several(data, commands):
     assert metadata.parse(data) == commands
 
 
 @pytest.mark.parametrize(
-    ("data", "told"),
+    ("data", "message"),
     [
         (b"command:python run.py", "put a space"),
         (b"command: python 'run.py", "never closed"),
@@ -41,8 +43,8 @@ def test_no_command_or_several(data, commands):
         (b'command: "\\ud800"', "must be text"),
     ],
 )
-def test_the_cause_is_named(data, told):
-    with pytest.raises(DocumentError, match=told):
+def test_an_unusable_command_is_refused_with_its_cause(data, message):
+    with pytest.raises(DocumentError, match=message):
         metadata.parse(data)
 
 
@@ -55,7 +57,7 @@ def test_any_bytes_give_commands_or_a_message(data):
         assert str(error)
 
 
-def test_the_file_is_found_in_any_case(tmp_path):
+def test_the_file_is_found_in_any_letter_case(tmp_path):
     (tmp_path / "metadata").mkdir()
     assert metadata.find(tmp_path) is None
     (tmp_path / "Metadata.YML").write_text("command: ls")

@@ -1,3 +1,5 @@
+"""Tests the staging of sources, with a web server on loopback."""
+
 import hashlib
 import io
 import socket
@@ -30,6 +32,8 @@ DIGEST = hashlib.sha256(BUNDLE).hexdigest()
 
 
 class Handler(BaseHTTPRequestHandler):
+    """Records each request, and answers from the server's `script` and then with the bundle."""
+
     def do_GET(self):
         self.server.seen.append((self.path, self.headers["Authorization"]))
         status, headers, body = self.server.script.pop(0) if self.server.script else (200, {}, BUNDLE)
@@ -45,7 +49,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    """Answers from its `script`, then with the bundle."""
+    """Yields a server on loopback. Set its `script` to a list of (status, headers, body)."""
     monkeypatch.setattr(web, "RETRY_PAUSES", (0, 0))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.seen, server.script, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
@@ -81,40 +85,40 @@ LIFTED = ["scoring.zip", "truth.csv"]
     ],
 )
 def test_a_source_is_staged_once(tmp_path, server, kind, name, options, files):
-    order = StagingRequest(kind, "k", f"{server.url}/{name}", **options)
-    receipt = stage(order, tmp_path)
-    assert (receipt.reason, receipt.sha256, receipt.size, receipt.files) == (None, DIGEST, len(BUNDLE), len(files))
+    request = StagingRequest(kind, "k", f"{server.url}/{name}", **options)
+    result = stage(request, tmp_path)
+    assert (result.reason, result.sha256, result.size, result.files) == (None, DIGEST, len(BUNDLE), len(files))
     assert content(tmp_path) == files
-    assert stage(order, tmp_path) == receipt
+    assert stage(request, tmp_path) == result
     assert len(server.seen) == 1
 
 
 def test_sources_in_one_archive_share_the_download(tmp_path, server):
-    orders = [StagingRequest("data", key, f"{server.url}/x.zip", sha256=DIGEST, path="bundle") for key in "abcd"]
+    requests = [StagingRequest("data", key, f"{server.url}/x.zip", sha256=DIGEST, path="bundle") for key in "abcd"]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda order: stage(order, tmp_path), orders))
+        list(pool.map(lambda request: stage(request, tmp_path), requests))
     assert [content(tmp_path, key) for key in "abcd"] == [LIFTED] * 4
     assert len(server.seen) == 1
 
 
 def test_only_the_organisers_uploads_can_be_staged(tmp_path):
-    order = StagingRequest("program", "k", upload=DIGEST)
+    request = StagingRequest("program", "k", upload=DIGEST)
     receive(tmp_path, Area.SUBMISSIONS, [BUNDLE], "x.zip")
-    assert stage(order, tmp_path).reason == "UploadNotFound"
+    assert stage(request, tmp_path).reason == "UploadNotFound"
     receive(tmp_path, Area.ORGANISER, [BUNDLE], "x.zip")
-    assert (stage(order, tmp_path).reason, content(tmp_path)) == (None, LIFTED)
+    assert (stage(request, tmp_path).reason, content(tmp_path)) == (None, LIFTED)
 
 
-CUT = (200, {"Content-Length": 999}, b"PK")
+TRUNCATED_REPLY = (200, {"Content-Length": 999}, b"PK")
 
 
 @pytest.mark.parametrize(
     ("script", "options", "reason", "words", "requests"),
     [
-        ([(503, {}, b""), CUT], {}, None, "", 3),
+        ([(503, {}, b""), TRUNCATED_REPLY], {}, None, "", 3),
         ([(404, {}, b"")], {}, "DownloadFailed", "HTTP 404", 1),
         ([(503, {}, b"")] * 3, {}, "DownloadFailed", "HTTP 503", 3),
-        ([CUT] * 3, {}, "DownloadFailed", "cut short", 3),
+        ([TRUNCATED_REPLY] * 3, {}, "DownloadFailed", "cut short", 3),
         ([(302, {"Location": "/x"}, b"")] * 11, {}, "DownloadFailed", "redirects", 11),
         ([(302, {"Location": "ftp://127.0.0.1/x?secret"}, b"")], {}, "UrlNotAllowed", "Only http", 1),
         ([(200, {}, b"<html>")], {}, "BadArchive", "web page", 1),
@@ -123,22 +127,24 @@ CUT = (200, {"Content-Length": 999}, b"PK")
         ([], {"path": "../original"}, "DataMissing", "'bundle'", 1),
     ],
 )
-def test_outcomes(tmp_path, server, script, options, reason, words, requests):
+def test_a_download_is_retried_or_fails_with_its_cause_and_no_credentials(
+    tmp_path, server, script, options, reason, words, requests
+):
     server.script = list(script)
     url = f"http://me:secret@127.0.0.1:{server.server_port}/x.zip?token=secret"
-    receipt = stage(StagingRequest("data", "k", url, **options), tmp_path)
-    assert (receipt.reason, len(server.seen)) == (reason, requests)
-    assert words in receipt.message
-    assert "secret" not in receipt.message
+    result = stage(StagingRequest("data", "k", url, **options), tmp_path)
+    assert (result.reason, len(server.seen)) == (reason, requests)
+    assert words in result.message
+    assert "secret" not in result.message
     assert (tmp_path / "data/k").exists() == (reason is None)
 
 
-def test_a_silent_server(tmp_path, monkeypatch):
+def test_a_silent_server_times_out(tmp_path, monkeypatch):
     monkeypatch.setattr(web, "RETRY_PAUSES", ())
     monkeypatch.setattr(web, "STALL_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        receipt = stage(StagingRequest("data", "k", f"http://127.0.0.1:{silent.getsockname()[1]}/x"), tmp_path)
-    assert "did not answer in time" in receipt.message
+        result = stage(StagingRequest("data", "k", f"http://127.0.0.1:{silent.getsockname()[1]}/x"), tmp_path)
+    assert "did not answer in time" in result.message
 
 
 def test_authorization_stays_with_its_host(tmp_path, server):
@@ -159,19 +165,19 @@ def test_authorization_stays_with_its_host(tmp_path, server):
         ({"allowed_hosts": ["127.0.0.1", "LocalHost"]}, True, None, 2),
     ],
 )
-def test_a_submissions_url(tmp_path, server, options, redirected, reason, requests):
+def test_a_submissions_url_is_checked_for_its_hosts_and_size(tmp_path, server, options, redirected, reason, requests):
     server.script = [(302, {"Location": f"http://localhost:{server.server_port}/y"}, b"")] * redirected
-    receipt = stage(StagingRequest("submission", url=f"{server.url}/x.zip", **options), tmp_path)
-    assert (receipt.reason, len(server.seen)) == (reason, requests)
+    result = stage(StagingRequest("submission", url=f"{server.url}/x.zip", **options), tmp_path)
+    assert (result.reason, len(server.seen)) == (reason, requests)
     assert (tmp_path / Area.SUBMISSIONS / DIGEST / "content/bundle/truth.csv").exists() == (reason is None)
 
 
 @pytest.mark.parametrize("url", ["s3://bucket/x", "http://", "http://[x", "http://127.0.0.1:port/", "x.zip"])
-def test_a_submissions_malformed_url(tmp_path, url):
+def test_a_submissions_malformed_url_is_refused(tmp_path, url):
     assert stage(StagingRequest("submission", url=url), tmp_path).reason in ("UrlNotAllowed", "DownloadFailed")
 
 
-def test_which_addresses_are_public():
+def test_only_global_unicast_addresses_are_public():
     public = ["8.8.8.8", "2606:4700::1111", "::ffff:8.8.8.8", "64:ff9b::808:808"]
     private = [
         "127.0.0.1",

@@ -1,3 +1,5 @@
+"""Tests the storing of uploads, and the transfer pod's commands."""
+
 import errno
 import hashlib
 import io
@@ -17,7 +19,7 @@ from podium.contract.staging import StagingResult
 from podium.contract.volume import Area
 from podium.store.folders import extract_tar, pack_folder
 from podium.store.logs import read_logs
-from podium.store.uploads import plain_name, read_receipt, receive
+from podium.store.uploads import plain_name, read_manifest, receive
 
 with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
     archive.writestr(zipfile.ZipInfo("top/model.py"), "pass")
@@ -26,42 +28,42 @@ DIGEST = hashlib.sha256(ZIP).hexdigest()
 
 
 def stored(root, data, filename, **options):
-    receipt = receive(root, Area.SUBMISSIONS, [data], filename, **options)
-    return receipt, root / Area.SUBMISSIONS / receipt.sha256
+    result = receive(root, Area.SUBMISSIONS, [data], filename, **options)
+    return result, root / Area.SUBMISSIONS / result.sha256
 
 
 @pytest.mark.parametrize("made_by_kubelet", ["", DIGEST, f"{DIGEST}/content"])
 def test_an_archive_is_stored_and_unpacked(tmp_path, made_by_kubelet):
     (tmp_path / Area.SUBMISSIONS / made_by_kubelet).mkdir(parents=True)
-    receipt, folder = stored(tmp_path, ZIP, "m.zip")
-    assert receipt == read_receipt(folder) == StagingResult(sha256=DIGEST, filename="m.zip", size=len(ZIP), files=1)
+    result, folder = stored(tmp_path, ZIP, "m.zip")
+    assert result == read_manifest(folder) == StagingResult(sha256=DIGEST, filename="m.zip", size=len(ZIP), files=1)
     assert (folder / "original").read_bytes() == ZIP
     assert (folder / "content/top/model.py").read_text() == "pass"
 
 
-def test_the_same_bytes_at_once(tmp_path):
+def test_the_same_bytes_can_be_uploaded_concurrently(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(lambda name: stored(tmp_path, ZIP, name), ["a.zip", "b.npz"] * 8))
-    assert [receipt.filename for receipt, _ in results] == ["a.zip", "b.npz"] * 8
+    assert [result.filename for result, _ in results] == ["a.zip", "b.npz"] * 8
     assert (results[0][1] / "content/top/model.py").read_text() == "pass"
     assert not list((tmp_path / Area.SUBMISSIONS / ".incoming").iterdir())
 
 
-def test_a_second_name_can_make_it_an_archive(tmp_path):
+def test_an_upload_is_unpacked_when_it_is_sent_again_under_an_archives_name(tmp_path):
     _, folder = stored(tmp_path, ZIP, "m.npz")
     assert not (folder / "content").exists()
     stored(tmp_path, ZIP, "m.zip")
     assert (folder / "content/top/model.py").exists()
-    assert read_receipt(folder).filename == "m.npz"
+    assert read_manifest(folder).filename == "m.npz"
 
 
 @pytest.mark.parametrize("names", [("x.zip", "x.txt"), ("x.txt", "x.zip")])
 def test_bytes_are_a_bad_archive_only_under_an_archives_name(tmp_path, names):
     expected = {"x.zip": "BadArchive", "x.txt": None}
     for name in names:
-        receipt, folder = stored(tmp_path, b"3.14", name)
-        assert receipt.reason == expected[name]
-    assert {name: read_receipt(folder, name).reason for name in names} == expected
+        result, folder = stored(tmp_path, b"3.14", name)
+        assert result.reason == expected[name]
+    assert {name: read_manifest(folder, name).reason for name in names} == expected
     assert sorted(os.listdir(folder)) == ["manifest.json", "original"]
 
 
@@ -96,7 +98,7 @@ def test_a_failure_leaves_nothing(tmp_path, chunks, options, reason):
     ],
     ids=range(5),
 )
-def test_plain_names(given, name):
+def test_a_file_name_becomes_one_safe_path_segment(given, name):
     assert plain_name(given) == name
 
 
@@ -111,8 +113,8 @@ def test_a_folder_packs_reproducibly(tmp_path):
     os.utime(folder / "run.py", (1, 1))
     pack_folder(folder / "lib/..", tmp_path / "2.tar")
     assert (tmp_path / "1.tar").read_bytes() == (tmp_path / "2.tar").read_bytes()
-    receipt, upload = stored(tmp_path, (tmp_path / "1.tar").read_bytes(), "model.tar")
-    assert (receipt.files, (upload / "content/model/link.py").read_text()) == (4, "run.py")
+    result, upload = stored(tmp_path, (tmp_path / "1.tar").read_bytes(), "model.tar")
+    assert (result.files, (upload / "content/model/link.py").read_text()) == (4, "run.py")
 
     (folder / "loop").symlink_to(".")
     with pytest.raises(Failure, match="loop"):
@@ -154,7 +156,7 @@ def test_the_agent_follows_logs_until_told_to_stop(tmp_path):
         assert json.loads(process.communicate(b"\n", 60)[0]) == ["scoring", "stderr", "two\ufffd"]
 
 
-def test_following_ends_at_the_report(tmp_path):
+def test_following_logs_ends_when_the_report_appears(tmp_path):
     def finish():
         (tmp_path / "logs").mkdir()
         (tmp_path / "logs/ingestion.stdout").write_text("a\nb")
@@ -165,9 +167,9 @@ def test_following_ends_at_the_report(tmp_path):
 
 
 def test_a_zip_that_an_earlier_release_could_not_read_is_unpacked_when_it_is_sent_again(tmp_path):
-    receipt, folder = stored(tmp_path, ZIP, "entry.zip")
+    result, folder = stored(tmp_path, ZIP, "entry.zip")
     shutil.rmtree(folder / "content")
     refused = "The zip uses an unsupported compression method. Make it again with Deflate, or make a tar.\n'a'"
-    (folder / "manifest.json").write_text(replace(receipt, reason="BadArchive", message=refused, files=0).dumps())
-    assert stored(tmp_path, ZIP, "entry.zip")[0] == read_receipt(folder) == receipt
+    (folder / "manifest.json").write_text(replace(result, reason="BadArchive", message=refused, files=0).dumps())
+    assert stored(tmp_path, ZIP, "entry.zip")[0] == read_manifest(folder) == result
     assert (folder / "content/top/model.py").read_text() == "pass"

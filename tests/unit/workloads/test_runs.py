@@ -1,3 +1,5 @@
+"""Tests the mounts and the isolation of a run's pod."""
+
 import pytest
 
 from podium.api.settings import Settings
@@ -27,9 +29,9 @@ def pod(request):
         inputData=source("input"),
         referenceData=source("truth"),
     )
-    pinned = resolve(main, digits, {}, "runtime", digits.status.volume)
-    admitted = lifecycle.begin(submission(source={"upload": "0" * 64}), pinned)
-    return run_objects(SETTINGS, admitted, pinned, "main", "job").job["spec"]["template"]["spec"]
+    revision = resolve(main, digits, {}, "runtime", digits.status.volume)
+    admitted = lifecycle.begin(submission(source={"upload": "0" * 64}), revision)
+    return run_objects(SETTINGS, admitted, revision, "main", "job").job["spec"]["template"]["spec"]
 
 
 def test_each_claim_has_one_volume_and_each_mount_a_volume(pod):
@@ -48,9 +50,9 @@ def test_untrusted_containers_never_mount_the_reference_data(pod):
         if mount["mountPath"].endswith(("/input/ref", "/scoring"))
     ]
     for mount in mounts["ingestion"] + mounts["submission"]:
-        seen = f"{mount['subPath']}/" if "subPath" in mount else ""
+        mounted_path = f"{mount['subPath']}/" if "subPath" in mount else ""
         for name, path in hidden:
-            assert name != mount["name"] or not (path.startswith(seen) or seen.startswith(path)), mount
+            assert name != mount["name"] or not (path.startswith(mounted_path) or mounted_path.startswith(path)), mount
         assert mount["name"] in ("work", "shm-untrusted") or mount["readOnly"]
 
 
