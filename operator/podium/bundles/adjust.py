@@ -1,10 +1,10 @@
-"""The options that change objects, whatever format they came from."""
+"""Applies the options that change the objects of any format: --image, --gpus, --name and those for requirements."""
 
 from collections.abc import Callable
 
 from podium.api.participant import object_name
 from podium.bundles.model import Imported, Options, maps_in
-from podium.bundles.objects import NAMING, PROGRAMS
+from podium.bundles.objects import PROGRAMS, REFERENCE_FIELDS
 from podium.contract.objects import Json
 
 
@@ -21,61 +21,65 @@ def adjust(imported: Imported, options: Options) -> None:
     if options.gpus is not None:
         # Containers cannot share a GPU, so only the first that may run the submission gets any.
         for program in (program for spec in phases if not spec.get("children") for program in _programs(spec)[:1]):
-            limits = _map(_map(program, "resources"), "limits")
+            limits = _ensure_map(_ensure_map(program, "resources"), "limits")
             limits["nvidia.com/gpu"] = options.gpus
     for program in programs:
         if options.no_requirements:
             program.pop("requirements", None)
         elif options.ignore_pins and "requirements" in program:
-            _map(program, "requirements")["ignorePins"] = True
+            _ensure_map(program, "requirements")["ignorePins"] = True
 
 
 def rename(imported: Imported, name: str) -> None:
-    """Renames a Competition with all that belongs to it, so that the copy can stand beside the original."""
+    """Renames a Competition and all that belongs to it, so that the copy and the original can share a namespace."""
     competitions = imported.of_kind("Competition")
     if len(competitions) != 1:
-        if competitions or not imported.failed:  # it may be in a file that could not be read
+        if competitions or not imported.failed:  # the Competition may be in a file that could not be read
             imported.error("--name", "", f"The manifests hold {len(competitions)} Competitions; it needs exactly one.")
         return
-    old = competitions[0]["metadata"]["name"]
-    if old == name:
+    old_competition = competitions[0]["metadata"]["name"]
+    if old_competition == name:
         return
 
-    def renamed(was: str) -> str:
-        return name if was == old else f"{name}-{was.removeprefix(f'{old}-')}"
+    def renamed(old_name: str) -> str:
+        return name if old_name == old_competition else f"{name}-{old_name.removeprefix(f'{old_competition}-')}"
 
     for participant in imported.of_kind("Participant"):
-        if (spec := participant["spec"]).get("competition") == old:
-            spec.setdefault("name", participant["metadata"]["name"])  # which the board and their Submissions go by
+        if (spec := participant["spec"]).get("competition") == old_competition:
+            # Keep the old name in the spec, because the leaderboard and their Submissions use it.
+            spec.setdefault("name", participant["metadata"]["name"])
             participant["metadata"]["name"] = object_name(name, str(spec["name"]))
             spec["competition"] = name
-    for kind, keys in NAMING.items():
-        _rename_references(imported, {one["metadata"]["name"] for one in imported.of_kind(kind)}, keys, renamed)
-        for found in imported.of_kind(kind):
-            found["metadata"]["name"] = renamed(found["metadata"]["name"])
+    for kind, keys in REFERENCE_FIELDS.items():
+        _rename_references(
+            imported, {manifest["metadata"]["name"] for manifest in imported.of_kind(kind)}, keys, renamed
+        )
+        for manifest in imported.of_kind(kind):
+            manifest["metadata"]["name"] = renamed(manifest["metadata"]["name"])
 
-    phases = [phase["metadata"]["name"] for phase in imported.of_kind("Phase")]
-    for found in competitions + imported.of_kind("Phase") + imported.of_kind("Submission"):
-        spec = found["spec"]
-        found["metadata"]["name"] = renamed(found["metadata"]["name"])
-        if spec.get("competition") == old:
+    phase_names = [phase["metadata"]["name"] for phase in imported.of_kind("Phase")]
+    for manifest in competitions + imported.of_kind("Phase") + imported.of_kind("Submission"):
+        spec = manifest["spec"]
+        manifest["metadata"]["name"] = renamed(manifest["metadata"]["name"])
+        if spec.get("competition") == old_competition:
             spec["competition"] = name
         for child in maps_in(spec.get("children")):
             child.setdefault("folder", f"res_{child.get('phase')}")  # the parent's program knows it by this name
-        for holder in (spec, *maps_in([spec.get(key) for key in ("children", "migrateFrom", "leaderboard")])):
-            if holder.get("phase") in phases:
-                holder["phase"] = renamed(holder["phase"])
+        for mapping in (spec, *maps_in([spec.get(key) for key in ("children", "migrateFrom", "leaderboard")])):
+            if mapping.get("phase") in phase_names:
+                mapping["phase"] = renamed(mapping["phase"])
 
 
 def _rename_references(
     imported: Imported, names: set[str], keys: tuple[str, ...], renamed: Callable[[str], str]
 ) -> None:
-    specs = [found["spec"] for found in imported.of_kind("Competition") + imported.of_kind("Phase")]
-    for holder in maps_in(specs):
-        for key in holder.keys() & keys:
-            if isinstance(holder[key], str) and holder[key] in names:
-                holder[key] = renamed(holder[key])
-            for reference in maps_in(holder[key]):
+    """Renames each reference to one of `names` that a spec holds under one of `keys`."""
+    specs = [manifest["spec"] for manifest in imported.of_kind("Competition") + imported.of_kind("Phase")]
+    for mapping in maps_in(specs):
+        for key in mapping.keys() & keys:
+            if isinstance(mapping[key], str) and mapping[key] in names:
+                mapping[key] = renamed(mapping[key])
+            for reference in maps_in(mapping[key]):
                 if isinstance(reference.get("name"), str) and reference["name"] in names:
                     reference["name"] = renamed(reference["name"])
 
@@ -84,6 +88,7 @@ def _programs(spec: Json) -> list[Json]:
     return [spec[role] for role in PROGRAMS if isinstance(spec.get(role), dict)]
 
 
-def _map(holder: Json, key: str) -> Json:
-    found = holder.setdefault(key, {})
-    return found if isinstance(found, dict) else {}  # the final check reports it
+def _ensure_map(mapping: Json, key: str) -> Json:
+    """Returns the map under `key`, and adds an empty one if the key is missing."""
+    value = mapping.setdefault(key, {})
+    return value if isinstance(value, dict) else {}  # `checks.check` reports a value of another type

@@ -1,4 +1,4 @@
-"""AIcrowd evaluators. Their code is read, never run."""
+"""Converts an AIcrowd evaluator repository. It parses the evaluator's code and never runs it."""
 
 import ast
 import warnings
@@ -12,22 +12,27 @@ from podium.bundles.section import ConfigReader
 from podium.contract.objects import Json
 from podium.store.archive import is_archive
 
-_DEPTH = 3
+_SEARCH_DEPTH = 3
 
 
 @dataclass(frozen=True)
-class Found:
+class EvaluatorClass:
+    """Holds an evaluator class, with the file and the parsed module that define it."""
+
     file: Path
     definition: ast.ClassDef
     module: ast.Module
 
 
-def evaluators(folder: Path, unreadable: list[str], depth: int = _DEPTH) -> list[Found]:
-    """The classes that have an `_evaluate` method, or AIcrowd's name for one."""
-    found = []
+def evaluators(folder: Path, unreadable: list[str], depth: int = _SEARCH_DEPTH) -> list[EvaluatorClass]:
+    """Returns the classes that have an `_evaluate` method or are named `AIcrowdEvaluator`.
+
+    It adds a message to `unreadable` for each file that does not parse.
+    """
+    candidates = []
     for path in visible(folder):
         if path.is_dir() and depth and not path.is_symlink() and not (path / "pyvenv.cfg").exists():
-            found += evaluators(path, unreadable, depth - 1)
+            candidates += evaluators(path, unreadable, depth - 1)
         elif path.suffix == ".py" and path.is_file() and b"valuat" in (code := path.read_bytes()):
             try:
                 with warnings.catch_warnings(action="ignore"):
@@ -36,12 +41,12 @@ def evaluators(folder: Path, unreadable: list[str], depth: int = _DEPTH) -> list
                 unreadable.append(f"{path.name} is not valid Python 3: {error}.")
                 continue
             classes = [node for node in module.body if isinstance(node, ast.ClassDef)]
-            found += [
-                Found(path, node, module)
+            candidates += [
+                EvaluatorClass(path, node, module)
                 for node in classes
                 if _method(node, "_evaluate") or node.name == "AIcrowdEvaluator"
             ]
-    return found
+    return candidates
 
 
 def has_evaluator(folder: Path) -> bool:
@@ -55,12 +60,14 @@ def convert(top: ConfigReader, files: Files, options: Options, fallback_name: st
     title = challenge.text("name")
     name = competition_name(options.name, title, fallback_name)
     competition = manifest("Competition", name, {"title": title and title[:200]})
-    if not (found := _choose(top, files.root)):
+    if not (evaluator := _choose_evaluator(top, files.root)):
         return [competition]
     root = files.root
-    requirements = [path for path in (found.file.parent, root) if (path / "requirements.txt").is_file()]
-    file = (requirements[0] / "requirements.txt").relative_to(root).as_posix() if requirements else None
-    module = found.file.relative_to(root)
+    requirements_folders = [path for path in (evaluator.file.parent, root) if (path / "requirements.txt").is_file()]
+    requirements_file = (
+        (requirements_folders[0] / "requirements.txt").relative_to(root).as_posix() if requirements_folders else None
+    )
+    module = evaluator.file.relative_to(root)
     importable = all(part.isidentifier() for part in module.with_suffix("").parts)
     spec = {
         "competition": name,
@@ -70,43 +77,44 @@ def convert(top: ConfigReader, files: Files, options: Options, fallback_name: st
             "source": files.source(root),
             "evaluator": {
                 "module": ".".join(module.with_suffix("").parts) if importable else module.as_posix(),
-                "class": found.definition.name,
+                "class": evaluator.definition.name,
             },
-            "requirements": file and {"file": file},
+            "requirements": requirements_file and {"file": requirements_file},
         },
         "referenceData": _ground_truth(top, files, options.ground_truth),
     }
-    if needed := _required_keywords(found.definition):
+    if needed := _required_keywords(evaluator.definition):
         setting = f"--set Phase/scoring.evaluator.keywords.{needed[0]}=VALUE"
         top.imported.warn(str(module), "__init__", f"It also needs {', '.join(needed)}. Pass each as {setting}.")
-    if board := _board(top, found, str(module)):
+    if board := _leaderboard(top, evaluator, str(module)):
         competition["spec"]["leaderboard"] = board
     return [competition, manifest("Phase", name, spec)]
 
 
-def _choose(top: ConfigReader, root: Path) -> Found | None:
-    module, name = top.text("evaluator_name"), top.text("evaluator_class")
+def _choose_evaluator(top: ConfigReader, root: Path) -> EvaluatorClass | None:
+    """Returns the evaluator that the config names, or else the likeliest. Reports an error if it cannot tell."""
+    module, class_name = top.text("evaluator_name"), top.text("evaluator_class")
     unreadable: list[str] = []
-    every = evaluators(root, unreadable)
+    candidates = evaluators(root, unreadable)
 
-    def dotted(found: Found) -> str:
-        return ".".join(found.file.relative_to(root).with_suffix("").parts)
+    def module_name(evaluator: EvaluatorClass) -> str:
+        return ".".join(evaluator.file.relative_to(root).with_suffix("").parts)
 
     wanted = module and module.removesuffix(".py").replace("/", ".")
-    fitting = [each for each in every if name in (None, each.definition.name)]
-    fitting = [each for each in fitting if dotted(each) == wanted] or [
-        each for each in fitting if not wanted or wanted in dotted(each).split(".")
+    matching = [candidate for candidate in candidates if class_name in (None, candidate.definition.name)]
+    matching = [candidate for candidate in matching if module_name(candidate) == wanted] or [
+        candidate for candidate in matching if not wanted or wanted in module_name(candidate).split(".")
     ]
     for preferred in (
-        lambda each: each.file.parent == root,
-        lambda each: each.definition.name == "AIcrowdEvaluator",
-        lambda each: each.file == root / "evaluator.py",
+        lambda candidate: candidate.file.parent == root,
+        lambda candidate: candidate.definition.name == "AIcrowdEvaluator",
+        lambda candidate: candidate.file == root / "evaluator.py",
     ):
-        fitting = list(filter(preferred, fitting)) or fitting
-    if len(fitting) == 1:
-        return fitting[0]
-    if every:
-        listed = ", ".join(f"{dotted(each)} ({each.definition.name})" for each in every)
+        matching = list(filter(preferred, matching)) or matching
+    if len(matching) == 1:
+        return matching[0]
+    if candidates:
+        listed = ", ".join(f"{module_name(candidate)} ({candidate.definition.name})" for candidate in candidates)
         advice = "Choose with --set evaluator_name=MODULE, and if need be --set evaluator_class=CLASS."
         top.error("evaluator_name", f"The evaluator could be any of: {listed}. {advice}")
     else:
@@ -133,21 +141,27 @@ def _method(definition: ast.ClassDef, name: str) -> ast.FunctionDef | None:
 
 
 def _required_keywords(definition: ast.ClassDef) -> list[str]:
+    """Returns the constructor's arguments that have no default, apart from the ground truth."""
     if not (constructor := _method(definition, "__init__")):
         return []
-    given = constructor.args
-    positional = given.args[2 : len(given.args) - len(given.defaults)]  # after self and the ground truth
-    named = [one for one, default in zip(given.kwonlyargs, given.kw_defaults, strict=True) if default is None]
-    return [one.arg for one in positional + named if one.arg != "ground_truth_path"]
+    arguments = constructor.args
+    positional = arguments.args[2 : len(arguments.args) - len(arguments.defaults)]  # after self and the ground truth
+    keyword_only = [
+        argument
+        for argument, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+        if default is None
+    ]
+    return [argument.arg for argument in positional + keyword_only if argument.arg != "ground_truth_path"]
 
 
-def _board(top: ConfigReader, found: Found, file: str) -> Json | None:
+def _leaderboard(top: ConfigReader, evaluator: EvaluatorClass, file: str) -> Json | None:
+    """Returns AIcrowd's usual leaderboard, or None if the evaluator seems to return other keys."""
     words = {
         node.value if isinstance(node, ast.Constant) else node.arg
-        for node in ast.walk(found.module)
+        for node in ast.walk(evaluator.module)
         if isinstance(node, ast.Constant | ast.keyword)
     }
-    method = _method(found.definition, "_evaluate")
+    method = _method(evaluator.definition, "_evaluate")
     builds_result = method and any(isinstance(node, ast.Dict) and node.keys for node in ast.walk(method))
     if "score" not in words and builds_result:
         setting = "--set 'Competition/leaderboard.columns=[{name: KEY}]'"
@@ -158,3 +172,6 @@ def _board(top: ConfigReader, found: Found, file: str) -> Json | None:
     top.imported.warn(file, "score", message)
     columns = [{"name": name, "order": "Descending"} for name in ("score", "score_secondary")]
     return {"thenBy": ["score_secondary"], "columns": columns}
+
+
+Found = EvaluatorClass  # its released name

@@ -1,4 +1,4 @@
-"""Finds answers that a bundle would give away, where the operator could not tell or does not refuse."""
+"""Finds reference data that a bundle would expose, including the cases that the operator misses or allows."""
 
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -13,33 +13,36 @@ from podium.contract.objects import Json
 from podium.contract.reasons import Failure
 from podium.rules import exposure
 
-_NO_CLAIM = "own-volume"
+_PLACEHOLDER_CLAIM = "own-volume"
 
 
 def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
-    """Call it on objects that are valid."""
+    """Reports exposed reference data, and removes the downloads and assets that the operator would serve anyway.
+
+    The objects must have passed `checks.check`.
+    """
     manifests = imported.of_kind("Phase")
-    phases = [model_of(Phase, _located(imported, manifest)) for manifest in manifests]
+    phases = [model_of(Phase, _with_local_paths(imported, manifest)) for manifest in manifests]
     for manifest, phase in zip(manifests, phases, strict=True):
         siblings = [other for other in phases if other.spec.competition == phase.spec.competition]
         _check_inputs(imported, file_of(manifest), phase, siblings)
         for download in list(manifest["spec"].get("downloads", [])):
             link = str(download.get("url"))
             source = download.get("source") or ({"url": link} if link.startswith("http") else None)
-            if source and _holds_answers(_located(imported, source), siblings):
+            if source and _holds_answers(_with_local_paths(imported, source), siblings):
                 message = f"The download {download['title']!r} holds reference data, so it is not served."
                 imported.warn(file_of(manifest), f"Phase/{phase.name}", message)
-                if "url" in download or not _operator_sees(imported, source, phase.spec.competition):
+                if "url" in download or not _operator_detects(imported, source, phase.spec.competition):
                     manifest["spec"]["downloads"].remove(download)
     for manifest in imported.of_kind("Competition"):
         name, assets = manifest["metadata"]["name"], manifest["spec"].get("assets")
         if assets and _holds_answers(
-            _located(imported, assets), [one for one in phases if one.spec.competition == name]
+            _with_local_paths(imported, assets), [other for other in phases if other.spec.competition == name]
         ):
             imported.warn(
                 file_of(manifest), f"Competition/{name}", "Its assets hold reference data, so none is served."
             )
-            if not _operator_sees(imported, assets, name):
+            if not _operator_detects(imported, assets, name):
                 del manifest["spec"]["assets"]
 
 
@@ -49,7 +52,7 @@ def _check_inputs(imported: Imported, file: str, phase: Phase, siblings: list[Ph
         phase=phase.name, ingestion=spec.ingestion, input_data=spec.input_data, reference_data=spec.reference_data
     )
     try:
-        exposure.check_exposure([run], _NO_CLAIM, exposure.still_secret(phase, siblings))
+        exposure.check_exposure([run], _PLACEHOLDER_CLAIM, exposure.still_secret(phase, siblings))
     except Failure as failure:
         imported.error(file, key, failure.message)
         return
@@ -60,27 +63,34 @@ def _check_inputs(imported: Imported, file: str, phase: Phase, siblings: list[Ph
 
 
 def _holds_answers(source: Json, phases: list[Phase]) -> bool:
-    return exposure.holds_secrets(Source.model_validate(source), [phase.spec for phase in phases], _NO_CLAIM)
+    return exposure.holds_secrets(Source.model_validate(source), [phase.spec for phase in phases], _PLACEHOLDER_CLAIM)
 
 
-def _operator_sees(imported: Imported, source: Json, competition: str) -> bool:
-    """If so, the operator refuses to serve it, and says so in the Competition's status."""
-    stated = [model_of(Phase, one) for one in imported.of_kind("Phase") if one["spec"]["competition"] == competition]
-    return _holds_answers(source, stated)
+def _operator_detects(imported: Imported, source: Json, competition: str) -> bool:
+    """Tells whether the operator can see that the source holds answers.
+
+    If so, it refuses to serve the source, and says why in the Competition's status.
+    """
+    phases = [
+        model_of(Phase, manifest)
+        for manifest in imported.of_kind("Phase")
+        if manifest["spec"]["competition"] == competition
+    ]
+    return _holds_answers(source, phases)
 
 
-def _located(imported: Imported, value: Any) -> Any:
-    """A copy in which each upload is named by its place on this machine, as if that were a bucket.
+def _with_local_paths(imported: Imported, value: Any) -> Any:
+    """Returns a copy that names each upload by its local path, written as a path in a bucket.
 
-    A folder and one inside it are uploaded apart, and their digests do not show that one holds the other.
+    A folder and a folder inside it are separate uploads, and their digests do not show that one holds the other.
     """
     if isinstance(value, list):
-        return [_located(imported, item) for item in value]
+        return [_with_local_paths(imported, item) for item in value]
     if not isinstance(value, dict):
         return value
     upload = imported.uploads.get(str(value.get("upload")))
     if not upload or not upload.origin:
-        return {key: _located(imported, inner) for key, inner in value.items()}
+        return {key: _with_local_paths(imported, inner) for key, inner in value.items()}
     base = upload.origin.parent if upload.origin.is_dir() else upload.origin  # a folder's archive holds the folder
-    place = PurePosixPath(base.as_posix(), value.get("path", ""))
-    return {"url": "s3://this-machine/", "path": str(place).lstrip("/")}
+    local_path = PurePosixPath(base.as_posix(), value.get("path", ""))
+    return {"url": "s3://this-machine/", "path": str(local_path).lstrip("/")}

@@ -1,4 +1,4 @@
-"""Finds, with no cluster, what the API server and the operator would refuse."""
+"""Checks manifests with no cluster: their schema, the CRDs' rules, their references and each Phase's readiness."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -21,7 +21,7 @@ from podium.rules.readiness import resolve
 
 _MODELS = {model.__name__: model for model in KINDS}
 _SPECS = {kind: cast(type[Model], model.model_fields["spec"].annotation) for kind, model in _MODELS.items()}
-# What to say in place of these messages of pydantic's.
+# These replace pydantic's own messages.
 _REWORDED = {
     "Extra inputs are not permitted": "There is no such field. Check its spelling and indentation",
     "Field required": "This field is missing. Add it",
@@ -55,7 +55,7 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
             if (kind, name) not in parsed:
                 imported.warn(file, key, f"{kind} {name} is not among these objects, so it must exist in the cluster.")
         if isinstance(model, Phase) and (failure := _readiness_failure(model, parsed)):
-            # Without its Competition this is only part of one, so a missing child may be in the cluster.
+            # Manifests with no Competition are a partial set, so a missing child may already be in the cluster.
             is_partial = ("Competition", model.spec.competition) not in parsed
             report = imported.warn if failure.reason == Reason.CHILD_NOT_FOUND and is_partial else imported.error
             report(file, key, failure.message)

@@ -1,11 +1,17 @@
-"""Codabench v2 bundles."""
+"""Converts a Codabench bundle, whose competition.yaml has `version: 2`."""
 
 from dataclasses import dataclass
 
 from podium.api.common import digest
 from podium.bundles import codabench_board, dates, site
 from podium.bundles.files import BundleProgram, Files
-from podium.bundles.objects import AS_UPSTREAM, Names, competition_name, manifest, share_leaderboard
+from podium.bundles.objects import (
+    ORIGINAL_PLATFORM_BEHAVIOUR,
+    UniqueNames,
+    competition_name,
+    manifest,
+    share_leaderboard,
+)
 from podium.bundles.score_keys import keys_given
 from podium.bundles.section import ConfigReader, whole_number
 from podium.contract.objects import Json
@@ -17,6 +23,8 @@ DEFAULT_IMAGE = "codalab/codalab-legacy:py37"
 
 @dataclass(frozen=True)
 class _Task:
+    """Holds a Codabench task: its programs and its data."""
+
     label: str
     scorer: BundleProgram | None
     ingestion: BundleProgram | None
@@ -27,7 +35,7 @@ class _Task:
         limit = {"timeLimitSeconds": seconds}
         return {
             "layout": "Codabench",
-            **AS_UPSTREAM,
+            **ORIGINAL_PLATFORM_BEHAVIOUR,
             "accepts": "Code" if self.ingestion else "Either",
             "mode": "Concurrent" if self.concurrent else None,
             "ingestion": self.ingestion and {"source": self.ingestion.source, **limit},
@@ -39,30 +47,31 @@ class _Task:
 
 
 def convert(top: ConfigReader, files: Files, given_name: str | None, fallback_name: str) -> list[Json]:
+    """Returns the Competition, its Phases and its solutions. A phase with several tasks gets a child for each."""
     top.imported.dialect = "Codabench"
     title = top.text("title")
     name = competition_name(given_name, title, fallback_name)
     image = top.text("docker_image") or DEFAULT_IMAGE
-    shown = site.codabench_competition(top, files)
-    competition = manifest("Competition", name, {"title": title and title[:200], "image": image, **shown})
+    site_fields = site.codabench_competition(top, files)
+    competition = manifest("Competition", name, {"title": title and title[:200], "image": image, **site_fields})
     tasks = _tasks(top, files)
     board = codabench_board.read(top)
-    given = keys_given({index: task.scorer for index, task in tasks.items()}, board.keys)
-    for index, keys in given.items():
+    keys_by_task = keys_given({index: task.scorer for index, task in tasks.items()}, board.keys)
+    for index, keys in keys_by_task.items():
         if absent := [key for key in board.keys if key not in keys]:
             message = f"The scoring program of task {index} never names {', '.join(absent)}, unlike another task's"
             top.warn("leaderboards", f"{message}, so that task has no such column. If it does give them, name them.")
 
-    names = Names()
+    names = UniqueNames()
     phases: list[Json] = []
-    runners: list[tuple[str, set[int]]] = []  # each Phase, and the tasks that it runs
+    phase_tasks: list[tuple[str, set[int]]] = []  # each Phase's name, and the indexes of the tasks that it runs
     previous = None
     sections = sorted(top.sections("phases", required=True), key=lambda section: section.integer("index", 0))
     for order, section in enumerate(sections):
         phase = names.under(name, section.text("name"), order)
         indexes = _task_indexes(section, tasks)
         seconds = min(section.integer("execution_time_limit", 600) or 600, 30 * 86400)
-        spec: Json = {"competition": name, "order": order, **_admission(section)}
+        spec: Json = {"competition": name, "order": order, **_schedule_and_quota(section)}
         if section.flag("auto_migrate_to_this_phase") and previous:
             spec["migrateFrom"] = {"phase": previous}
         children = {index: names.under(phase, tasks[index].label, index) for index in indexes if len(indexes) > 1}
@@ -70,19 +79,26 @@ def convert(top: ConfigReader, files: Files, given_name: str | None, fallback_na
             spec |= tasks[indexes[0]].evaluation(seconds)
         spec["children"] = [{"phase": child} for child in children.values()] or None
         spec["leaderboard"] = board.for_phase(
-            [codabench_board.Task(index, tasks[index].label, given[index], children.get(index)) for index in indexes]
+            [
+                codabench_board.Task(index, tasks[index].label, keys_by_task[index], children.get(index))
+                for index in indexes
+            ]
         )
         inputs = [(tasks[index].label, data) for index in indexes if (data := tasks[index].data["inputData"])]
         phases.append(manifest("Phase", phase, spec | site.codabench_phase(top, section, files, inputs)))
-        runners.append((phase, set(indexes)))
+        phase_tasks.append((phase, set(indexes)))
         for index, child in children.items():
             common = {"competition": name, "title": tasks[index].label, "order": order, "acceptsSubmissions": False}
             phases.append(manifest("Phase", child, common | tasks[index].evaluation(seconds)))
-            runners.append((child, {index}))
+            phase_tasks.append((child, {index}))
         previous = phase
     share_leaderboard(competition, phases)
-    solutions = [found for section in top.sections("solutions") for found in _solution(section, files, tasks, runners)]
-    return [competition, *phases, *{found["metadata"]["name"]: found for found in solutions}.values()]
+    solutions = [
+        submission
+        for section in top.sections("solutions")
+        for submission in _solution_submissions(section, files, tasks, phase_tasks)
+    ]
+    return [competition, *phases, *{submission["metadata"]["name"]: submission for submission in solutions}.values()]
 
 
 def _tasks(top: ConfigReader, files: Files) -> dict[int, _Task]:
@@ -118,7 +134,7 @@ def _task_indexes(section: ConfigReader, tasks: dict[int, _Task]) -> list[int]:
     return list(dict.fromkeys(index for index in indexes if index in tasks))
 
 
-def _admission(section: ConfigReader) -> Json:
+def _schedule_and_quota(section: ConfigReader) -> Json:
     def limit(key: str, default: int) -> int | None:  # 0 and an explicit null both mean no limit
         return section.integer(key, 0 if key in section.values else default) or None
 
@@ -127,16 +143,16 @@ def _admission(section: ConfigReader) -> Json:
     return {**dates.window(start, end), "quota": quota if any(quota.values()) else None}
 
 
-def _solution(
-    section: ConfigReader, files: Files, tasks: dict[int, _Task], runners: list[tuple[str, set[int]]]
+def _solution_submissions(
+    section: ConfigReader, files: Files, tasks: dict[int, _Task], phase_tasks: list[tuple[str, set[int]]]
 ) -> list[Json]:
-    """Test Submissions that run it once on each of its tasks."""
+    """Returns the test Submissions that run a solution once on each of its tasks."""
     section.skip("index", "key", "tasks", "path")
     if files.url or section.get("path") is None or not section.get("tasks"):
         why = "A Submission cannot point into a hosted bundle" if files.url else "It has no `path`, or no `tasks`"
         section.warn("", f"{why}, so this solution is left out. Send it with `podium submit`.")
         return []
-    left = set(_task_indexes(section, tasks))
+    remaining_tasks = set(_task_indexes(section, tasks))
     if not (path := files.find(section, "path")):
         return []
     try:
@@ -144,10 +160,10 @@ def _solution(
     except Failure as failure:
         section.error("path", failure.message)
         return []
-    found = []
-    for phase, indexes in runners:
-        if indexes and indexes <= left:
-            left -= indexes
+    submissions = []
+    for phase, indexes in phase_tasks:
+        if indexes and indexes <= remaining_tasks:
+            remaining_tasks -= indexes
             spec = {"phase": phase, "participant": "organiser", "test": True, "source": source}
-            found.append(manifest("Submission", f"{phase[:45].rstrip('-.')}-solution-{digest(spec, 8)}", spec))
-    return found
+            submissions.append(manifest("Submission", f"{phase[:45].rstrip('-.')}-solution-{digest(spec, 8)}", spec))
+    return submissions

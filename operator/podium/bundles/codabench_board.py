@@ -1,4 +1,4 @@
-"""The leaderboard of a Codabench bundle."""
+"""Converts the leaderboard of a Codabench bundle."""
 
 from dataclasses import dataclass
 
@@ -19,6 +19,8 @@ _FUNCTIONS = {"avg": "Mean", "sum": "Sum", "min": "Min", "max": "Max"}
 
 @dataclass(frozen=True)
 class Task:
+    """Describes a task for the leaderboard: the score keys that it gives, and its child Phase if it has one."""
+
     index: int
     label: str
     keys: list[str]
@@ -27,6 +29,8 @@ class Task:
 
 @dataclass(frozen=True)
 class CodabenchBoard:
+    """Holds a bundle's leaderboard, from which each Phase's is built."""
+
     entry: str
     columns: list[Json]  # the primary one is not always first
     primary: str | None
@@ -36,34 +40,40 @@ class CodabenchBoard:
         return [column["name"] for column in self.columns if "computed" not in column]
 
     def for_phase(self, tasks: list[Task]) -> Json | None:
-        """With several tasks, each key has a column for each task, and one that is their mean."""
-        several = len(tasks) > 1
-        parts = {
-            key: [f"{key}@{task.index}" if several else key for task in tasks if key in task.keys] for key in self.keys
+        """Returns a Phase's leaderboard. With several tasks, a key gets a column for each, and one for their mean."""
+        several_tasks = len(tasks) > 1
+        columns_by_key = {
+            key: [f"{key}@{task.index}" if several_tasks else key for task in tasks if key in task.keys]
+            for key in self.keys
         }
         overall = []
         for column in self.columns:
             name = column["name"]
             if "computed" in column:
-                of = [part for key in column["computed"]["of"] for part in parts.get(key, [key])]
-                overall += [column | {"computed": column["computed"] | {"of": of}}] if of else []
-            elif parts[name]:
-                mean = {"computed": {"function": "Mean", "of": parts[name]}}
-                overall.append(column | mean | {"hidden": True} if several else column)
+                inputs = [part for key in column["computed"]["of"] for part in columns_by_key.get(key, [key])]
+                overall += [column | {"computed": column["computed"] | {"of": inputs}}] if inputs else []
+            elif columns_by_key[name]:
+                mean = {"computed": {"function": "Mean", "of": columns_by_key[name]}}
+                overall.append(column | mean | {"hidden": True} if several_tasks else column)
         if not overall:
             return None
-        order = sorted((column["name"] for column in overall), key=lambda name: name != self.primary)
-        if several and order[0] in parts:
-            first = next(column for column in overall if column["name"] == order[0])
-            stated = next(column for column in self.columns if column["name"] == order[0])
-            first |= {"hidden": stated["hidden"], "group": "Mean of tasks"}
+        sort_names = sorted((column["name"] for column in overall), key=lambda name: name != self.primary)
+        if several_tasks and sort_names[0] in columns_by_key:
+            sort_column = next(column for column in overall if column["name"] == sort_names[0])
+            original = next(column for column in self.columns if column["name"] == sort_names[0])
+            sort_column |= {"hidden": original["hidden"], "group": "Mean of tasks"}
         per_task = [
             column | {"name": f"{key}@{task.index}", "score": key, "phase": task.child, "group": task.label}
             for task in tasks
             for column in self.columns
-            if several and (key := column["name"]) in task.keys
+            if several_tasks and (key := column["name"]) in task.keys
         ]
-        return {"entry": self.entry, "sortBy": order[0], "thenBy": order[1:] or None, "columns": overall + per_task}
+        return {
+            "entry": self.entry,
+            "sortBy": sort_names[0],
+            "thenBy": sort_names[1:] or None,
+            "columns": overall + per_task,
+        }
 
 
 def read(top: ConfigReader) -> CodabenchBoard:
@@ -85,8 +95,8 @@ def read(top: ConfigReader) -> CodabenchBoard:
     primary = board.integer("primary_index", min(keys, default=0))
     if keys and primary not in keys:
         board.error("primary_index", f"No column has the index {primary}. Choose from {_listed(keys)}.")
-    if defaulted := [key for index, key in keys.items() if sections[index].get("sorting") is None]:
-        message = f"No `sorting` is given for {', '.join(defaulted)}, so the direction defaults to higher is better."
+    if no_direction := [key for index, key in keys.items() if sections[index].get("sorting") is None]:
+        message = f"No `sorting` is given for {', '.join(no_direction)}, so the direction defaults to higher is better."
         board.warn("columns", f"{message} Where lower is better, add `sorting: asc`.")
     columns = [_column(sections[index], key, keys) for index, key in keys.items()]
     return CodabenchBoard(board.choice("submission_rule", _ENTRIES, "Chosen"), columns, keys.get(primary))

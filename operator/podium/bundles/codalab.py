@@ -1,100 +1,112 @@
-"""CodaLab v1 bundles, and those of its AutoDL fork."""
+"""Converts a CodaLab v1 bundle, or a bundle of CodaLab's AutoDL fork."""
 
 from datetime import datetime, timedelta
 
 from podium.bundles import codalab_board, dates, site
 from podium.bundles.files import BundleProgram, Files
-from podium.bundles.objects import AS_UPSTREAM, Names, competition_name, manifest, share_leaderboard
+from podium.bundles.objects import (
+    ORIGINAL_PLATFORM_BEHAVIOUR,
+    UniqueNames,
+    competition_name,
+    manifest,
+    share_leaderboard,
+)
 from podium.bundles.score_keys import keys_given
 from podium.bundles.section import ConfigReader
 from podium.contract.objects import Json
 
 DEFAULT_IMAGE = "codalab/codalab-legacy:latest"
 _CONCURRENT = "ingestion_program_only_during_scoring"
-_FORK_KEYS = ("is_parallel_parent", "parent_phasenumber", _CONCURRENT)
-_NO_TIME_LIMIT = 30 * 86400  # the most that a Phase takes
+_AUTODL_KEYS = ("is_parallel_parent", "parent_phasenumber", _CONCURRENT)
+_NO_TIME_LIMIT = 30 * 86400  # the highest `timeLimitSeconds` that a Phase accepts
 
 
 def convert(top: ConfigReader, files: Files, given_name: str | None, fallback_name: str) -> list[Json]:
     title = top.text("title")
     name = competition_name(given_name, title, fallback_name)
     image = top.text("competition_docker_image") or DEFAULT_IMAGE
-    shown = site.codalab_competition(top, files)
-    competition = manifest("Competition", name, {"title": title and title[:200], "image": image, **shown})
-    # Several phases may have one number, so each goes by its place in the order of numbers.
-    numbers, sections = _numbered(top)
-    fork = any(section.get(key) not in (None, False) for section in sections.values() for key in _FORK_KEYS)
-    if fork:
+    site_fields = site.codalab_competition(top, files)
+    competition = manifest("Competition", name, {"title": title and title[:200], "image": image, **site_fields})
+    # Several phases may share a number, so each is identified by its index in the sorted list.
+    numbers, sections = _sorted_phases(top)
+    is_autodl = any(section.get(key) not in (None, False) for section in sections.values() for key in _AUTODL_KEYS)
+    if is_autodl:
         top.imported.dialect = "AutoDL"
     parents = _parents(numbers, sections)
-    leading = [place for place in sections if place not in parents]
-    unique = Names()
-    names = {place: unique.under(name, section.text("label"), numbers[place]) for place, section in sections.items()}
-    starts = {place: sections[place].date("start_date", required=True) for place in leading}
+    top_level = [index for index in sections if index not in parents]
+    unique_names = UniqueNames()
+    names = {
+        index: unique_names.under(name, section.text("label"), numbers[index]) for index, section in sections.items()
+    }
+    starts = {index: sections[index].date("start_date", required=True) for index in top_level}
     end = top.date("end_date")
-    ceiling = top.integer("upper_bound_max_submission_size", 0)
+    max_megabytes = top.integer("upper_bound_max_submission_size", 0)
     always_last = top.flag("force_submission_to_leaderboard")
 
     board = codalab_board.read(top)
     scorers = {
-        place: files.program(section, "scoring_program", codalab=True, required=True)
-        for place, section in sections.items()
+        index: files.program(section, "scoring_program", codalab=True, required=True)
+        for index, section in sections.items()
     }
-    given = dict.fromkeys(sections, board.keys) if parents else keys_given(scorers, board.keys)
+    keys_by_phase = dict.fromkeys(sections, board.keys) if parents else keys_given(scorers, board.keys)
 
     phases = []
-    for place, section in sections.items():
-        number, children = numbers[place], [child for child, parent in parents.items() if parent == place]
+    for index, section in sections.items():
+        number, children = numbers[index], [child for child, parent in parents.items() if parent == index]
         spec: Json = {"competition": name, "order": number}
-        if place in parents:
+        if index in parents:
             spec["acceptsSubmissions"] = False
         else:
-            later = [one for one in leading if numbers[one] > number and (one in parents.values() or not children)]
-            following = (later if parents else []) or [one for one in leading if numbers[one] == number + 1]
-            spec |= _schedule(section, starts[place], starts[following[0]] if following else None, end)
-            spec |= _limits(section, ceiling, 30000 if fork and not children else 0)
-            if section.flag("auto_migration") and (earlier := [one for one in leading if numbers[one] < number]):
-                sources = [names[one] for one in earlier if numbers[one] == numbers[earlier[-1]]]
-                spec["migrateFrom"] = {"phase": _migration_source(section, sources, names[place])}
+            later = [
+                other for other in top_level if numbers[other] > number and (other in parents.values() or not children)
+            ]
+            following = (later if parents else []) or [other for other in top_level if numbers[other] == number + 1]
+            spec |= _schedule(section, starts[index], starts[following[0]] if following else None, end)
+            spec |= _limits(section, max_megabytes, 30000 if is_autodl and not children else 0)
+            if section.flag("auto_migration") and (
+                earlier := [other for other in top_level if numbers[other] < number]
+            ):
+                sources = [names[other] for other in earlier if numbers[other] == numbers[earlier[-1]]]
+                spec["migrateFrom"] = {"phase": _migration_source(section, sources, names[index])}
         spec["children"] = [{"phase": names[child], "folder": f"res_{numbers[child]}"} for child in children] or None
-        spec |= _evaluation(section, files, scorers[place], fork, bool(children))
-        entry, hidden = _entry(section, always_last), section.words("hidden_columns")
-        # Unless a child says which columns are not its own, a board of its own would ask it for its parent's scores.
-        if hidden or place not in parents:
-            spec["leaderboard"] = board.for_phase(entry, hidden, given[place])
-        phases.append(manifest("Phase", names[place], spec | site.codalab_phase(top, section, files)))
+        spec |= _evaluation(section, files, scorers[index], is_autodl, bool(children))
+        entry, hidden = _entry_rule(section, always_last), section.words("hidden_columns")
+        # A child gets a leaderboard only if it hides columns. A full one would require its parent's scores from it.
+        if hidden or index not in parents:
+            spec["leaderboard"] = board.for_phase(entry, hidden, keys_by_phase[index])
+        phases.append(manifest("Phase", names[index], spec | site.codalab_phase(top, section, files)))
     share_leaderboard(competition, phases)
     return [competition, *phases]
 
 
-def _numbered(top: ConfigReader) -> tuple[list[int], dict[int, ConfigReader]]:
-    """The phases' numbers in order, and the phases by their place in that order."""
+def _sorted_phases(top: ConfigReader) -> tuple[list[int], dict[int, ConfigReader]]:
+    """Returns the phases' numbers in order, and the phases by their index in that order."""
     listed = enumerate(top.sections("phases", required=True), 1)
     pairs = [(section.integer("phasenumber", position, required=True), section) for position, section in listed]
     pairs.sort(key=lambda pair: pair[0])
-    return [number for number, _ in pairs], {place: section for place, (_, section) in enumerate(pairs)}
+    return [number for number, _ in pairs], {index: section for index, (_, section) in enumerate(pairs)}
 
 
 def _parents(numbers: list[int], sections: dict[int, ConfigReader]) -> dict[int, int]:
-    """The parent's place, by the child's."""
-    declared = [place for place, section in sections.items() if section.flag("is_parallel_parent")]
+    """Returns each parent's index by its child's, and reports links that are not valid."""
+    declared = [index for index, section in sections.items() if section.flag("is_parallel_parent")]
     parents: dict[int, int] = {}
-    for place, section in sections.items():
-        if (wanted := section.integer("parent_phasenumber", -1)) < 0:
+    for index, section in sections.items():
+        if (parent_number := section.integer("parent_phasenumber", -1)) < 0:
             continue
-        fitting = [one for one in declared if numbers[one] == wanted]
-        if not fitting or place in declared:
+        matching = [parent for parent in declared if numbers[parent] == parent_number]
+        if not matching or index in declared:
             section.error("parent_phasenumber", "Name a phase with `is_parallel_parent: true`. Parents do not nest.")
             continue
-        if len(fitting) > 1:
-            section.error("parent_phasenumber", f"Several parents have the number {wanted}. Give each its own.")
-        elif any((numbers[other], parent) == (numbers[place], fitting[0]) for other, parent in parents.items()):
+        if len(matching) > 1:
+            section.error("parent_phasenumber", f"Several parents have the number {parent_number}. Give each its own.")
+        elif any((numbers[other], parent) == (numbers[index], matching[0]) for other, parent in parents.items()):
             section.error("phasenumber", "A parent reads each child at res_<phasenumber>. Give each child its own.")
-        parents[place] = fitting[0]
-    for place in declared:
-        if numbers[place] not in (numbers[parent] for parent in parents.values()):
-            message = f"It has no child. Give one `parent_phasenumber: {numbers[place]}`."
-            sections[place].error("is_parallel_parent", message)
+        parents[index] = matching[0]
+    for index in declared:
+        if numbers[index] not in (numbers[parent] for parent in parents.values()):
+            message = f"It has no child. Give one `parent_phasenumber: {numbers[index]}`."
+            sections[index].error("is_parallel_parent", message)
     return parents
 
 
@@ -113,8 +125,8 @@ def _schedule(section: ConfigReader, start: datetime | None, next_start: datetim
     return dates.window(start, next_start or end)
 
 
-def _limits(section: ConfigReader, ceiling: int, compute_seconds: int) -> Json:
-    sizes = [size for size in (section.integer("max_submission_size", 300), ceiling) if size]
+def _limits(section: ConfigReader, max_megabytes: int, compute_seconds: int) -> Json:
+    sizes = [size for size in (section.integer("max_submission_size", 300), max_megabytes) if size]
     quota = {
         "total": section.integer("max_submissions", 100),
         "perDay": section.integer("max_submissions_per_day", 999),
@@ -123,26 +135,28 @@ def _limits(section: ConfigReader, ceiling: int, compute_seconds: int) -> Json:
     return {"quota": quota, "maxSubmissionSize": f"{min(sizes)}M" if sizes else None}
 
 
-def _entry(section: ConfigReader, always_last: bool) -> str:
-    hides = str(section.values.get("leaderboard_management_mode")).strip().lower() == "hide_results"
+def _entry_rule(section: ConfigReader, always_last: bool) -> str:
+    hides_results = str(section.values.get("leaderboard_management_mode")).strip().lower() == "hide_results"
     if section.flag("force_best_submission_to_leaderboard"):
         return "Best"
-    return "Last" if always_last or hides else "Chosen"
+    return "Last" if always_last or hides_results else "Chosen"
 
 
-def _evaluation(section: ConfigReader, files: Files, scorer: BundleProgram | None, fork: bool, is_parent: bool) -> Json:
+def _evaluation(
+    section: ConfigReader, files: Files, scorer: BundleProgram | None, is_autodl: bool, is_parent: bool
+) -> Json:
     limit = {"timeLimitSeconds": min(section.integer("execution_time_limit", 300) or _NO_TIME_LIMIT, _NO_TIME_LIMIT)}
-    scoring_only, concurrent = section.flag("is_scoring_only", not fork), section.flag(_CONCURRENT)
+    scoring_only, concurrent = section.flag("is_scoring_only", not is_autodl), section.flag(_CONCURRENT)
     if not is_parent and section.get("reference_data") is None:
         section.warn("reference_data", "There is none, so scoring gets an empty ref/ folder.")
     spec: Json = {
-        "layout": "AutoDL" if fork else "CodaLab",
+        "layout": "AutoDL" if is_autodl else "CodaLab",
         "scoring": {"source": scorer and scorer.source, **limit},
         "referenceData": files.data(section, "reference_data", codalab=True),
     }
     if is_parent:
-        return spec | {"onMissingScore": AS_UPSTREAM["onMissingScore"]}
-    spec |= AS_UPSTREAM
+        return spec | {"onMissingScore": ORIGINAL_PLATFORM_BEHAVIOUR["onMissingScore"]}
+    spec |= ORIGINAL_PLATFORM_BEHAVIOUR
     if scoring_only and not concurrent:
         if section.get("ingestion_program"):
             section.warn("ingestion_program", "It never runs. To run it, add `is_scoring_only: false`.")

@@ -1,4 +1,4 @@
-"""The leaderboard of a CodaLab or AutoDL bundle."""
+"""Converts the leaderboard of a CodaLab or AutoDL bundle."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ ORDERS = {"asc": "Ascending", "desc": "Descending", "ascending": "Ascending", "d
 
 @dataclass(frozen=True)
 class CodaLabBoard:
+    """Holds a bundle's leaderboard, from which each Phase's is built."""
+
     columns: list[Json]
     sort_by: str | None
 
@@ -18,13 +20,16 @@ class CodaLabBoard:
         return [column["name"] for column in self.columns if "computed" not in column]
 
     def for_phase(self, entry: str, hidden: list[str], given: list[str]) -> Json | None:
-        """Without the hidden columns, and ordered by one that the phase's scorer gives."""
+        """Returns a Phase's leaderboard, without the `hidden` columns and sorted by one that its scorer gives.
+
+        `given` lists the scorer's keys. A hidden column that another is computed from stays, marked as hidden.
+        """
         shown = [column["name"] for column in self.columns if column["name"] not in hidden]
         if not shown:
             return None
         candidates = [self.sort_by, *shown] if self.sort_by in shown else [*shown]
-        sort_by = next((name for name in candidates if name and self._needs([name]) & set(given)), shown[0])
-        needed = self._needs(shown)
+        sort_by = next((name for name in candidates if name and self._with_inputs([name]) & set(given)), shown[0])
+        needed = self._with_inputs(shown)
         columns = [
             column if column["name"] in shown else {**column, "hidden": True}
             for column in self.columns
@@ -32,7 +37,8 @@ class CodaLabBoard:
         ]
         return {"entry": entry, "sortBy": sort_by, "columns": columns}
 
-    def _needs(self, names: list[str]) -> set[str]:
+    def _with_inputs(self, names: list[str]) -> set[str]:
+        """Returns these names and those of all the columns that they are computed from."""
         needed = set(names)
         for _ in self.columns:
             for column in self.columns:
@@ -48,11 +54,11 @@ def read(top: ConfigReader) -> CodaLabBoard:
     if not board.values:
         top.warn("leaderboard", "There is none, so Submissions are scored but not ranked.")
     names = [section.name for section in sections]
-    placed, defaulted = [], []
+    entries, no_direction = [], []
     for position, section in enumerate(sections, 1):
         table, group = _label(section, "leaderboard"), _label(section, "column_group")
         if not (order := section.choice("sort", ORDERS, None)):
-            defaulted.append(section.name)
+            no_direction.append(section.name)
         column = {
             "name": section.name,
             "label": section.text("label"),
@@ -62,22 +68,25 @@ def read(top: ConfigReader) -> CodaLabBoard:
         }
         computed = {"computed": _computed(section.section("computed"), names)} if section.get("computed") else {}
         rank = section.integer("rank", position)
-        place = (tables.get(table, 0), groups.get(group, rank), rank)
-        placed.append((place, section.integer("selection_default", 0), column | computed))
-    placed.sort(key=lambda each: each[0])
-    sort_by = str(max(placed, key=lambda each: each[1])[2]["name"]) if placed else None
-    if defaulted:
-        example = sort_by if sort_by in defaulted else defaulted[0]
+        display_order = (tables.get(table, 0), groups.get(group, rank), rank)
+        entries.append((display_order, section.integer("selection_default", 0), column | computed))
+    entries.sort(key=lambda entry: entry[0])
+    sort_by = str(max(entries, key=lambda entry: entry[1])[2]["name"]) if entries else None
+    if no_direction:
+        example = sort_by if sort_by in no_direction else no_direction[0]
         board.warn(
             "columns",
-            f"No `sort` is given for {', '.join(defaulted)}, so the direction defaults to higher is better. Where "
+            f"No `sort` is given for {', '.join(no_direction)}, so the direction defaults to higher is better. Where "
             f"lower is better, add `sort: asc`, or pass --set '{top.file}/leaderboard.columns.{example}.sort=asc'.",
         )
-    return CodaLabBoard([column for _, _, column in placed], sort_by)
+    return CodaLabBoard([column for _, _, column in entries], sort_by)
 
 
 def _ranks(sections: list[ConfigReader]) -> dict[str | None, int]:
-    return {each.text("label") or each.name: each.integer("rank", place) for place, each in enumerate(sections, 1)}
+    return {
+        section.text("label") or section.name: section.integer("rank", position)
+        for position, section in enumerate(sections, 1)
+    }
 
 
 def _label(column: ConfigReader, key: str) -> str | None:

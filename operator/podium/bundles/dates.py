@@ -1,4 +1,4 @@
-"""Dates as bundles spell them, and the schedule that they make."""
+"""Parses the dates in bundles, and shifts and checks the Phases' schedule."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -15,24 +15,29 @@ _CLOCK_SKEW = timedelta(minutes=1)
 
 
 def parse(text: str) -> tuple[datetime, bool]:
-    """The moment, read month first and by default in UTC, and whether day first would give another."""
+    """Returns the time, and whether reading the day first would give another. The default zone is UTC.
+
+    It reads the month first, and raises ValueError unless the year, month and day are all given.
+    """
     text = re.sub(r"(?i)(UTC|GMT)\s*(?=[+-]\d)", "", text.strip())  # dateutil reads UTC+2 as two hours behind
     try:
-        found = parser.parse(text, default=datetime(2000, 1, 1, tzinfo=UTC), tzinfos=_zone)
+        # Parse with two different defaults. If the results differ, the text lacks a part of the date.
+        moment = parser.parse(text, default=datetime(2000, 1, 1, tzinfo=UTC), tzinfos=_zone)
         if (
-            found != parser.parse(text, default=datetime(2004, 3, 3, tzinfo=UTC), tzinfos=_zone)
-            or not 1970 <= found.year < 9000
+            moment != parser.parse(text, default=datetime(2004, 3, 3, tzinfo=UTC), tzinfos=_zone)
+            or not 1970 <= moment.year < 9000
         ):
             raise ValueError(text)
         ambiguous = (
-            not re.match(r"\d{4}", text) and found.month != parser.parse(text, dayfirst=True, tzinfos=_zone).month
+            not re.match(r"\d{4}", text) and moment.month != parser.parse(text, dayfirst=True, tzinfos=_zone).month
         )
-        return found.replace(tzinfo=found.tzinfo or UTC).astimezone(UTC), ambiguous
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC), ambiguous
     except (ValueError, ArithmeticError) as error:
         raise ValueError(f"{text!r} is not a whole date in a known time zone. {ADVICE}") from error
 
 
 def _zone(name: Any, offset: Any) -> Any:
+    """Refuses a zone name whose offset is unknown, which dateutil would otherwise ignore."""
     if name and offset is None:
         raise ValueError(name)
     return offset
@@ -43,6 +48,7 @@ def window(start: datetime | None, end: datetime | None) -> Json:
 
 
 def shift(imported: Imported, now: datetime) -> None:
+    """Moves all dates by one amount, so that the first Phase starts now. Drops an end that is not after its start."""
     specs = [phase["spec"] for phase in imported.of_kind("Phase")]
     first = min((start for spec in specs if (start := time_in(spec, "startTime"))), default=None)
     delta = now - _CLOCK_SKEW - first if first else timedelta()
@@ -57,7 +63,10 @@ def shift(imported: Imported, now: datetime) -> None:
 
 
 def close_empty_windows(imported: Imported, file: str) -> None:
-    """Upstream, a phase that ends before it starts is never open. Here an end must follow its start."""
+    """Gives a Phase that does not end after its start a window of one second, and warns.
+
+    The original platforms never open such a phase, but Podium requires an end to follow its start.
+    """
     for phase in imported.of_kind("Phase"):
         start, end = time_in(phase["spec"], "startTime"), time_in(phase["spec"], "endTime")
         if start and end and end <= start:
@@ -80,8 +89,9 @@ def warn_if_closed(imported: Imported, file: str, now: datetime) -> None:
 
 
 def time_in(spec: Json, key: str) -> datetime | None:
+    """Returns the time under `key`, or None if it is missing, malformed or has no zone."""
     try:
-        found = datetime.fromisoformat(spec[key])
-    except (KeyError, TypeError, ValueError):  # the final check reports a bad one
+        moment = datetime.fromisoformat(spec[key])
+    except (KeyError, TypeError, ValueError):  # `checks.check` reports a malformed time
         return None
-    return found if found.tzinfo else None
+    return moment if moment.tzinfo else None

@@ -23,18 +23,20 @@ from podium.store.folders import LEFT_OUT, pack_folder
 from podium.store.uploads import plain_name
 
 UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
-_METADATA = ("metadata", "metadata.yaml", "metadata.yml")
+_METADATA_NAMES = ("metadata", "metadata.yaml", "metadata.yml")
 _MAX_SCRIPT_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
 class BundleProgram:
+    """Holds a program from the bundle: its source, its metadata file's commands and its local folder."""
+
     source: Json
     commands: list[list[str]]
     folder: Path
 
     def mentions(self, keys: list[str]) -> set[str]:
-        """The score keys that stand, as text, in its scripts."""
+        """Returns those of the score keys that appear as whole words in its scripts."""
         scripts = [
             path.read_text("utf-8", "replace")
             for path in self.folder.rglob("*")
@@ -47,31 +49,37 @@ class BundleProgram:
 
 @dataclass
 class Files:
+    """Resolves the paths in a bundle's config file, and turns them into sources and uploads."""
+
     imported: Imported
     root: Path  # where the bundle's paths start
     top: Path  # what a hosted bundle unpacks to
     archive: Path | None
     scratch: Path
     url: str | None
-    supplied: Mapping[str, str]  # values that --set gave, which alone may lead out of the bundle
+    supplied: Mapping[str, str]  # the paths that --set gave. Only these may lead out of the bundle.
     with_site: bool = False
 
     def __post_init__(self) -> None:
         self._uploaded: dict[Path, Json] = {}
         self._unpacked: dict[Path, Path] = {}
-        self.without_command: list[tuple[Json, str, str]] = []
+        self.without_command: list[tuple[Json, str, str]] = []  # each program's source, key and file name
         self.programs: list[BundleProgram] = []
 
     def program(self, section: ConfigReader, key: str, codalab: bool, required: bool = False) -> BundleProgram | None:
+        """Returns the program that `key` names, or reports why it cannot be read.
+
+        With `codalab`, CodaLab's rule finds its root. Otherwise a `metadata` file at the top comes before that rule.
+        """
         if not (path := self.find(section, key, required)):
             return None
         try:
-            names = _names(path)
-            inner = _wrapper(names) if codalab else "." if _has_metadata(names, "") else _wrapper(names)
-            folder = self._folder(path) / inner
+            names = _file_names(path)
+            inner = _codalab_root(names) if codalab else "." if _has_metadata(names, "") else _codalab_root(names)
+            folder = self._as_folder(path) / inner
             source = self.source(path, inner)
-            found = metadata.find(folder)
-            commands = metadata.commands(found) if found else []
+            metadata_file = metadata.find(folder)
+            commands = metadata.commands(metadata_file) if metadata_file else []
         except Failure as failure:
             section.error(key, f"{path.name}: {failure.message}")
             return None
@@ -84,11 +92,12 @@ class Files:
         return self.programs[-1]
 
     def data(self, section: ConfigReader, key: str, codalab: bool) -> Json | None:
+        """Returns the source of the data that `key` names. With `codalab`, CodaLab's rule finds its root."""
         if not (path := self.find(section, key)):
             return None
         try:
-            names = _names(path)
-            inner = _wrapper(names) if codalab else "."
+            names = _file_names(path)
+            inner = _codalab_root(names) if codalab else "."
             if inner.endswith(".data"):  # AutoDL's ingestion looks for this folder
                 inner = "."
             stem = archive_stem(path.name)
@@ -101,13 +110,15 @@ class Files:
             return None
 
     def source(self, path: Path, inner: str = ".") -> Json:
+        """Returns a source for the folder `inner` of `path`: a path in the hosted bundle, or else an upload."""
         if self.url and path.is_relative_to(self.top):
             within = PurePosixPath(path.relative_to(self.top).as_posix(), inner)
-            return {**self._hosted, "path": str(within)}
+            return {**self._hosted_source, "path": str(within)}
         start = (path.resolve().name or "root") if path.is_dir() else "."
         return {**self.upload(path, Area.ORGANISER), "path": str(PurePosixPath(start, inner))}
 
     def upload(self, path: Path, area: Area) -> Json:
+        """Records `path` as a file to upload, and returns its source. A folder is packed as a tar."""
         if path not in self._uploaded:
             file, filename = path, plain_name(path.name)
             if path.is_dir():
@@ -117,11 +128,12 @@ class Files:
             digest = _sha256(file)
             self.imported.uploads.setdefault(digest, Upload(file, filename, area, path.resolve()))
             self._uploaded[path] = {"upload": digest, "filename": filename}
-        if area is Area.SUBMISSIONS and path.is_dir():  # its own name is then no top folder of the submission
+        if area is Area.SUBMISSIONS and path.is_dir():  # this ending makes the folder itself the submission's root
             return self._uploaded[path] | {"filename": plain_name(f"{path.resolve().name}{FOLDER_ENDING}")}
         return dict(self._uploaded[path])
 
     def find(self, section: ConfigReader, key: str, required: bool = False) -> Path | None:
+        """Returns the file or folder that `key` names, or reports why there is none."""
         if (value := section.text(key, required)) is None:
             return None
         if value in self.supplied:
@@ -134,33 +146,38 @@ class Files:
             return None
         remedy = f"or pass --set {section.file}/{section.key(key)}=PATH"
         parts = [part for part in value.replace("\\", "/").split("/") if part not in ("", ".")]
-        found = None if ".." in parts or not parts else _follow(self.root, parts)
-        if not found and (found := self._moved(parts)):
-            section.warn(key, f"There is no {value}, so {found.relative_to(self.root)} is used in its place.")
-        if not found:
+        match = None if ".." in parts or not parts else _resolve_loosely(self.root, parts)
+        if not match and (match := self._find_elsewhere(parts)):
+            section.warn(key, f"There is no {value}, so {match.relative_to(self.root)} is used in its place.")
+        if not match:
             section.error(key, f"The bundle has no file or folder {value}. Add it, {remedy}.")
-        elif not found.resolve().is_relative_to(self.root.resolve()):
+        elif not match.resolve().is_relative_to(self.root.resolve()):
             section.error(key, f"{value} is a link that leads out of the bundle. Copy it in, {remedy}.")
             return None
-        return found
+        return match
 
     def lookup(self, value: str) -> Path | None:
-        """As `find`, but it reports nothing."""
+        """Resolves a path as `find` does, but reports nothing."""
         if value in self.supplied and (path := Path(self.supplied[value]).expanduser()).exists():
             return path.resolve()
         parts = [part for part in value.replace("\\", "/").split("/") if part not in ("", ".")]
-        found = None if ".." in parts or not parts else _follow(self.root, parts) or self._moved(parts)
-        return found if found and found.resolve().is_relative_to(self.root.resolve()) else None
+        match = (
+            None if ".." in parts or not parts else _resolve_loosely(self.root, parts) or self._find_elsewhere(parts)
+        )
+        return match if match and match.resolve().is_relative_to(self.root.resolve()) else None
 
-    def _moved(self, parts: list[str]) -> Path | None:
-        """An export keeps the server's folders in its paths, and a repository may keep a program one level down."""
+    def _find_elsewhere(self, parts: list[str]) -> Path | None:
+        """Looks for a missing file in the root, or one folder down.
+
+        An export keeps the server's folders in its paths, and a repository may keep a program one level down.
+        """
         if len(parts) > 1 and any(UUID.fullmatch(part) for part in parts[:-1]):
-            return _follow(self.root, parts[-1:])
+            return _resolve_loosely(self.root, parts[-1:])
         folders = [path for path in visible(self.root) if path.is_dir()] if len(parts) == 1 else []
-        found = [path for folder in folders if (path := _follow(folder, parts))]
-        return found[0] if len(found) == 1 else None
+        matches = [path for folder in folders if (path := _resolve_loosely(folder, parts))]
+        return matches[0] if len(matches) == 1 else None
 
-    def _folder(self, path: Path) -> Path:
+    def _as_folder(self, path: Path) -> Path:
         if path.is_dir():
             return path
         if path not in self._unpacked:
@@ -171,22 +188,26 @@ class Files:
         return self._unpacked[path]
 
     @cached_property
-    def _hosted(self) -> Json:
+    def _hosted_source(self) -> Json:
         if not self.archive:
             return {"url": self.url}
         return {"url": self.url, "sha256": _sha256(self.archive), "filename": plain_name(self.archive.name)}
 
 
 def visible(folder: Path) -> list[Path]:
-    return [path for path in sorted(folder.iterdir()) if not path.name.startswith(".") and not _is_litter(path.name)]
+    """Lists a folder in order, without hidden files and those that tools leave behind."""
+    return [path for path in sorted(folder.iterdir()) if not path.name.startswith(".") and not _is_junk(path.name)]
 
 
-def _is_litter(name: str) -> bool:
+def _is_junk(name: str) -> bool:
     return name in ("__MACOSX", ".DS_Store", *LEFT_OUT) or name.startswith("._")
 
 
-def _follow(folder: Path, parts: list[str]) -> Path | None:
-    """Names match as on the systems that bundles are made on, and x.zip and x/ stand in for each other."""
+def _resolve_loosely(folder: Path, parts: list[str]) -> Path | None:
+    """Follows a path, ignoring case and Unicode form as the systems that bundles are made on do.
+
+    x.zip and x/ also match each other.
+    """
 
     def folded(name: str) -> str:
         return unicodedata.normalize("NFC", name).casefold()
@@ -194,16 +215,16 @@ def _follow(folder: Path, parts: list[str]) -> Path | None:
     for part in parts:
         entries = sorted(folder.iterdir()) if folder.is_dir() else []
         spellings = [folded(name) for name in (part, archive_stem(part), f"{part}.zip")]
-        found = [path for path in entries if path.name == part]
-        found += [path for spelling in spellings for path in entries if folded(path.name) == spelling]
-        if not found:
+        matches = [path for path in entries if path.name == part]
+        matches += [path for spelling in spellings for path in entries if folded(path.name) == spelling]
+        if not matches:
             return None
-        folder = found[0]
+        folder = matches[0]
     return folder
 
 
-def _names(path: Path) -> list[str]:
-    """The files in a folder or an archive."""
+def _file_names(path: Path) -> list[str]:
+    """Lists the files in a folder or an archive."""
     if path.is_dir():
         names = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
     elif is_archive(path, path.name):
@@ -212,19 +233,22 @@ def _names(path: Path) -> list[str]:
     else:
         names = [path.name]
     paths = map(PurePosixPath, names)
-    return sorted(str(each) for each in paths if not any(map(_is_litter, each.parts)))
+    return sorted(str(inner) for inner in paths if not any(map(_is_junk, inner.parts)))
 
 
 def _has_metadata(names: list[str], prefix: str) -> bool:
-    return any(name.startswith(prefix) and name[len(prefix) :].lower() in _METADATA for name in names)
+    return any(name.startswith(prefix) and name[len(prefix) :].lower() in _METADATA_NAMES for name in names)
 
 
-def _wrapper(names: list[str]) -> str:
-    """CodaLab's rule: the first folder with a `metadata` file is the root, unless the root plainly is."""
+def _codalab_root(names: list[str]) -> str:
+    """Returns the root by CodaLab's rule: the first folder that has a `metadata` file.
+
+    The top stays the root if it has a `metadata` file itself, and more than two entries.
+    """
     if _has_metadata(names, "") and len({name.partition("/")[0] for name in names}) > 2:
         return "."
     split = (name.partition("/") for name in names)
-    return next((folder for folder, _, rest in split if rest.lower() in _METADATA), ".")
+    return next((folder for folder, _, rest in split if rest.lower() in _METADATA_NAMES), ".")
 
 
 def _sha256(path: Path) -> str:

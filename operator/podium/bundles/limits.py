@@ -1,4 +1,4 @@
-"""Kubernetes' own limits on an object, which no schema states."""
+"""Checks the limits of Kubernetes that no schema states: an object's size, and the data of ConfigMaps and Secrets."""
 
 import base64
 import json
@@ -12,24 +12,24 @@ _DATA_BYTES = 1 << 20
 _NAME = re.compile(r"(?=.{1,253}\Z)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
 _KEY = re.compile(r"(?!\.\.|\.\Z)[-.\w]{1,253}", re.ASCII)
 # Each kind's field for text, and its field for base64.
-_FIELDS = {"ConfigMap": ("data", "binaryData"), "Secret": ("stringData", "data")}
+_DATA_FIELDS = {"ConfigMap": ("data", "binaryData"), "Secret": ("stringData", "data")}
 
 
 def faults(found: Json) -> list[tuple[str, str]]:
-    """Each as (the field, what is wrong)."""
-    if found["kind"] in _FIELDS:
+    """Returns each fault of a manifest as (the field, what is wrong)."""
+    if found["kind"] in _DATA_FIELDS:
         return list(_data_faults(found))
     size = len(json.dumps(found, default=str, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"))
     message = f"It is {size:,} bytes, and Kubernetes stores {_OBJECT_BYTES:,}. Give large files and pages by url."
     return [("", message)] if size > _OBJECT_BYTES else []
 
 
-def _data_faults(found: Json) -> Iterator[tuple[str, str]]:
-    if not _NAME.fullmatch(found["metadata"]["name"]):
+def _data_faults(manifest: Json) -> Iterator[tuple[str, str]]:
+    if not _NAME.fullmatch(manifest["metadata"]["name"]):
         yield "metadata.name", "Use lower-case letters, digits, dots and inner hyphens."
-    size, (text, encoded) = 0, _FIELDS[found["kind"]]
-    for field in (text, encoded):
-        if not isinstance(files := found.get(field, {}), dict):
+    size, (text_field, base64_field) = 0, _DATA_FIELDS[manifest["kind"]]
+    for field in (text_field, base64_field):
+        if not isinstance(files := manifest.get(field, {}), dict):
             yield field, "This must be a map of `name: content`. Check its indentation."
             continue
         for key, value in files.items():
@@ -40,12 +40,14 @@ def _data_faults(found: Json) -> Iterator[tuple[str, str]]:
                 continue
             try:
                 size += len(
-                    value.encode() if field == text else base64.b64decode("".join(value.splitlines()), validate=True)
+                    value.encode()
+                    if field == text_field
+                    else base64.b64decode("".join(value.splitlines()), validate=True)
                 )
             except ValueError:
                 yield (
                     f"{field}.{key}",
-                    f"This is not {'UTF-8 text' if field == text else f'base64. Put text in {text}'}.",
+                    f"This is not {'UTF-8 text' if field == text_field else f'base64. Put text in {text_field}'}.",
                 )
     if size > _DATA_BYTES:
-        yield "", f"It holds {size:,} bytes, and a {found['kind']} at most {_DATA_BYTES:,}. Use a url or a claim."
+        yield "", f"It holds {size:,} bytes, and a {manifest['kind']} at most {_DATA_BYTES:,}. Use a url or a claim."

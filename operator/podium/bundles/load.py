@@ -1,4 +1,4 @@
-"""Imports a bundle of any format."""
+"""Imports a bundle of any format: recognises it, converts it, applies the options and checks the result."""
 
 import json
 import re
@@ -21,7 +21,10 @@ __all__ = ["Imported", "Options", "Problem", "Upload", "load"]
 
 
 def load(bundle: Path, options: Options, scratch: Path) -> Imported:
-    """Bad input gives problems, never an exception. The uploads may lie in `scratch`."""
+    """Returns the bundle's objects, uploads and problems. Bad input is reported as a problem, and never raises.
+
+    Some uploads may be files in `scratch`, so keep that folder until they are sent.
+    """
     imported = Imported()
     try:
         scratch.mkdir(parents=True, exist_ok=True)
@@ -46,15 +49,15 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
     files = Files(imported, bundle.root, bundle.top, bundle.archive, scratch, options.from_url, supplied, options.site)
     if options.ground_truth and not importer.takes_ground_truth:
         imported.error("--ground-truth", "", "It is for AIcrowd evaluators. Name other reference data with --set.")
-    origins: dict[int, str] = {}
+    file_by_id: dict[int, str] = {}
     if not importer.convert:
-        origins = _read_manifests(imported, bundle, options, changes)
+        file_by_id = _read_manifests(imported, bundle, options, changes)
         if imported.failed and not imported.objects:  # nothing was read, so the options have nothing to change
             return
     else:
         _convert(importer.convert, files, bundle, file, options, changes)
         if imported.failed:  # the objects are incomplete, and checking them would only repeat the errors
-            _check_commands(files, file)
+            _report_missing_commands(files, file)
             return
 
     now = datetime.now(UTC)
@@ -64,17 +67,17 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
     if options.shift_dates:
         dates.shift(imported, now)
     settings.change_objects(imported, changes)
-    if not all(map(_is_whole, imported.objects)):
+    if not all(map(_has_name_and_spec, imported.objects)):
         imported.error("--set", "", "Every object needs a name as text, and a spec that is a map.")
         imported.objects.clear()
         return
     if importer.convert:
         dates.close_empty_windows(imported, file)
     dates.warn_if_closed(imported, file, now)
-    _check_commands(files, file)
+    _report_missing_commands(files, file)
 
-    def file_of(found: Json) -> str:
-        return origins.get(id(found), file)
+    def file_of(manifest: Json) -> str:
+        return file_by_id.get(id(manifest), file)
 
     checks.check(imported, file_of)
     if not imported.failed:
@@ -84,7 +87,8 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
 
 
 def _read_manifests(imported: Imported, bundle: Bundle, options: Options, changes: list[Setting]) -> dict[int, str]:
-    origins = manifests.read(imported, bundle.documents)
+    """Reads and renames Podium manifests. Returns each object's file name, by the object's id()."""
+    file_by_id = manifests.read(imported, bundle.documents)
     if options.name:
         adjust.rename(imported, options.name)
     if options.from_url:
@@ -92,12 +96,13 @@ def _read_manifests(imported: Imported, bundle: Bundle, options: Options, change
     for change in changes:
         if change.target is None:
             imported.error("--set", change.key, "Name the object first, as in Phase/quota.perDay=5.")
-    return origins
+    return file_by_id
 
 
 def _convert(
     convert: Converter, files: Files, bundle: Bundle, file: str, options: Options, changes: list[Setting]
 ) -> None:
+    """Parses the config file, applies the --set values that are for it, and converts it."""
     imported = files.imported
     try:
         data = manifests.head(bundle.documents[0]) if bundle.documents else b"{}"
@@ -113,13 +118,13 @@ def _convert(
     imported.objects = convert(ConfigReader(imported, file, document), files, options, fallback_name)
 
 
-def _is_whole(found: Json) -> bool:
-    named = isinstance(found.get("metadata"), dict) and isinstance(found["metadata"].get("name"), str)
-    return named and (found["apiVersion"] == "v1" or isinstance(found.get("spec"), dict))
+def _has_name_and_spec(manifest: Json) -> bool:
+    has_name = isinstance(manifest.get("metadata"), dict) and isinstance(manifest["metadata"].get("name"), str)
+    return has_name and (manifest["apiVersion"] == "v1" or isinstance(manifest.get("spec"), dict))
 
 
-def _check_commands(files: Files, file: str) -> None:
-    """Late, since --set may have given a command."""
+def _report_missing_commands(files: Files, file: str) -> None:
+    """Reports each program that has no command. Call it after --set is applied, which may give one."""
     for phase in files.imported.of_kind("Phase"):
         for role in ("ingestion", "scoring"):
             program = phase["spec"].get(role)

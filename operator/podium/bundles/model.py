@@ -1,4 +1,4 @@
-"""What goes into an import, and what comes out."""
+"""Defines the options of an import, and its result."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +11,8 @@ from podium.contract.volume import Area
 
 @dataclass(frozen=True)
 class Options:
+    """Holds the command-line options that change an import."""
+
     name: str | None = None
     image: str | None = None
     gpus: int | None = None
@@ -25,6 +27,8 @@ class Options:
 
 @dataclass(frozen=True)
 class Upload:
+    """Describes a local file that must be sent to the Competition's volume."""
+
     path: Path
     filename: str
     area: Area
@@ -33,6 +37,8 @@ class Upload:
 
 @dataclass(frozen=True)
 class Problem:
+    """Holds an error or a warning, with the file and the key that it is about."""
+
     severity: Literal["error", "warning"]
     file: str
     key: str
@@ -44,10 +50,12 @@ class Problem:
 
 @dataclass
 class Imported:
+    """Collects the result of an import: the manifests, the files to upload by digest, and the problems."""
+
     objects: list[Json] = field(default_factory=list)
     uploads: dict[str, Upload] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
-    dialect: str = ""
+    dialect: str = ""  # the name of the bundle's format, for messages
 
     @property
     def failed(self) -> bool:
@@ -60,22 +68,22 @@ class Imported:
         self._add(Problem("warning", file, key, message))
 
     def of_kind(self, kind: str) -> list[Json]:
-        return [found for found in self.objects if found["kind"] == kind]
+        return [manifest for manifest in self.objects if manifest["kind"] == kind]
 
     def named_uploads(self) -> dict[tuple[str, Area], Upload]:
-        """The files that the objects name, once for each area that needs them."""
+        """Returns the files that the objects name, once for each area that needs them."""
         named = {}
-        for found in self.of_kind("Competition") + self.of_kind("Phase") + self.of_kind("Submission"):
-            area = Area.SUBMISSIONS if found["kind"] == "Submission" else Area.ORGANISER
-            for source in maps_in(found["spec"]):
+        for manifest in self.of_kind("Competition") + self.of_kind("Phase") + self.of_kind("Submission"):
+            area = Area.SUBMISSIONS if manifest["kind"] == "Submission" else Area.ORGANISER
+            for source in maps_in(manifest["spec"]):
                 if "fromCompetition" not in source and (upload := self.uploads.get(str(source.get("upload")))):
                     named[source["upload"], area] = Upload(upload.path, source.get("filename", upload.filename), area)
         return named
 
     def borrow(self, competition: str, digests: set[str]) -> None:
-        """Takes these files from another Competition's volume, in place of uploading them."""
-        for found in self.of_kind("Competition") + self.of_kind("Phase"):
-            for source in maps_in(found["spec"]):
+        """Makes the objects take these files from another Competition's volume, so that they are not uploaded."""
+        for manifest in self.of_kind("Competition") + self.of_kind("Phase"):
+            for source in maps_in(manifest["spec"]):
                 if str(source.get("upload")) in digests:
                     source["fromCompetition"] = competition
 
@@ -85,6 +93,7 @@ class Imported:
 
 
 def maps_in(value: object) -> Iterator[Json]:
+    """Yields every dict in a JSON value, at any depth."""
     if isinstance(value, dict):
         yield value
     for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():

@@ -11,11 +11,11 @@ from podium.contract.objects import Json
 from podium.rules import migration
 from podium.rules.board import parents_of
 
-_MEANT = timedelta(minutes=1)  # as between 23:59 and midnight
+_TOLERANCE = timedelta(minutes=1)  # a gap or overlap this short is intended, such as 23:59 to midnight
 
 
 def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
-    """Call it on objects that are valid."""
+    """Warns about each Phase's dates. The objects must have passed `checks.check`."""
     manifests = imported.of_kind("Phase")
     phases = [model_of(Phase, manifest) for manifest in manifests]
     for manifest, phase in zip(manifests, phases, strict=True):
@@ -30,21 +30,21 @@ def _warnings(phase: Phase, siblings: list[Phase]) -> Iterator[str]:
         yield overlap
     if not start or not _is_scheduled(phase, siblings):
         return
-    earlier = [one for one in siblings if _is_scheduled(one, siblings) and _starts_before(one, start)]
+    earlier = [other for other in siblings if _is_scheduled(other, siblings) and _starts_before(other, start)]
     for other in earlier:
         end = other.spec.end_time
-        if other is not source and (end is None or end > start + _MEANT):
+        if other is not source and (end is None or end > start + _TOLERANCE):
             until = f"until {stamp(end)}" if end else "for ever"
             yield f"It opens at {stamp(start)}, while {other.name} stays open {until}, so both take Submissions."
-    ends = {one.spec.end_time: one.name for one in earlier}
-    if ends and None not in ends and (last := max(filter(None, ends))) < start - _MEANT:
-        hint = " An end with no time of day is the start of that day." if last.time() == time() else ""
-        gap = f"from {stamp(last)}, when {ends[last]} closes, until this one opens at {stamp(start)}"
+    name_by_end = {other.spec.end_time: other.name for other in earlier}
+    if name_by_end and None not in name_by_end and (last_end := max(filter(None, name_by_end))) < start - _TOLERANCE:
+        hint = " An end with no time of day is the start of that day." if last_end.time() == time() else ""
+        gap = f"from {stamp(last_end)}, when {name_by_end[last_end]} closes, until this one opens at {stamp(start)}"
         yield f"No phase is open {gap}.{hint}"
 
 
 def _is_scheduled(phase: Phase, siblings: list[Phase]) -> bool:
-    """A Phase with no dates is open on purpose, and a child follows its parent."""
+    """Tells whether to check a Phase's dates. One with none is open on purpose, and a child follows its parent."""
     has_dates = bool(phase.spec.start_time or phase.spec.end_time)
     return has_dates and phase.spec.accepts_submissions and not parents_of(phase, siblings)
 

@@ -1,4 +1,7 @@
-"""Which of a board's keys each scoring program gives. One board serves all of a bundle's, and they may differ."""
+"""Guesses which leaderboard keys each scoring program writes.
+
+All of a bundle's scoring programs share one leaderboard, but each may write different keys.
+"""
 
 from collections.abc import Mapping
 
@@ -6,7 +9,10 @@ from podium.bundles.files import BundleProgram
 
 
 def keys_given(scorers: Mapping[int, BundleProgram | None], keys: list[str]) -> dict[int, list[str]]:
-    """A program is taken to lack a key only if it spells out others, and another program spells out this one."""
+    """Returns each scorer's keys, from the words in its scripts.
+
+    A scorer lacks a key only if it mentions other keys, and another scorer mentions this one.
+    """
     mentioned = {number: scorer.mentions(keys) if scorer else set() for number, scorer in scorers.items()}
     anywhere = set().union(*mentioned.values())
     return {

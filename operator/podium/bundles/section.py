@@ -1,4 +1,4 @@
-"""Reads a map of a bundle's YAML. A bad value is reported, and reading goes on."""
+"""Reads typed values from a bundle's config file."""
 
 import difflib
 import re
@@ -14,24 +14,32 @@ T = TypeVar("T")
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
-def normal(key: object) -> str:
+def normalised_key(key: object) -> str:
+    """Returns a key in lower case, with underscores for spaces and hyphens."""
     return re.sub(r"[\s-]+", "_", str(key).strip().lower())
 
 
-def blank(value: object) -> bool:
+def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and value.strip().lower() in ("", "none", "null"))
 
 
 class ConfigReader:
+    """Reads one map of a config file. It reports a bad value and returns a default, so one pass finds every fault.
+
+    It records the keys that were read (`asked`) and the readers of nested maps (`inner`), so that unmapped.py can warn
+    about the other keys.
+    """
+
     def __init__(self, imported: Imported, file: str, values: object, path: str = "", name: str = "") -> None:
         self.imported, self.file, self.path, self.name = imported, file, path, name
         self.inner: list[ConfigReader] = []
         self.asked: set[str] = set()
         if values is not None and not isinstance(values, dict):
             imported.error(file, path, "This must be a map of `key: value` lines. Check its indentation.")
-        self.values = {normal(key): value for key, value in values.items()} if isinstance(values, dict) else {}
+        self.values = {normalised_key(key): value for key, value in values.items()} if isinstance(values, dict) else {}
 
     def key(self, key: str) -> str:
+        """Returns the key's full path in the file."""
         return ".".join(part for part in (self.path, key) if part)
 
     def error(self, key: str, message: str) -> None:
@@ -43,7 +51,7 @@ class ConfigReader:
     def get(self, key: str, required: bool = False) -> Any:
         self.asked.add(key)
         value = self.values.get(key)
-        if not blank(value):
+        if not is_blank(value):
             return value
         if required:
             close = difflib.get_close_matches(key, self.values.keys() - self.asked, 1, 0.8)
@@ -62,10 +70,10 @@ class ConfigReader:
 
     def choice(self, key: str, choices: Mapping[str, T], default: T, listed: str = "") -> T:
         text = self.text(key)
-        known = {normal(name): value for name, value in choices.items()}
-        if text is not None and normal(text) not in known:
+        known = {normalised_key(name): value for name, value in choices.items()}
+        if text is not None and normalised_key(text) not in known:
             self.error(key, f"{text!r} is not understood. Write {listed or 'one of ' + ', '.join(choices)}.")
-        return default if text is None else known.get(normal(text), default)
+        return default if text is None else known.get(normalised_key(text), default)
 
     def integer(self, key: str, default: int, required: bool = False) -> int:
         value = self.get(key, required)
@@ -78,18 +86,18 @@ class ConfigReader:
         if (text := self.text(key, required)) is None:
             return None
         try:
-            found, ambiguous = dates.parse(text)
+            moment, ambiguous = dates.parse(text)
         except ValueError as error:
             self.error(key, str(error))
             return None
         if ambiguous and month_first:
-            self.warn(key, f"{text} is read month first, as {found.day} {found:%B %Y}. YYYY-MM-DD leaves no doubt.")
+            self.warn(key, f"{text} is read month first, as {moment.day} {moment:%B %Y}. YYYY-MM-DD leaves no doubt.")
         elif ambiguous:
             self.error(key, f"{text!r} could be day first or month first. {dates.ADVICE}")
-        return found
+        return moment
 
     def words(self, key: str, required: bool = False) -> list[str]:
-        """A list, or text with commas."""
+        """Reads a list, or text with commas between its items."""
         value = self.get(key, required)
         parts = value if isinstance(value, list) else [] if value is None else str(value).split(",")
         return [word for part in parts if (word := str(part).strip())]
@@ -99,25 +107,28 @@ class ConfigReader:
         return self.inner[-1]
 
     def sections(self, key: str, required: bool = False) -> list["ConfigReader"]:
-        """The entries of a list or of a map."""
+        """Returns a reader for each entry of a list or of a map."""
         value = self.get(key, required)
         if value is not None and (not isinstance(value, dict | list) or (required and not value)):
             self.error(key, "This must hold one or more entries. Check its indentation.")
         pairs = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-        found = [
+        readers = [
             ConfigReader(self.imported, self.file, inner, self.key(f"{key}.{name}"), str(name).strip())
             for name, inner in pairs
         ]
-        self.inner += found
-        return found
+        self.inner += readers
+        return readers
 
     def skip(self, *keys: str) -> None:
+        """Marks these keys as read, so that they cause no warning."""
         self.asked.update(keys)
 
 
 def whole_number(value: object) -> int | None:
-    found = re.fullmatch(r"\+?([0-9]{1,15})(\.0{1,2})?", str(value).strip())
-    return int(found[1]) if found else None
+    match = re.fullmatch(r"\+?([0-9]{1,15})(\.0{1,2})?", str(value).strip())
+    return int(match[1]) if match else None
 
 
 Section = ConfigReader  # its released name
+normal = normalised_key  # its released name
+blank = is_blank  # its released name

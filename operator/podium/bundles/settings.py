@@ -1,4 +1,4 @@
-"""--set: changes one value, in the bundle's own YAML before the import, or in the objects after it."""
+"""Implements --set, which changes a value in the bundle's config file before conversion, or in the objects after it."""
 
 import copy
 import difflib
@@ -10,7 +10,7 @@ from typing import Any
 from podium.bundles.checks import fields_of
 from podium.bundles.files import UUID
 from podium.bundles.model import Imported, maps_in
-from podium.bundles.section import normal
+from podium.bundles.section import normalised_key
 from podium.contract.objects import Json
 from podium.store import documents
 
@@ -24,24 +24,26 @@ _SEGMENT = re.compile(r"""\[["']?([^\]]*?)["']?\]|"([^"]*)"|((?:\\\.|[^.\[])+)""
 
 @dataclass(frozen=True)
 class Setting:
-    key: str
-    target: str | None  # None: the bundle's own YAML
+    """Holds one parsed --set argument."""
+
+    key: str  # all that comes before the `=`
+    target: str | None  # the objects to change, or None for the bundle's config file
     path: list[str]
-    text: str
-    value: Any
+    text: str  # the value as it was typed
+    value: Any  # the value, parsed as YAML
 
 
 def parse(imported: Imported, texts: list[str]) -> list[Setting]:
-    found = []
-    for whole in texts:
-        key, equals, text = whole.partition("=")
+    settings = []
+    for argument in texts:
+        key, equals, text = argument.partition("=")
         target, slash, rest = key.strip().partition("/")
         if _kind(target) and re.match(r"[a-z0-9*?-]+/", rest):  # Phase/NAME/field
             name, _, rest = rest.partition("/")
             target = f"{target}/{name}"
         path = ["".join(groups).replace("\\.", ".") for groups in _SEGMENT.findall(rest if slash else target)]
         if not equals or not path:
-            imported.error("--set", whole, FORMS)
+            imported.error("--set", argument, FORMS)
             continue
         try:
             value = documents.load(text.encode(errors="replace"))
@@ -49,16 +51,16 @@ def parse(imported: Imported, texts: list[str]) -> list[Setting]:
             imported.error("--set", key, f"The value is not YAML: {error}. Put text in quotes.")
             continue
         in_bundle = not slash or target.lower().endswith((".yaml", ".yml", ".json"))
-        found.append(Setting(key.strip(), None if in_bundle else target, path, text, value))
-    return found
+        settings.append(Setting(key.strip(), None if in_bundle else target, path, text, value))
+    return settings
 
 
 def supplied_paths(settings: list[Setting]) -> dict[str, str]:
-    """What to look for on this machine, by the value that stands in the bundle's YAML."""
+    """Returns the local paths that --set may have given, by the value that the config file has for each."""
     paths: dict[str, str] = {}
     for setting in settings:
         if setting.target is None:
-            values = [setting.value, *(value for found in maps_in(setting.value) for value in found.values())]
+            values = [setting.value, *(value for mapping in maps_in(setting.value) for value in mapping.values())]
             paths |= {value: value for value in values if isinstance(value, str)}
             if UUID.fullmatch(setting.key):
                 paths[setting.key] = setting.text
@@ -70,7 +72,7 @@ def change_document(imported: Imported, document: Json, settings: list[Setting])
         if setting.target is not None:
             continue
         if not UUID.fullmatch(setting.key):
-            _report(imported, setting, [_put(document, setting.path, setting.value, create=False)])
+            _report_if_all_failed(imported, setting, [_set_value(document, setting.path, setting.value, create=False)])
         elif setting.key not in str(document):
             imported.error("--set", setting.key, "The bundle does not name this UUID. Check its spelling.")
 
@@ -79,63 +81,65 @@ def change_objects(imported: Imported, settings: list[Setting]) -> None:
     for setting in settings:
         if setting.target is None:
             continue
-        chosen = [found for found in imported.objects if _matches(found, setting.target)]
+        chosen = [manifest for manifest in imported.objects if _matches(manifest, setting.target)]
         if not chosen:
-            names = ", ".join(f"{found['kind']}/{found['metadata']['name']}" for found in imported.objects)
+            names = ", ".join(f"{manifest['kind']}/{manifest['metadata']['name']}" for manifest in imported.objects)
             imported.error("--set", setting.key, f"No object matches {setting.target}. There are: {names}.")
             continue
-        outcomes = []
-        for found in _fitting(chosen, setting.path):
-            whole = setting.path[0] in ("spec", "metadata") or "spec" not in found
-            outcomes.append(_put(found if whole else found["spec"], setting.path, setting.value, create=True))
-        _report(imported, setting, outcomes)
+        errors = []
+        for manifest in _narrow_by_field(chosen, setting.path):
+            from_top = setting.path[0] in ("spec", "metadata") or "spec" not in manifest
+            errors.append(
+                _set_value(manifest if from_top else manifest["spec"], setting.path, setting.value, create=True)
+            )
+        _report_if_all_failed(imported, setting, errors)
 
 
 def _kind(word: str) -> str | None:
     return next((kind for kind in _KINDS if word.lower() in (kind.lower(), f"{kind.lower()}s")), None)
 
 
-def _matches(found: Json, target: str) -> bool:
+def _matches(manifest: Json, target: str) -> bool:
     first, slash, name = target.partition("/")
     if kind := _kind(first):
-        return bool(found["kind"] == kind) and fnmatchcase(found["metadata"]["name"], name if slash else "*")
-    return fnmatchcase(found["metadata"]["name"], target)
+        return bool(manifest["kind"] == kind) and fnmatchcase(manifest["metadata"]["name"], name if slash else "*")
+    return fnmatchcase(manifest["metadata"]["name"], target)
 
 
-def _fitting(chosen: list[Json], path: list[str]) -> list[Json]:
-    """Of several objects, those that the field is for: a parent is not given an ingestion program, say."""
+def _narrow_by_field(chosen: list[Json], path: list[str]) -> list[Json]:
+    """Keeps the objects that the field applies to, so that a parent is not given an ingestion program, for example."""
     field, *deeper = path[1:] if path[0] == "spec" and len(path) > 1 else path
-    chosen = [found for found in chosen if field in fields_of(found["kind"])] or chosen
+    chosen = [manifest for manifest in chosen if field in fields_of(manifest["kind"])] or chosen
     if deeper and field in ("ingestion", "scoring", "submissionProgram", "inputData", "referenceData", "leaderboard"):
-        return [found for found in chosen if field in found.get("spec", {})] or chosen
+        return [manifest for manifest in chosen if field in manifest.get("spec", {})] or chosen
     return chosen
 
 
-def _report(imported: Imported, setting: Setting, outcomes: list[str | None]) -> None:
-    if all(outcomes):
-        imported.error("--set", setting.key, f"{outcomes[0]} {FORMS if '/' not in setting.key else ''}".strip())
+def _report_if_all_failed(imported: Imported, setting: Setting, errors: list[str | None]) -> None:
+    if all(errors):
+        imported.error("--set", setting.key, f"{errors[0]} {FORMS if '/' not in setting.key else ''}".strip())
 
 
-def _put(node: Any, path: list[str], value: Any, create: bool) -> str | None:
-    """Says what is wrong, if nothing could be set. Null removes a field."""
+def _set_value(node: Any, path: list[str], value: Any, create: bool) -> str | None:
+    """Sets the value at `path`. Returns what is wrong if nothing could be set. With `create`, null removes a field."""
     segment, rest = path[0], path[1:]
     if not isinstance(node, dict | list):
         return f"{node!r} is a single value, so it has no `{segment}`."
-    keys = _keys(node, segment, exact=create)
+    keys = _matching_keys(node, segment, exact=create)
     if not keys and isinstance(node, dict) and segment != "*" and (create or not rest):
         keys = [segment]
     if not keys:
-        there = [str(key) for key in (node if isinstance(node, dict) else range(len(node)))]
-        close = difflib.get_close_matches(segment, there, 1)
+        existing = [str(key) for key in (node if isinstance(node, dict) else range(len(node)))]
+        close = difflib.get_close_matches(segment, existing, 1)
         return f"There is no `{segment}`. " + (
-            f"Did you mean `{close[0]}`?" if close else f"There are: {', '.join(there)}."
+            f"Did you mean `{close[0]}`?" if close else f"There are: {', '.join(existing)}."
         )
-    outcomes: list[str | None] = []
+    errors: list[str | None] = []
     for key in reversed(keys):
         if rest:
             old = node.get(key) if isinstance(node, dict) else node[key]
             inner = {} if old is None else copy.copy(old)  # a YAML alias may share it
-            outcomes.append(_put(inner, rest, value, create))
+            errors.append(_set_value(inner, rest, value, create))
             if old is not None or inner:
                 node[key] = inner
         elif value is None and create:
@@ -143,13 +147,13 @@ def _put(node: Any, path: list[str], value: Any, create: bool) -> str | None:
                 del node[key]
         else:
             node[key] = copy.deepcopy(value)
-    return outcomes[0] if outcomes and all(outcomes) else None
+    return errors[0] if errors and all(errors) else None
 
 
-def _keys(node: dict[Any, Any] | list[Any], segment: str, exact: bool) -> list[Any]:
+def _matching_keys(node: dict[Any, Any] | list[Any], segment: str, exact: bool) -> list[Any]:
     if isinstance(node, dict):
         same = [key for key in node if segment in ("*", str(key))]
-        return same or [key for key in node if not exact and normal(key) == normal(segment)]
+        return same or [key for key in node if not exact and normalised_key(key) == normalised_key(segment)]
     return [
         index
         for index, item in enumerate(node)

@@ -1,4 +1,4 @@
-"""The keys of competition.yaml that concern the participants' site."""
+"""Converts the keys of competition.yaml that concern the participants' site."""
 
 import re
 from pathlib import Path
@@ -11,13 +11,13 @@ from podium.contract.reasons import Failure
 
 _INLINE_BYTES = 20_000  # larger pages would make the manifests hard to read, and can outgrow an object
 _DOWNLOADS = {"starting_kit": "Starting kit", "public_data": "Public data"}
-_COLOURS = {"white": "lightgray", "yellow": "gold"}  # as a stripe on a white card
+_COLOURS = {"white": "lightgray", "yellow": "gold"}  # the site draws the colour as a stripe on a white card
 
 
 def codalab_competition(top: ConfigReader, files: Files) -> Json:
     html = top.section("html")
     pages = [_page(html, key, key.replace("_", " ").capitalize(), files) for key in html.values]
-    return _common(top, files, pages) | {
+    return _competition_fields(top, files, pages) | {
         "registration": "Approval" if top.flag("has_registration") else "Open",
         "admins": top.words("admin_names") or None,
     }
@@ -29,7 +29,7 @@ def codabench_competition(top: ConfigReader, files: Files) -> Json:
         pages = [*(page for page in pages if page and page["name"] != "terms"), terms]
     if (first := next(filter(None, pages), None)) and first is not terms:
         first["name"] = "overview"  # Codabench opens on its first page
-    return _common(top, files, pages) | {
+    return _competition_fields(top, files, pages) | {
         "registration": "Open" if top.flag("registration_auto_approve") else "Approval"
     }
 
@@ -44,33 +44,33 @@ def codalab_phase(top: ConfigReader, section: ConfigReader, files: Files) -> Jso
         else:
             dataset.warn("url", "This is not a web address, so the site has no link to the dataset.")
     blind = (section.text("leaderboard_management_mode") or "").lower() == "hide_results"
-    return _phase(top, section, "label", links + _downloads(section, files), {"scores": "Never"} if blind else {}) | {
-        "color": _COLOURS.get(colour, colour) if colour.isascii() and colour.isalpha() else None
-    }
+    return _phase_fields(
+        top, section, "label", links + _downloads(section, files), {"scores": "Never"} if blind else {}
+    ) | {"color": _COLOURS.get(colour, colour) if colour.isascii() and colour.isalpha() else None}
 
 
 def codabench_phase(top: ConfigReader, section: ConfigReader, files: Files, input_data: list[tuple[str, Json]]) -> Json:
     hides_all, *hides_one = map(section.flag, ("hide_output", "hide_prediction_output", "hide_score_output"))
     withheld = ["logs", "outputs", "detailedResults"] if hides_all else ["outputs"] if any(hides_one) else []
-    boards = [one for one in top.inner if re.fullmatch(r"leaderboards\.[^.]+", one.path)]
+    boards = [reader for reader in top.inner if re.fullmatch(r"leaderboards\.[^.]+", reader.path)]
     if boards and boards[0].flag("hidden"):
         withheld.append("leaderboard")
     downloads = _downloads(section, files)
     if top.flag("make_input_data_available"):
         downloads += [{"title": f"Input data: {label}"[:200], "source": source} for label, source in input_data]
-    return _phase(top, section, "name", downloads, dict.fromkeys(withheld, "Never"))
+    return _phase_fields(top, section, "name", downloads, dict.fromkeys(withheld, "Never"))
 
 
-def _common(top: ConfigReader, files: Files, pages: list[Json | None]) -> Json:
-    named: dict[str, Json] = {}
+def _competition_fields(top: ConfigReader, files: Files, pages: list[Json | None]) -> Json:
+    page_by_name: dict[str, Json] = {}
     for number, page in enumerate(filter(None, pages), 1):
-        name = f"{page['name']}-{number}" if page["name"] in named else page["name"]
-        named[name] = page | {"name": name}
+        name = f"{page['name']}-{number}" if page["name"] in page_by_name else page["name"]
+        page_by_name[name] = page | {"name": name}
     assets = files.lookup("assets")
     return {
         "description": (top.text("description") or "")[:20000] or None,
         "logo": _source(top, "image", files),
-        "pages": list(named.values()) or None,
+        "pages": list(page_by_name.values()) or None,
         "assets": files.source(assets) if assets and assets.is_dir() and any(assets.iterdir()) else None,
         "visibility": None if top.flag("published", True) else "Draft",
         "site": _site(top, files),
@@ -83,7 +83,9 @@ def _site(top: ConfigReader, files: Files) -> Json | None:
     return {"anonymous": True} if top.flag("anonymous_leaderboard") else {}
 
 
-def _phase(top: ConfigReader, section: ConfigReader, title_key: str, downloads: list[Json], feedback: Json) -> Json:
+def _phase_fields(
+    top: ConfigReader, section: ConfigReader, title_key: str, downloads: list[Json], feedback: Json
+) -> Json:
     if not top.flag("enable_detailed_results"):
         feedback["detailedResults"] = "Never"
     return {
@@ -100,7 +102,7 @@ def _downloads(section: ConfigReader, files: Files) -> list[Json]:
 
 
 def _find(section: ConfigReader, key: str, files: Files) -> Path | None:
-    """A competition can be scored without its site, so what is missing here is only a warning."""
+    """Returns the file that `key` names. A missing one is only a warning, because scoring does not need the site."""
     value = section.text(key)
     if value and not (path := files.lookup(value)):
         section.warn(key, f"The bundle has no {value}, so the site goes without it.")
