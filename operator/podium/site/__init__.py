@@ -1,1 +1,1 @@
-"""The participants' web site for one Competition."""
+"""Serves the participants' web site for one Competition."""

@@ -1,4 +1,4 @@
-"""The site's process."""
+"""Starts the site's web server, and the watches that fill its cache."""
 
 import asyncio
 import logging
@@ -14,17 +14,17 @@ from podium.kube.api import connect
 from podium.kube.store import collect_garbage_rarely
 from podium.site.app import create_app
 from podium.site.cache import SiteCache
-from podium.site.context import Site
+from podium.site.state import SiteState
 
 
 async def serve() -> None:
     async with connect() as api:
-        catalogue = SiteCache(api, api.default_namespace, os.environ["PODIUM_COMPETITION"])
-        app = create_app(Site(catalogue, Path(volume.MOUNT), Path(public.MOUNT)))
-        # No access log: addresses can hold a draft's key, or a ticket.
+        cache = SiteCache(api, api.default_namespace, os.environ["PODIUM_COMPETITION"])
+        app = create_app(SiteState(cache, Path(volume.MOUNT), Path(public.MOUNT)))
+        # The access log is off, because a URL can hold a draft's key or a ticket.
         config = uvicorn.Config(app, "", PORT, access_log=False, proxy_headers=False, timeout_graceful_shutdown=50)
-        tasks = [asyncio.create_task(work) for work in (uvicorn.Server(config).serve(), catalogue.follow())]
-        # A site whose cache has stopped must not go on answering from it.
+        tasks = [asyncio.create_task(work) for work in (uvicorn.Server(config).serve(), cache.follow())]
+        # The process ends when either task does, so that it never answers from a cache that has stopped.
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         done.pop().result()
 

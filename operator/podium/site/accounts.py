@@ -1,55 +1,58 @@
-"""Registering, and accepting the terms."""
+"""Registers participants, and records that they accept the terms."""
 
 from podium.api import participant
 from podium.api.common import stamp
 from podium.api.participant import Member, ParticipantSpec, normalised_name
 from podium.kube.resources import PARTICIPANTS
+from podium.site.authentication import client_address
 from podium.site.context import RequestContext
+from podium.site.principal import has_terms, is_admin_name
 from podium.site.refusals import Refused
-from podium.site.shapes import Account, Registered, Registration
+from podium.site.schemas import Account, Registered, Registration
 
 
-async def register(visit: RequestContext, form: Registration) -> Registered:
-    spec, catalogue = visit.competition.spec, visit.catalogue
-    if spec.registration == "Closed":
+async def register(context: RequestContext, form: Registration) -> Registered:
+    """Creates a Participant, and returns their token."""
+    competition, cache = context.competition, context.cache
+    if competition.spec.registration == "Closed":
         raise Refused(403, "RegistrationClosed", "Registration is closed. Ask the organiser for a token.")
-    visit.site.registrations.spend(visit.address)
+    context.site.registrations.spend(client_address(context.request, competition))
     name, contact = " ".join(form.name.split()), " ".join(form.contact.split())
     if not normalised_name(name) or not (name + contact).isprintable():
         raise Refused(422, "InvalidName", "Give a name and a contact in ordinary, visible characters.")
-    if visit.has_terms and not form.accept_terms:
+    if has_terms(competition) and not form.accept_terms:
         raise Refused(422, "TermsNotAccepted", "Accept the terms to register.")
-    # Taking a name with Submissions, or an admin's, would hand over what is theirs.
+    # A name that has Submissions or is an admin's counts as taken, because its new owner would get their access.
     taken = (
-        catalogue.participant("likeness", normalised_name(name))
-        or catalogue.submissions_like(name)
-        or normalised_name(name) in map(normalised_name, spec.admins)
+        cache.participant_by_name(name) or cache.submissions_by_similar_name(name) or is_admin_name(competition, name)
     )
     token = participant.new_token()
-    wanted = ParticipantSpec(
-        competition=catalogue.name,
+    spec = ParticipantSpec(
+        competition=cache.name,
         name=name,
         contact=contact or None,
-        approved=spec.registration == "Open",
-        accepted_terms=visit.now.replace(microsecond=0) if visit.has_terms else None,
+        approved=competition.spec.registration == "Open",
+        accepted_terms=context.now.replace(microsecond=0) if has_terms(competition) else None,
         members=[Member(name="first", token_hash=participant.token_hash(token))],
     )
-    if taken or not await catalogue.create(PARTICIPANTS, participant.manifest(wanted)):
+    if taken or not await cache.create(PARTICIPANTS, participant.manifest(spec)):
         raise Refused(409, "NameTaken", "That name is taken. Choose another, or sign in with your token.")
-    return Registered(name=name, approved=wanted.approved, token=token)
+    return Registered(name=name, approved=spec.approved, token=token)
 
 
-def account(visit: RequestContext) -> Account:
-    found = visit.signed_in()
+def account(context: RequestContext) -> Account:
+    principal = context.principal
     return Account(
-        name=found.shown_name,
-        approved=found.spec.approved or visit.is_admin,
-        admin=visit.is_admin,
-        must_accept_terms=visit.has_terms and not found.spec.accepted_terms and not visit.is_admin,
+        name=principal.signed_in().shown_name,
+        approved=principal.is_approved,
+        admin=principal.is_admin,
+        must_accept_terms=principal.must_accept_terms,
     )
 
 
-async def accept_terms(visit: RequestContext) -> Account:
-    if (found := account(visit)).must_accept_terms:
-        await visit.catalogue.change(PARTICIPANTS, visit.signed_in(), {"acceptedTerms": stamp(visit.now)})
-    return found.model_copy(update={"must_accept_terms": False})
+async def accept_terms(context: RequestContext) -> Account:
+    if context.principal.must_accept_terms:
+        await context.cache.patch_spec(
+            PARTICIPANTS, context.principal.signed_in(), {"acceptedTerms": stamp(context.now)}
+        )
+    return account(context).model_copy(update={"must_accept_terms": False})

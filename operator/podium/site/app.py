@@ -1,4 +1,4 @@
-"""Puts the site together."""
+"""Builds the FastAPI application from its routes, middleware and error handlers."""
 
 import json
 import logging
@@ -14,24 +14,24 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from podium.kube.api import ApiError
 from podium.site import api_routes, file_routes, page_routes
-from podium.site.context import Site
 from podium.site.refusals import Refused
 from podium.site.rendering import page
+from podium.site.state import SiteState
 
-_FORM_BYTES = 16 << 10
-_HEADERS = {
+_MAX_FORM_BYTES = 16 << 10
+_SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src * data:; media-src *; style-src 'self' 'unsafe-inline'; "
     "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",  # addresses can hold a draft's key, or a ticket
+    "Referrer-Policy": "no-referrer",  # a URL can hold a draft's key or a ticket
     "Cache-Control": "no-store",
 }
 
 log = logging.getLogger(__name__)
 
 
-class _Protection:
-    """Adds the security headers, and bounds every request body but an upload's."""
+class _SecurityMiddleware:
+    """Adds the security headers, and limits the size of every request body but an upload's."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -44,7 +44,7 @@ class _Protection:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > _FORM_BYTES:
+            if received > _MAX_FORM_BYTES:
                 raise HTTPException(413, "That request is too large.")
             return message
 
@@ -53,7 +53,7 @@ class _Protection:
                 headers = MutableHeaders(scope=message)
                 if "ETag" in headers:
                     headers.setdefault("Cache-Control", "no-cache")
-                for name, value in _HEADERS.items():
+                for name, value in _SECURITY_HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)
 
@@ -74,21 +74,22 @@ def _as_refusal(error: Exception) -> Refused:
     return Refused(503, "Unavailable", "The competition's cluster did not take that. Try again in a moment.", 5)
 
 
-async def _refuse(request: Request, error: Exception) -> Response:
-    refused, visit = _as_refusal(error), getattr(request.state, "visit", None)
+async def _error_response(request: Request, error: Exception) -> Response:
+    """Answers an error in JSON for the API, and with a page otherwise."""
+    refused, context = _as_refusal(error), getattr(request.state, "context", None)
     if request.url.path.startswith("/api/"):
         problem = json.dumps({"reason": refused.reason, "message": refused.message})
         response = Response(problem, refused.status, media_type="application/json")
-    elif visit and refused.reason == "SignIn":
-        response = page(visit, "sign-in", refused.status, error=None)
+    elif context and refused.reason == "SignIn":
+        response = page(context, "sign-in", refused.status, error=None)
     else:
-        response = page(visit, "refused", refused.status, message=refused.message)
+        response = page(context, "refused", refused.status, message=refused.message)
     response.headers.update(refused.headers)
     return response
 
 
-def create_app(site: Site) -> FastAPI:
-    # FastAPI's own documentation pages load from a CDN.
+def create_app(site: SiteState) -> FastAPI:
+    # FastAPI's documentation pages are off, because they load from a CDN.
     app = FastAPI(
         title="Podium site",
         version="1",
@@ -98,13 +99,13 @@ def create_app(site: Site) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.site = site
-    app.add_middleware(_Protection)
+    app.add_middleware(_SecurityMiddleware)
     for kind in (Refused, RequestValidationError, HTTPException, ApiError):
-        app.add_exception_handler(kind, _refuse)
+        app.add_exception_handler(kind, _error_response)
 
     @app.get("/healthz", include_in_schema=False)
     async def healthy() -> Response:
-        return PlainTextResponse("ok\n" if site.catalogue.competition else "")
+        return PlainTextResponse("ok\n" if site.cache.competition else "")
 
     for routes in (api_routes, page_routes, file_routes):
         app.include_router(routes.router)

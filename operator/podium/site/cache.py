@@ -1,4 +1,4 @@
-"""The site's view of the cluster. Pages are answered from here, with no call to the API server."""
+"""Caches the objects that the site shows, so that a page needs no call to the API server."""
 
 import asyncio
 from collections.abc import Callable, Hashable
@@ -26,147 +26,166 @@ M = TypeVar("M", bound=Object)
 
 
 @dataclass(frozen=True)
-class Held:
+class CachedSubmission:
+    """A CachedSubmission is a Submission with its Entry, which is computed only once."""
+
     submission: Submission
     entry: Entry
 
 
-def _read(kind: type[M], raw: Json) -> M | None:
+def _parsed(kind: type[M], raw: Json) -> M | None:
+    """Returns the object without its annotations, or None if it is not valid."""
     try:
         return kind.model_validate(raw | {"metadata": raw["metadata"] | {"annotations": {}}})
     except ValidationError:
         return None
 
 
-def _held(raw: Json) -> Held | None:
-    if "files" in raw["spec"]["source"]:  # never shown, and up to 1 MB each
+def _cached_submission(raw: Json) -> CachedSubmission | None:
+    if "files" in raw["spec"]["source"]:  # drop inline files: the site never shows them, and they take up to 1 MB
         raw = raw | {"spec": raw["spec"] | {"source": {"files": {"inline": ""}}}}
-    submission = _read(Submission, raw)
-    return Held(submission, Entry.of(submission)) if submission else None
+    submission = _parsed(Submission, raw)
+    return CachedSubmission(submission, Entry.of(submission)) if submission else None
 
 
-def _submission_groups(_: Key, held: Held | None) -> list[Hashable]:
-    if not held:
+def _submission_groups(_: Key, cached: CachedSubmission | None) -> list[Hashable]:
+    if not cached:
         return []
-    entry = held.entry
+    entry = cached.entry
     return [
         ("phase", entry.phase),
-        ("by", normalised_name(entry.participant)),
-        ("uid", held.submission.metadata.uid),
+        ("participant", normalised_name(entry.participant)),
+        ("uid", cached.submission.metadata.uid),
         ("competition", entry.competition),
     ]
 
 
 class SiteCache:
+    """A SiteCache holds a namespace's objects, and answers queries about one Competition."""
+
     def __init__(self, api: Api, namespace: str, name: str) -> None:
         self.api, self.namespace, self.name = api, namespace, name
-        self._competitions: Store[Competition | None] = Store(lambda raw: _read(Competition, raw), lambda *_: ())
+        self._competitions: Store[Competition | None] = Store(lambda raw: _parsed(Competition, raw), lambda *_: ())
         self._phases: Store[Phase | None] = Store(
-            lambda raw: _read(Phase, raw), lambda _, phase: [phase.spec.competition] if phase else []
+            lambda raw: _parsed(Phase, raw), lambda _, phase: [phase.spec.competition] if phase else []
         )
-        self._submissions: Store[Held | None] = Store(_held, _submission_groups)
-        self._participants: Store[Participant | None] = Store(lambda raw: _read(Participant, raw), self._identities)
+        self._submissions: Store[CachedSubmission | None] = Store(_cached_submission, _submission_groups)
+        self._participants: Store[Participant | None] = Store(
+            lambda raw: _parsed(Participant, raw), self._participant_groups
+        )
         self._stores: dict[Resource, Store[Any]] = {
             COMPETITIONS: self._competitions,
             PHASES: self._phases,
             SUBMISSIONS: self._submissions,
             PARTICIPANTS: self._participants,
         }
-        self._filled = {resource: asyncio.Event() for resource in self._stores}
-        self._remembered: dict[Hashable, Any] = {}
+        self._synced = {resource: asyncio.Event() for resource in self._stores}
+        self._memos: dict[Hashable, Any] = {}
         for resource in (COMPETITIONS, PHASES, SUBMISSIONS):
-            self._stores[resource].on_change = lambda *_: self._remembered.clear()
+            self._stores[resource].on_change = lambda *_: self._memos.clear()
 
     async def follow(self) -> None:
+        """Keeps the cache up to date until it is cancelled."""
         await asyncio.gather(
             *(
-                informer.follow(self.api, resource, self.namespace, store, self._filled[resource])
+                informer.follow(self.api, resource, self.namespace, store, self._synced[resource])
                 for resource, store in self._stores.items()
             )
         )
 
     @property
     def competition(self) -> Competition:
-        found = self._competitions.get((self.namespace, self.name))
-        if not found or not found.status.site or not all(event.is_set() for event in self._filled.values()):
+        """Returns the Competition, or refuses the request while the cache is still filling."""
+        competition = self._competitions.get((self.namespace, self.name))
+        if not competition or not competition.status.site or not all(event.is_set() for event in self._synced.values()):
             raise Refused(503, "Starting", "The site is starting. Try again in a moment.")
-        return found
+        return competition
 
     @property
-    def key(self) -> str:
+    def signing_key(self) -> str:
         site = self.competition.status.site
         return site.key if site else ""
 
     def phases(self) -> list[Phase]:
-        never = datetime.min.replace(tzinfo=UTC)
-        found = filter(None, self._phases.group(self.name).values())
-        return sorted(found, key=lambda one: (one.spec.order or 0, one.spec.start_time or never, one.name))
+        """Returns the Competition's Phases in the order that the site shows them."""
+        earliest = datetime.min.replace(tzinfo=UTC)
+        phases = filter(None, self._phases.group(self.name).values())
+        return sorted(phases, key=lambda phase: (phase.spec.order or 0, phase.spec.start_time or earliest, phase.name))
 
     def phase(self, name: str) -> Phase:
-        if not (found := self._phases.group(self.name).get((self.namespace, name))):
+        if not (phase := self._phases.group(self.name).get((self.namespace, name))):
             raise Refused(404, "PhaseNotFound", "This competition has no such phase.")
-        return found
+        return phase
 
-    def submission(self, name: str) -> Held | None:
-        held = self._submissions.get((self.namespace, name))
-        return held if held and self._is_ours(held) else None
+    def submission(self, name: str) -> CachedSubmission | None:
+        cached = self._submissions.get((self.namespace, name))
+        return cached if cached and self._is_own(cached) else None
 
-    def submission_by_uid(self, uid: str) -> Held | None:
-        """A name can tell who made it."""
-        return next(iter(self._ours(("uid", uid))), None)
+    def submission_by_uid(self, uid: str) -> CachedSubmission | None:
+        """Looks up by UID, so that public links do not reveal the participant as a name can."""
+        return next(iter(self._own_submissions(("uid", uid))), None)
 
-    def submissions_to(self, phase: str) -> list[Held]:
-        return self._ours(("phase", phase))
+    def submissions_to(self, phase: str) -> list[CachedSubmission]:
+        return self._own_submissions(("phase", phase))
 
-    def submissions_like(self, participant: str) -> list[Held]:
-        return self._ours(("by", normalised_name(participant)))
+    def submissions_by_similar_name(self, participant: str) -> list[CachedSubmission]:
+        """Returns the Submissions of every participant whose name is the same once normalised."""
+        return self._own_submissions(("participant", normalised_name(participant)))
 
-    def submissions_by(self, participant: str, phase: str | None = None) -> list[Held]:
-        alike = self.submissions_like(participant)
-        return [one for one in alike if one.entry.participant == participant and phase in (None, one.entry.phase)]
+    def submissions_by(self, participant: str, phase: str | None = None) -> list[CachedSubmission]:
+        similar = self.submissions_by_similar_name(participant)
+        return [
+            cached
+            for cached in similar
+            if cached.entry.participant == participant and phase in (None, cached.entry.phase)
+        ]
 
-    def admitted(self) -> list[Held]:
+    def admitted(self) -> list[CachedSubmission]:
         """Returns the Submissions admitted to this Competition. One whose Phase was deleted keeps its queue place."""
         return list(filter(None, self._submissions.group(("competition", self.name)).values()))
 
-    def participant(self, by: str, value: str) -> Participant | None:
-        """By `token` hash, or by the `likeness` of a name."""
-        return next(iter(self._participants.group((by, value)).values()), None)
+    def participant_by_token_hash(self, token_hash: str) -> Participant | None:
+        return next(iter(self._participants.group(("token", token_hash)).values()), None)
 
-    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Until a Competition, Phase or Submission changes."""
-        if key not in self._remembered:
-            self._remembered[key] = make()
-        found: T = self._remembered[key]
-        return found
+    def participant_by_name(self, name: str) -> Participant | None:
+        """Returns the Participant whose name is the same once normalised."""
+        return next(iter(self._participants.group(("name", normalised_name(name))).values()), None)
+
+    def memoised(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Returns the result of `compute`, and keeps it until a Competition, Phase or Submission changes."""
+        if key not in self._memos:
+            self._memos[key] = compute()
+        result: T = self._memos[key]
+        return result
 
     async def create(self, resource: Resource, body: Json) -> bool:
-        """False if it was there already. Either way the cache then has it."""
+        """Creates the object, and returns False if it existed already. Either way the cache then has it."""
         try:
             self._stores[resource].put(await self.api.create(resource, self.namespace, body))
         except ApiError as error:
             if error.reason != "AlreadyExists":
                 raise
-            if found := await self.api.get(resource, self.namespace, body["metadata"]["name"]):
-                self._stores[resource].put(found)
+            if existing := await self.api.get(resource, self.namespace, body["metadata"]["name"]):
+                self._stores[resource].put(existing)
             return False
         return True
 
-    async def change(self, resource: Resource, found: Object, spec: Json) -> None:
-        patch = {"metadata": {"uid": found.metadata.uid}, "spec": spec}
-        self._stores[resource].put(await self.api.patch(resource, self.namespace, found.name, patch))
+    async def patch_spec(self, resource: Resource, target: Object, spec: Json) -> None:
+        """Patches the spec and caches the result. The UID keeps it from changing a newer object of that name."""
+        patch = {"metadata": {"uid": target.metadata.uid}, "spec": spec}
+        self._stores[resource].put(await self.api.patch(resource, self.namespace, target.name, patch))
 
-    def _ours(self, group: Hashable) -> list[Held]:
-        return [held for held in self._submissions.group(group).values() if held and self._is_ours(held)]
+    def _own_submissions(self, group: Hashable) -> list[CachedSubmission]:
+        return [cached for cached in self._submissions.group(group).values() if cached and self._is_own(cached)]
 
-    def _is_ours(self, held: Held) -> bool:
+    def _is_own(self, cached: CachedSubmission) -> bool:
         phases = self._phases.group(self.name)
-        return (self.namespace, held.entry.phase) in phases and held.entry.competition in (None, self.name)
+        return (self.namespace, cached.entry.phase) in phases and cached.entry.competition in (None, self.name)
 
-    def _identities(self, _: Key, found: Participant | None) -> set[Hashable]:
-        if not found or found.spec.competition != self.name:
+    def _participant_groups(self, _: Key, participant: Participant | None) -> set[Hashable]:
+        if not participant or participant.spec.competition != self.name:
             return set()
         return {
-            ("likeness", normalised_name(found.shown_name)),
-            *(("token", one.token_hash) for one in found.spec.members),
+            ("name", normalised_name(participant.shown_name)),
+            *(("token", member.token_hash) for member in participant.spec.members),
         }

@@ -1,4 +1,4 @@
-"""The pages."""
+"""Declares the routes of the HTML pages and their forms."""
 
 from typing import Annotated
 from urllib.parse import parse_qsl
@@ -7,176 +7,196 @@ from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
 
-from podium.site import accounts, boards, content, phases, results, submissions
-from podium.site.context import RequestContext, Visiting
+from podium.site import accounts, authentication, boards, content, phases, results, submissions
+from podium.site.context import Context, RequestContext
 from podium.site.plot import plot
 from podium.site.refusals import Refused
 from podium.site.rendering import page
-from podium.site.shapes import PhaseView, Registration
+from podium.site.schemas import PhaseView, Registration
 
 router = APIRouter(include_in_schema=False)
 
-ROWS = 100
+ROWS_PER_PAGE = 100
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=1_000_000)]
 
 
-async def _form(visit: Visiting) -> dict[str, str]:
-    fields = dict(parse_qsl((await visit.request.body()).decode(errors="replace")))
-    visit.check_csrf(fields.get("csrf", ""))
+async def _form(context: Context) -> dict[str, str]:
+    """Returns a posted form's fields, after checking its CSRF token."""
+    fields = dict(parse_qsl((await context.request.body()).decode(errors="replace")))
+    context.csrf.check(fields.get("csrf", ""))
     return fields
 
 
 Form = Annotated[dict[str, str], Depends(_form)]
 
 
-def _go(visit: RequestContext, path: str) -> Response:
+def _redirect(context: RequestContext, path: str) -> Response:
     response = RedirectResponse(path, 303)
-    visit.write_cookies(response)
+    context.cookies.write(response)
     return response
 
 
-def _ask_again(visit: RequestContext, template: str, refused: Refused, **context: object) -> Response:
-    response = page(visit, template, refused.status, error=refused.message, **context)
+def _form_with_error(context: RequestContext, template: str, refused: Refused, **variables: object) -> Response:
+    """Shows a form again, with the reason that it was refused."""
+    response = page(context, template, refused.status, error=refused.message, **variables)
     response.headers.update(refused.headers)
     return response
 
 
-def _current(views: list[PhaseView]) -> PhaseView | None:
-    """The phase that a visitor most likely wants: an open one, or else the last that has started."""
-    main = [view for view in views if view.accepts_submissions] or views
-    started = [view for view in main if view.state != "Upcoming"]
-    return next((view for view in main if view.state == "Open"), started[-1] if started else next(iter(main), None))
+def _default_phase(views: list[PhaseView]) -> PhaseView | None:
+    """Returns the phase that a visitor most likely wants: an open one, or else the last that has started."""
+    candidates = [view for view in views if view.accepts_submissions] or views
+    started = [view for view in candidates if view.state != "Upcoming"]
+    return next(
+        (view for view in candidates if view.state == "Open"), started[-1] if started else next(iter(candidates), None)
+    )
 
 
 @router.get("/")
-async def home(visit: Visiting) -> Response:
-    has_overview = any(one.name == "overview" for one in content.pages(visit))
-    shown = content.page_view(visit, "overview") if has_overview else None
-    return page(visit, "home", shown=shown, phases=phases.phase_views(visit))
+async def home(context: Context) -> Response:
+    has_overview = any(own_page.name == "overview" for own_page in content.pages(context))
+    shown = content.page_view(context, "overview") if has_overview else None
+    return page(context, "home", shown=shown, phases=phases.phase_views(context))
 
 
 @router.get("/pages/{name}")
-async def organisers_page(visit: Visiting, name: str) -> Response:
-    return page(visit, "page", shown=content.page_view(visit, name))
+async def organisers_page(context: Context, name: str) -> Response:
+    return page(context, "page", shown=content.page_view(context, name))
 
 
 @router.get("/phases")
-async def phase_list(visit: Visiting) -> Response:
-    return page(visit, "phases", phases=phases.phase_views(visit))
+async def phase_list(context: Context) -> Response:
+    return page(context, "phases", phases=phases.phase_views(context))
 
 
 @router.get("/leaderboard")
-async def current_leaderboard(visit: Visiting) -> Response:
-    views = phases.phase_views(visit)
-    if current := _current([view for view in views if view.has_leaderboard]):
-        return _go(visit, f"/leaderboard/{current.name}")
-    return page(visit, "leaderboard", phases=views, phase=None, board=None)
+async def current_leaderboard(context: Context) -> Response:
+    views = phases.phase_views(context)
+    if current := _default_phase([view for view in views if view.has_leaderboard]):
+        return _redirect(context, f"/leaderboard/{current.name}")
+    return page(context, "leaderboard", phases=views, phase=None, board=None)
 
 
 @router.get("/leaderboard/{name}")
-async def leaderboard(visit: Visiting, name: str, number: PageNumber = 1) -> Response:
-    views = phases.phase_views(visit)
-    phase = phases.phase_view(visit, visit.catalogue.phase(name))
+async def leaderboard(context: Context, name: str, number: PageNumber = 1) -> Response:
+    views = phases.phase_views(context)
+    phase = phases.phase_view(context, context.cache.phase(name))
     if not phase.has_leaderboard:
-        return page(visit, "leaderboard", phases=views, phase=phase, board=None)
-    board = boards.board_view(visit, name)
+        return page(context, "leaderboard", phases=views, phase=phase, board=None)
+    board = boards.board_view(context, name)
     return page(
-        visit,
+        context,
         "leaderboard",
         phases=views,
         phase=phase,
         board=board,
-        rows=board.rows[(number - 1) * ROWS : number * ROWS],
+        rows=board.rows[(number - 1) * ROWS_PER_PAGE : number * ROWS_PER_PAGE],
         number=number,
-        more=len(board.rows) > number * ROWS,
-        plot=plot(board.progress, min(visit.now, phase.end_time or visit.now)),
+        more=len(board.rows) > number * ROWS_PER_PAGE,
+        plot=plot(board.progress, min(context.now, phase.end_time or context.now)),
     )
 
 
 @router.get("/submit")
-async def submit(visit: Visiting, phase: str = "") -> Response:
-    visit.signed_in()
-    views = [view for view in phases.phase_views(visit) if view.accepts_submissions]
-    return page(visit, "submit", phases=views, phase=next((one for one in views if one.name == phase), _current(views)))
+async def submit(context: Context, phase: str = "") -> Response:
+    context.principal.signed_in()
+    views = [view for view in phases.phase_views(context) if view.accepts_submissions]
+    return page(
+        context,
+        "submit",
+        phases=views,
+        phase=next((view for view in views if view.name == phase), _default_phase(views)),
+    )
 
 
 @router.get("/submissions")
-async def submission_list(visit: Visiting, number: PageNumber = 1) -> Response:
-    held = submissions.listing(visit)
-    views = [submissions.view(visit, one) for one in held[(number - 1) * ROWS : number * ROWS]]
-    titles = {one.name: phases.title_of(one) for one in visit.catalogue.phases()}
-    return page(visit, "submissions", submissions=views, titles=titles, number=number, more=len(held) > number * ROWS)
+async def submission_list(context: Context, number: PageNumber = 1) -> Response:
+    listed = submissions.listing(context)
+    views = [
+        submissions.view(context, cached) for cached in listed[(number - 1) * ROWS_PER_PAGE : number * ROWS_PER_PAGE]
+    ]
+    titles = {phase.name: phases.title_of(phase) for phase in context.cache.phases()}
+    return page(
+        context,
+        "submissions",
+        submissions=views,
+        titles=titles,
+        number=number,
+        more=len(listed) > number * ROWS_PER_PAGE,
+    )
 
 
 @router.get("/submissions/{name}")
-async def submission(visit: Visiting, name: str) -> Response:
-    held = submissions.readable(visit, name)
+async def submission(context: Context, name: str) -> Response:
+    cached = submissions.require_readable(context, name)
     return page(
-        visit,
+        context,
         "submission",
-        submission=submissions.view(visit, held),
-        phase=phases.phase_view(visit, visit.catalogue.phase(held.entry.phase)),
-        logs=results.logs(visit, held),
-        files=results.files(visit, held),
+        submission=submissions.view(context, cached),
+        phase=phases.phase_view(context, context.cache.phase(cached.entry.phase)),
+        logs=results.logs(context, cached),
+        files=results.files(context, cached),
     )
 
 
 @router.post("/submissions/{name}/cancel")
-async def cancel(visit: Visiting, name: str, _: Form) -> Response:
-    return _go(visit, f"/submissions/{(await submissions.cancel(visit, name)).name}")
+async def cancel(context: Context, name: str, _: Form) -> Response:
+    return _redirect(context, f"/submissions/{(await submissions.cancel(context, name)).name}")
 
 
 @router.post("/submissions/{name}/choose")
-async def choose(visit: Visiting, name: str, _: Form) -> Response:
-    return _go(visit, f"/submissions/{(await submissions.choose(visit, name)).name}")
+async def choose(context: Context, name: str, _: Form) -> Response:
+    return _redirect(context, f"/submissions/{(await submissions.choose(context, name)).name}")
 
 
 @router.get("/register")
-async def registration_form(visit: Visiting) -> Response:
-    return page(visit, "register", error=None, form={})
+async def registration_form(context: Context) -> Response:
+    return page(context, "register", error=None, form={})
 
 
 @router.post("/register")
-async def register(visit: Visiting, form: Form) -> Response:
+async def register(context: Context, form: Form) -> Response:
     try:
-        wanted = Registration(name=form.get("name", ""), contact=form.get("contact", ""), accept_terms="terms" in form)
-        registered = await accounts.register(visit, wanted)
+        registration = Registration(
+            name=form.get("name", ""), contact=form.get("contact", ""), accept_terms="terms" in form
+        )
+        registered = await accounts.register(context, registration)
     except ValidationError:
-        return page(visit, "register", 422, error="Give a name of 1 to 100 characters, and a short contact.", form=form)
+        return page(
+            context, "register", 422, error="Give a name of 1 to 100 characters, and a short contact.", form=form
+        )
     except Refused as refused:
-        return _ask_again(visit, "register", refused, form=form)
-    visit.participant = visit.identify(registered.token)
-    visit.set_cookie("token", registered.token)
-    return page(visit, "registered", registered=registered)
+        return _form_with_error(context, "register", refused, form=form)
+    context.principal = authentication.sign_in(context.site, context.request, context.cookies, registered.token)
+    return page(context, "registered", registered=registered)
 
 
 @router.get("/sign-in")
-async def sign_in_form(visit: Visiting) -> Response:
-    return page(visit, "sign-in", error=None)
+async def sign_in_form(context: Context) -> Response:
+    return page(context, "sign-in", error=None)
 
 
 @router.post("/sign-in")
-async def sign_in(visit: Visiting, form: Form) -> Response:
+async def sign_in(context: Context, form: Form) -> Response:
     try:
-        visit.identify(token := form.get("token", "").strip())
+        authentication.sign_in(context.site, context.request, context.cookies, form.get("token", "").strip())
     except Refused as refused:
-        return _ask_again(visit, "sign-in", refused)
-    visit.set_cookie("token", token)
-    return _go(visit, "/submissions")
+        return _form_with_error(context, "sign-in", refused)
+    return _redirect(context, "/submissions")
 
 
 @router.post("/sign-out")
-async def sign_out(visit: Visiting, _: Form) -> Response:
-    visit.set_cookie("token", "")
-    return _go(visit, "/")
+async def sign_out(context: Context, _: Form) -> Response:
+    authentication.sign_out(context.cookies)
+    return _redirect(context, "/")
 
 
 @router.get("/account")
-async def account(visit: Visiting) -> Response:
-    return page(visit, "account", account=accounts.account(visit))
+async def account(context: Context) -> Response:
+    return page(context, "account", account=accounts.account(context))
 
 
 @router.post("/account/accept-terms")
-async def accept_terms(visit: Visiting, _: Form) -> Response:
-    await accounts.accept_terms(visit)
-    return _go(visit, "/account")
+async def accept_terms(context: Context, _: Form) -> Response:
+    await accounts.accept_terms(context)
+    return _redirect(context, "/account")

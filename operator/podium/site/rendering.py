@@ -1,4 +1,4 @@
-"""Draws pages."""
+"""Renders pages from the Jinja templates."""
 
 import math
 from datetime import datetime
@@ -13,7 +13,8 @@ from markupsafe import Markup
 from podium.api.common import stamp
 from podium.site import content
 from podium.site.context import RequestContext
-from podium.site.shapes import ColumnView
+from podium.site.principal import has_terms
+from podium.site.schemas import ColumnView
 from podium.store.limits import readable_size
 
 
@@ -28,6 +29,7 @@ def _score(value: float | None, precision: int | None = None) -> str:
 
 
 def _groups(columns: list[ColumnView]) -> list[tuple[str | None, int]]:
+    """Returns each run of columns in one group, with its length."""
     return [(group, len(list(members))) for group, members in groupby(columns, lambda column: column.group)]
 
 
@@ -47,13 +49,14 @@ _TEMPLATES.filters.update(
     groups=_groups,
     markdown=lambda text: Markup(content.render(text)),
 )
+_TEMPLATES.globals.update(has_terms=has_terms)
 
 
-def page(visit: RequestContext | None, template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    """Without a visit, nothing of the competition is shown."""
-    competition = content.competition_view(visit) if visit else None
-    text = _TEMPLATES.get_template(f"{template}.html").render(visit=visit, competition=competition, **context)
+def page(context: RequestContext | None, template: str, status: int = 200, **variables: Any) -> HTMLResponse:
+    """Renders a template. Without a context, the page shows nothing of the Competition."""
+    competition = content.competition_view(context) if context else None
+    text = _TEMPLATES.get_template(f"{template}.html").render(context=context, competition=competition, **variables)
     response = HTMLResponse(text, status)
-    if visit:
-        visit.write_cookies(response)
+    if context:
+        context.cookies.write(response)
     return response

@@ -1,4 +1,4 @@
-"""A participant's own Submissions."""
+"""Lists, shows, cancels and chooses a participant's own Submissions."""
 
 from collections.abc import Iterator
 
@@ -9,35 +9,36 @@ from podium.rules.eligibility import is_over_quota
 from podium.rules.entries import Entry
 from podium.rules.top_folder import with_note
 from podium.site import results
-from podium.site.cache import Held, SiteCache
+from podium.site.cache import CachedSubmission, SiteCache
 from podium.site.context import RequestContext
 from podium.site.phases import title_of
 from podium.site.refusals import Refused, not_found
-from podium.site.shapes import RunView, SubmissionView
+from podium.site.schemas import RunView, SubmissionView
 
 
-def readable(visit: RequestContext, name: str) -> Held:
-    reader, held = visit.signed_in().shown_name, visit.catalogue.submission(name)
-    if not held or not (visit.is_admin or (held.entry.participant == reader and not held.entry.test)):
+def require_readable(context: RequestContext, name: str) -> CachedSubmission:
+    """Returns the Submission, or refuses a visitor who is neither its participant nor an admin."""
+    reader, cached = context.principal.signed_in().shown_name, context.cache.submission(name)
+    if not cached or not (context.principal.is_admin or (cached.entry.participant == reader and not cached.entry.test)):
         raise not_found("submission")
-    return held
+    return cached
 
 
-def listing(visit: RequestContext) -> list[Held]:
-    """Newest first."""
-    catalogue, name = visit.catalogue, visit.signed_in().shown_name
-    if visit.is_admin:
-        found = [held for phase in catalogue.phases() for held in catalogue.submissions_to(phase.name)]
+def listing(context: RequestContext) -> list[CachedSubmission]:
+    """Returns the Submissions that the visitor may read, newest first."""
+    cache, name = context.cache, context.principal.signed_in().shown_name
+    if context.principal.is_admin:
+        readable = [cached for phase in cache.phases() for cached in cache.submissions_to(phase.name)]
     else:
-        found = [held for held in catalogue.submissions_by(name) if not held.entry.test]
-    return sorted(found, key=lambda held: held.entry.order, reverse=True)
+        readable = [cached for cached in cache.submissions_by(name) if not cached.entry.test]
+    return sorted(readable, key=lambda cached: cached.entry.order, reverse=True)
 
 
-def view(visit: RequestContext, held: Held) -> SubmissionView:
-    submission, entry = held.submission, held.entry
-    status, is_own = submission.status, entry.participant == visit.name
-    rights = visit.feedback_policy.rights(entry.phase, entry.phase, status.scores)
-    message = rights.message(status.reason or "", status.message or "")
+def view(context: RequestContext, cached: CachedSubmission) -> SubmissionView:
+    submission, entry = cached.submission, cached.entry
+    status, is_own = submission.status, entry.participant == context.principal.name
+    permissions = context.feedback_policy.permissions(entry.phase, entry.phase, status.scores)
+    message = permissions.message(status.reason or "", status.message or "")
     return SubmissionView(
         name=entry.name,
         phase=entry.phase,
@@ -48,70 +49,71 @@ def view(visit: RequestContext, held: Held) -> SubmissionView:
         reason=status.reason,
         message=(with_note(message, status.runs) if status.final else message) or None,
         progress=status.progress,
-        queue_position=_queue_positions(visit.catalogue).get(entry.name) if entry.shown is State.QUEUED else None,
-        scores=rights.shown_scores(status.scores),
+        queue_position=_queue_positions(context.cache).get(entry.name) if entry.shown is State.QUEUED else None,
+        scores=permissions.shown_scores(status.scores),
         chosen=entry.chosen,
         excluded=submission.spec.excluded.reason if submission.spec.excluded else None,
-        over_quota=is_over_quota(entry, _own_entries(visit, entry), visit.catalogue.phase(entry.phase)),
+        over_quota=is_over_quota(entry, _own_entries(context, entry), context.cache.phase(entry.phase)),
         can_cancel=is_own and not entry.state.final and not submission.spec.cancel,
-        can_choose=is_own and not entry.chosen and _why_not_choose(visit, entry) is None,
-        runs=[_run_view(visit, held, run) for run in status.runs],
+        can_choose=is_own and not entry.chosen and _choice_refusal(context, entry) is None,
+        runs=[_run_view(context, cached, run) for run in status.runs],
     )
 
 
-async def cancel(visit: RequestContext, name: str) -> SubmissionView:
-    held = _changeable(visit, name)
-    if held.entry.state.final and not held.submission.spec.cancel:
+async def cancel(context: RequestContext, name: str) -> SubmissionView:
+    cached = _require_changeable(context, name)
+    if cached.entry.state.final and not cached.submission.spec.cancel:
         raise Refused(409, "Finished", "It has ended already.")
-    await visit.catalogue.change(SUBMISSIONS, held.submission, {"cancel": True})
-    return view(visit, readable(visit, name))
+    await context.cache.patch_spec(SUBMISSIONS, cached.submission, {"cancel": True})
+    return view(context, require_readable(context, name))
 
 
-async def choose(visit: RequestContext, name: str) -> SubmissionView:
-    held = _changeable(visit, name)
-    if refusal := _why_not_choose(visit, held.entry):
+async def choose(context: RequestContext, name: str) -> SubmissionView:
+    cached = _require_changeable(context, name)
+    if refusal := _choice_refusal(context, cached.entry):
         raise Refused(409, "CannotChoose", refusal)
     own = {
-        other.entry.name: other for other in visit.catalogue.submissions_by(held.entry.participant, held.entry.phase)
+        other.entry.name: other for other in context.cache.submissions_by(cached.entry.participant, cached.entry.phase)
     }
-    for changed, chosen in choosing.changes(held.entry, (other.entry for other in own.values())).items():
-        await visit.catalogue.change(SUBMISSIONS, own[changed].submission, {"chosen": chosen})
-    return view(visit, readable(visit, name))
+    for changed, chosen in choosing.changes(cached.entry, (other.entry for other in own.values())).items():
+        await context.cache.patch_spec(SUBMISSIONS, own[changed].submission, {"chosen": chosen})
+    return view(context, require_readable(context, name))
 
 
-def _changeable(visit: RequestContext, name: str) -> Held:
-    held = readable(visit, name)
-    if held.entry.participant != visit.name:
+def _require_changeable(context: RequestContext, name: str) -> CachedSubmission:
+    """Returns the visitor's own Submission, and counts a change against their rate limit."""
+    cached = require_readable(context, name)
+    if cached.entry.participant != context.principal.name:
         raise Refused(403, "NotYours", "Only its own participant can change a submission here.")
-    visit.site.changes.spend(held.entry.participant)
-    return held
+    context.site.changes.spend(cached.entry.participant)
+    return cached
 
 
-def _own_entries(visit: RequestContext, entry: Entry) -> Iterator[Entry]:
+def _own_entries(context: RequestContext, entry: Entry) -> Iterator[Entry]:
     """Yields the entries of the same participant and Phase. It is lazy, because most views never read them."""
-    for held in visit.catalogue.submissions_by(entry.participant, entry.phase):
-        yield held.entry
+    for cached in context.cache.submissions_by(entry.participant, entry.phase):
+        yield cached.entry
 
 
-def _why_not_choose(visit: RequestContext, entry: Entry) -> str | None:
-    own, phase = _own_entries(visit, entry), visit.catalogue.phase(entry.phase)
-    return choosing.participant_refusal(entry, own, phase, visit.competition, visit.catalogue.phases(), visit.now)
+def _choice_refusal(context: RequestContext, entry: Entry) -> str | None:
+    own, phase = _own_entries(context, entry), context.cache.phase(entry.phase)
+    return choosing.participant_refusal(entry, own, phase, context.competition, context.cache.phases(), context.now)
 
 
-def _queue_positions(catalogue: SiteCache) -> dict[str, int]:
-    return catalogue.remember("queue", lambda: queue.positions(held.submission for held in catalogue.admitted()))
+def _queue_positions(cache: SiteCache) -> dict[str, int]:
+    return cache.memoised("queue", lambda: queue.positions(cached.submission for cached in cache.admitted()))
 
 
-def _run_view(visit: RequestContext, held: Held, run: Run) -> RunView:
-    rights = results.rights_of(visit.feedback_policy, held, run)
-    phase = next((one for one in visit.catalogue.phases() if one.name == run.phase), None)
+def _run_view(context: RequestContext, cached: CachedSubmission, run: Run) -> RunView:
+    permissions = results.permissions_for(context.feedback_policy, cached, run)
+    phase = next((phase for phase in context.cache.phases() if phase.name == run.phase), None)
     return RunView(
         phase=run.phase,
         title=title_of(phase) if phase else run.phase,
         state=run.state,
         reason=run.reason,
-        message=with_note(rights.message(run.reason, run.message), [run]),
-        scores=rights.shown_scores(run.scores),
-        media=results.media_links(visit, held, run),
-        detailed_results=results.page_link(visit, held, run),
+        message=with_note(permissions.message(run.reason, run.message), [run]),
+        scores=permissions.shown_scores(run.scores),
+        media=results.media_links(context, cached, run),
+        detailed_results=results.page_link(context, cached, run),
     )

@@ -1,13 +1,16 @@
+"""Tests the site's HTML sanitising, rate limits and plot."""
+
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podium.site import plot, refusals
+from podium.site import plot, rate_limit
 from podium.site.content import only_file, render
-from podium.site.refusals import RateLimit, Refused
-from podium.site.shapes import Record
+from podium.site.rate_limit import RateLimit
+from podium.site.refusals import Refused
+from podium.site.schemas import Record
 from tests.unit.builders import NOW, after
 
 
@@ -29,7 +32,7 @@ from tests.unit.builders import NOW, after
         '<p style="position: fixed; background: url(/act)">text</p>',
     ],
 )
-def test_what_could_act_is_removed(html, markdown):
+def test_scripts_forms_and_other_active_content_are_removed(html, markdown):
     shown = render(f"<p>Rules</p>{html}", markdown)
     assert "<p>Rules</p>" in shown
     assert "act" not in shown
@@ -51,7 +54,7 @@ def test_what_could_act_is_removed(html, markdown):
         ('<p style="text-align: center">x</p>', "text-align:center"),
     ],
 )
-def test_what_pages_need_is_kept(text, expected):
+def test_formatting_links_and_images_are_kept(text, expected):
     assert expected in render(text)
 
 
@@ -59,7 +62,7 @@ def test_html_is_not_read_as_markdown():
     assert render("    <p>*a*</p>", False).strip() == "<p>*a*</p>"
 
 
-def test_a_sources_one_file_must_lie_within_it(tmp_path):
+def test_a_folders_only_file_may_not_be_a_link_out_of_it(tmp_path):
     folder = tmp_path / "logo"
     (folder / "..data").mkdir(parents=True)
     for target, expected in ((folder / "..data/logo.png", folder / "logo.png"), (tmp_path / "outside", None)):
@@ -71,7 +74,7 @@ def test_a_sources_one_file_must_lie_within_it(tmp_path):
 
 def test_a_rate_limit_allows_a_burst_for_each_key_and_then_a_steady_rate(monkeypatch):
     clock = SimpleNamespace(now=1000, monotonic=lambda: clock.now)
-    monkeypatch.setattr(refusals, "time", clock)
+    monkeypatch.setattr(rate_limit, "time", clock)
     limit = RateLimit("uploads", 3, 60)
     for pause, allowed in ((0, 3), (20, 1), (40, 2), (10_000, 3)):
         clock.now += pause

@@ -1,8 +1,9 @@
+// Adds countdowns, live updates and uploads to the pages.
 "use strict";
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
-function tick() {
+function updateCountdowns() {
   for (const element of all("[data-until]")) {
     const left = Math.max(0, Math.round((Date.parse(element.dataset.until) - Date.now()) / 1000));
     const units = [[left / 86400, "d"], [(left / 3600) % 24, "h"], [(left / 60) % 60, "min"], [left % 60, "s"]];
@@ -13,7 +14,7 @@ function tick() {
 }
 
 // Only the parts that changed are replaced, so that a plot does not flicker and focus stays where it is.
-const drawn = new Map(all("[data-part]").map((part) => [part.dataset.part, part.innerHTML]));
+const lastHtml = new Map(all("[data-part]").map((part) => [part.dataset.part, part.innerHTML]));
 
 function redraw(part, html) {
   const logs = new Map(all("details", part).map((log) => {
@@ -23,44 +24,44 @@ function redraw(part, html) {
   }));
   part.innerHTML = html;
   for (const log of all("details", part)) {
-    const was = logs.get(log.dataset.log) ?? { open: log.open, top: Infinity };
+    const before = logs.get(log.dataset.log) ?? { open: log.open, top: Infinity };
     const text = log.querySelector("pre");
-    log.open = was.open;
-    if (text) text.scrollTop = Math.min(was.top, text.scrollHeight);
+    log.open = before.open;
+    if (text) text.scrollTop = Math.min(before.top, text.scrollHeight);
   }
 }
 
 function update(live, fresh) {
   const runs = new Set(all("[data-run]", live).map((run) => run.dataset.run));
-  for (const run of all("[data-run]", fresh).filter((one) => !runs.has(one.dataset.run))) {
+  for (const run of all("[data-run]", fresh).filter((section) => !runs.has(section.dataset.run))) {
     live.querySelector("[data-runs]").append(run.cloneNode(true));
   }
   const parts = new Map(all("[data-part]", live).map((part) => [part.dataset.part, part]));
   for (const { dataset: { part: name }, innerHTML } of all("[data-part]", fresh)) {
-    if (parts.has(name) && drawn.get(name) !== innerHTML) redraw(parts.get(name), innerHTML);
-    drawn.set(name, innerHTML);
+    if (parts.has(name) && lastHtml.get(name) !== innerHTML) redraw(parts.get(name), innerHTML);
+    lastHtml.set(name, innerHTML);
   }
 }
 
-async function follow(live) {
-  let going = true;
+async function poll(live) {
+  let keepPolling = true;
   try {
     if (!document.hidden) {
       const response = await fetch(location.href);
       const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("live");
       if (fresh) update(live, fresh);
-      going = fresh ? fresh.hasAttribute("data-live") : response.status >= 500;
+      keepPolling = fresh ? fresh.hasAttribute("data-live") : response.status >= 500;
     }
   } catch {
-    // The connection may come back.
+    // Keep polling, because the connection may come back.
   }
-  if (going) setTimeout(follow, 1000, live);
+  if (keepPolling) setTimeout(poll, 1000, live);
 }
 
 function enableUpload(form) {
   const [input, zone, bar, alert, button] = ["input", ".drop", "progress", "[role=alert]", "button"]
     .map((selector) => form.querySelector(selector));
-  // The same key for each try of one file, so that a retry makes no second submission.
+  // Every try of one file sends the same key, so that a retry makes no second submission.
   const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
   let key = newKey();
   const fail = (message) => {
@@ -106,8 +107,8 @@ function enableUpload(form) {
   });
 }
 
-tick();
-setInterval(tick, 1000);
+updateCountdowns();
+setInterval(updateCountdowns, 1000);
 all("[data-origin]").forEach((element) => { element.textContent = location.origin; });
 all("#upload").forEach(enableUpload);
-all("#live[data-live]").forEach((live) => setTimeout(follow, 1000, live));
+all("#live[data-live]").forEach((live) => setTimeout(poll, 1000, live));

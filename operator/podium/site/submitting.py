@@ -1,4 +1,4 @@
-"""Takes an upload, and makes its Submission."""
+"""Stores a participant's upload, and creates its Submission."""
 
 import secrets
 from collections.abc import AsyncIterator, Iterator
@@ -18,47 +18,51 @@ from podium.site import submissions
 from podium.site.context import RequestContext
 from podium.site.phases import check_may_submit, max_bytes
 from podium.site.refusals import Refused
-from podium.site.shapes import SubmissionView
+from podium.site.schemas import SubmissionView
 from podium.store import uploads
 from podium.store.disk import reporting_full_volume
 
-_AT_ONCE = 2  # for each participant
+_MAX_CONCURRENT_UPLOADS = 2  # for each participant
 _STALL_SECONDS = 120
-_STATUSES = {Reason.TOO_LARGE: 413, Reason.VOLUME_FULL: 507}
+_HTTP_STATUSES = {Reason.TOO_LARGE: 413, Reason.VOLUME_FULL: 507}
 
 
 async def submit(
-    visit: RequestContext, phase_name: str, filename: str, retry_key: str | None
+    context: RequestContext, phase_name: str, filename: str, idempotency_key: str | None
 ) -> tuple[SubmissionView, bool]:
-    """The Submission, and whether it is new. All that can be refused is, before a byte is read."""
-    participant, phase = visit.signed_in().shown_name, visit.catalogue.phase(phase_name)
+    """Returns the Submission and whether it is new. Every check that needs no body runs before a byte is read."""
+    participant, phase = context.principal.signed_in().shown_name, context.cache.phase(phase_name)
     name = (
-        "s-" + sign(visit.catalogue.key, "submission", participant, phase.name, retry_key or secrets.token_hex())[:16]
+        "s-"
+        + sign(
+            context.cache.signing_key, "submission", participant, phase.name, idempotency_key or secrets.token_hex()
+        )[:16]
     )
-    if held := visit.catalogue.submission(name):
-        return submissions.view(visit, held), False
-    headers, site = visit.request.headers, visit.site
+    if cached := context.cache.submission(name):
+        return submissions.view(context, cached), False
+    headers, site = context.request.headers, context.site
     if headers.get("Content-Type", "").startswith("multipart/"):
         raise Refused(415, "NotAFile", "Send the file itself as the body, as `curl --data-binary @FILE` does.")
-    check_may_submit(visit, phase, int(headers.get("Content-Length", 0)))
-    if site.uploading.get(participant, 0) >= _AT_ONCE:
+    check_may_submit(context, phase, int(headers.get("Content-Length", 0)))
+    if site.uploading.get(participant, 0) >= _MAX_CONCURRENT_UPLOADS:
         raise Refused(429, "RateLimited", "Wait for your other uploads to end.", 5)
     site.uploads.spend(participant)
 
     site.uploading[participant] = site.uploading.get(participant, 0) + 1
     try:
-        receipt = await _store(visit, phase, filename)
+        stored = await _store(context, phase, filename)
     finally:
         site.uploading[participant] -= 1
     # The participant and every other field come from here, never from the request.
-    source = {"upload": receipt.sha256, "filename": receipt.filename}
+    source = {"upload": stored.sha256, "filename": stored.filename}
     body = {"metadata": {"name": name}, "spec": {"phase": phase.name, "participant": participant, "source": source}}
-    is_new = await visit.catalogue.create(SUBMISSIONS, body)
-    return submissions.view(visit, submissions.readable(visit, name)), is_new
+    is_new = await context.cache.create(SUBMISSIONS, body)
+    return submissions.view(context, submissions.require_readable(context, name)), is_new
 
 
-async def _store(visit: RequestContext, phase: Phase, filename: str) -> StagingResult:
-    stream: AsyncIterator[bytes] = visit.request.stream()
+async def _store(context: RequestContext, phase: Phase, filename: str) -> StagingResult:
+    """Streams the request body to the volume, in a thread."""
+    stream: AsyncIterator[bytes] = context.request.stream()
 
     async def read() -> bytes:
         with anyio.fail_after(_STALL_SECONDS):
@@ -72,12 +76,14 @@ async def _store(visit: RequestContext, phase: Phase, filename: str) -> StagingR
 
     def receive() -> StagingResult:
         with reporting_full_volume():
-            return uploads.receive(visit.site.volume, Area.SUBMISSIONS, chunks(), filename, max_bytes=max_bytes(phase))
+            return uploads.receive(
+                context.site.volume, Area.SUBMISSIONS, chunks(), filename, max_bytes=max_bytes(phase)
+            )
 
     try:
-        # A limiter of its own, so that slow uploads cannot use up the threads that serve files.
+        # Each upload has its own limiter, so that slow uploads cannot use up the threads that serve files.
         return await anyio.to_thread.run_sync(receive, limiter=anyio.CapacityLimiter(1))
     except Failure as failure:
-        raise Refused(_STATUSES.get(failure.reason, 422), failure.reason, failure.message) from failure
+        raise Refused(_HTTP_STATUSES.get(failure.reason, 422), failure.reason, failure.message) from failure
     except (ClientDisconnect, TimeoutError) as error:
         raise Refused(408, "Interrupted", "The upload was interrupted. Send it again.") from error

@@ -1,4 +1,4 @@
-"""What the API answers with. The pages are drawn from the same."""
+"""Defines what the JSON API takes and returns. The pages are rendered from the same models."""
 
 from datetime import datetime
 from typing import Annotated
@@ -10,21 +10,29 @@ from podium.api.submission import State
 
 
 class Problem(Model):
+    """Says why a request is refused."""
+
     reason: str
     message: str
 
 
 class PageLink(Model):
+    """Names one of the organiser's pages."""
+
     name: str
     title: str
 
 
 class PageView(PageLink):
+    """Holds one of the organiser's pages, with its content."""
+
     html: str
-    """Sanitised."""
+    """The content as sanitised HTML."""
 
 
 class CompetitionView(Model):
+    """Describes the competition, and lists its pages."""
+
     name: str
     title: str
     description: str | None
@@ -34,13 +42,15 @@ class CompetitionView(Model):
 
 
 class DownloadView(Model):
+    """Describes a file that a phase offers to participants."""
+
     title: str
     description: str | None
     url: str
 
 
 class QuotaView(Model):
-    """What is left. A missing number is no limit."""
+    """Says what is left of your quota. A missing number means no limit."""
 
     total: int | None
     today: int | None
@@ -50,6 +60,8 @@ class QuotaView(Model):
 
 
 class PhaseView(Model):
+    """Describes a phase, and whether you may submit to it."""
+
     name: str
     title: str
     description: str | None
@@ -69,6 +81,8 @@ class PhaseView(Model):
 
 
 class ColumnView(Model):
+    """Describes a column of a leaderboard."""
+
     name: str
     label: str
     group: str | None
@@ -77,6 +91,8 @@ class ColumnView(Model):
 
 
 class RowView(Model):
+    """Holds one ranked entry of a leaderboard."""
+
     rank: int
     participant: str
     submission: str
@@ -86,11 +102,15 @@ class RowView(Model):
 
 
 class Record(Model):
+    """Holds a score that was the best so far when it was submitted."""
+
     time: datetime
     score: float
 
 
 class BoardView(Model):
+    """Holds a phase's leaderboard, as you may see it."""
+
     phase: str
     sort_by: str | None
     columns: list[ColumnView]
@@ -105,6 +125,8 @@ class BoardView(Model):
 
 
 class RunView(Model):
+    """Describes a submission's run in one phase."""
+
     phase: str
     title: str
     state: State
@@ -117,6 +139,8 @@ class RunView(Model):
 
 
 class SubmissionView(Model):
+    """Describes a submission, with the results that you may see."""
+
     name: str
     phase: str
     participant: str
@@ -127,6 +151,7 @@ class SubmissionView(Model):
     message: str | None
     progress: str | None
     queue_position: int | None
+    """While it is Queued: which of the competition's next free slots it gets. Each run ahead of it takes one."""
     scores: dict[str, float] | None
     chosen: bool
     excluded: str | None
@@ -138,6 +163,8 @@ class SubmissionView(Model):
 
 
 class LogView(Model):
+    """Holds the end of one output stream of a program."""
+
     phase: str
     role: str
     stream: str
@@ -147,6 +174,8 @@ class LogView(Model):
 
 
 class FileView(Model):
+    """Describes a file that a run wrote."""
+
     phase: str
     path: str
     size: int
@@ -154,6 +183,8 @@ class FileView(Model):
 
 
 class Account(Model):
+    """Describes the participant who is signed in."""
+
     name: str
     approved: bool
     admin: bool
@@ -161,6 +192,8 @@ class Account(Model):
 
 
 class Registration(Model):
+    """Holds what a new participant gives to register."""
+
     name: Annotated[str, Field(min_length=1, max_length=100)]
     """As the leaderboard will show it."""
     contact: Annotated[str, Field(max_length=200)] = ""
@@ -168,6 +201,8 @@ class Registration(Model):
 
 
 class Registered(Model):
+    """Confirms a registration, and gives the new token."""
+
     name: str
     approved: bool
     token: str

@@ -1,0 +1,57 @@
+"""Turns a request's token into a Principal, and signs browsers in and out."""
+
+from fastapi import Request
+
+from podium.api.competition import Competition
+from podium.api.participant import Participant, token_hash
+from podium.site.cookies import Cookies
+from podium.site.principal import Principal
+from podium.site.refusals import Refused
+from podium.site.state import SiteState
+
+
+def authenticate(site: SiteState, request: Request, cookies: Cookies) -> Principal:
+    """Returns who makes the request. A bad bearer token is refused, but a bad cookie only means not signed in."""
+    scheme, _, credentials = request.headers.get("Authorization", "").partition(" ")
+    # Any other scheme is meant for a proxy in front of the site, and a browser sends it with every request.
+    if scheme.lower() == "bearer" and (token := credentials.strip()):
+        return Principal.of(
+            _owner_of(token, site, request), site.cache.competition, token_hash(token), from_cookie=False
+        )
+    token = cookies.get("token")
+    participant = site.cache.participant_by_token_hash(token_hash(token)) if token else None
+    if not participant or participant.spec.banned:
+        return Principal()
+    return Principal.of(participant, site.cache.competition, token_hash(token), from_cookie=True)
+
+
+def sign_in(site: SiteState, request: Request, cookies: Cookies, token: str) -> Principal:
+    """Checks the token, keeps it in the browser's cookie, and returns its owner."""
+    participant = _owner_of(token, site, request)
+    cookies.set("token", token)
+    return Principal.of(participant, site.cache.competition, token_hash(token), from_cookie=True)
+
+
+def sign_out(cookies: Cookies) -> None:
+    cookies.set("token", "")
+
+
+def client_address(request: Request, competition: Competition) -> str:
+    """Returns the address that rate limits count against.
+
+    Behind Podium's own Ingress, that is the last hop in X-Forwarded-For. The client could have made up the others.
+    """
+    site = competition.spec.site
+    forwarded = ",".join(request.headers.getlist("X-Forwarded-For")) if site and site.ingress else ""
+    return forwarded.rpartition(",")[2].strip() or (request.client.host if request.client else "")
+
+
+def _owner_of(token: str, site: SiteState, request: Request) -> Participant:
+    """Returns the token's Participant, or refuses a token that is unknown or banned."""
+    # Only wrong tokens are rate limited. A right one cannot be guessed, and must work when others at its address err.
+    if not token or not (participant := site.cache.participant_by_token_hash(token_hash(token))):
+        site.wrong_tokens.spend(client_address(request, site.cache.competition))
+        raise Refused(401, "WrongToken", "That token is not known. Check it, or ask the organiser for a new one.")
+    if participant.spec.banned:
+        raise Refused(403, "Banned", "The organiser has banned this participant.")
+    return participant

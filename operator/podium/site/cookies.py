@@ -1,0 +1,32 @@
+"""Reads a request's cookies, and sets those that its response must change."""
+
+from fastapi import Request, Response
+
+from podium.api.competition import Competition
+
+_MAX_AGE_SECONDS = 90 * 86400
+
+
+class Cookies:
+    """Cookies gives one request's cookies for this site, with the changes that the request has made so far."""
+
+    def __init__(self, request: Request, competition: Competition) -> None:
+        self._request = request
+        # Each site has its own names, because cookies ignore ports and several sites may be forwarded to one host.
+        self._prefix = f"podium-{competition.metadata.uid[:8]}-"
+        self._changed: dict[str, str] = {}
+
+    def get(self, name: str) -> str:
+        """Returns the cookie's value, or an empty string."""
+        return self._changed.get(name, self._request.cookies.get(self._prefix + name, ""))
+
+    def set(self, name: str, value: str) -> None:
+        """Changes the cookie. An empty value deletes it."""
+        self._changed[name] = value
+
+    def write(self, response: Response) -> None:
+        """Adds the changed cookies to the response."""
+        secure = self._request.headers.get("X-Forwarded-Proto") == "https"
+        for name, value in self._changed.items():
+            max_age = _MAX_AGE_SECONDS if value else 0
+            response.set_cookie(self._prefix + name, value, max_age, secure=secure, httponly=True, samesite="lax")

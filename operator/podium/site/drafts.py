@@ -1,0 +1,15 @@
+"""Keeps a draft Competition's site from visitors who lack its secret link."""
+
+from podium.api.public import draft_secret
+from podium.site.comparison import matches_secret
+from podium.site.cookies import Cookies
+from podium.site.refusals import not_found
+
+
+def check_secret_link(key_in_url: str, cookies: Cookies, signing_key: str) -> None:
+    """Refuses a visitor who has not opened the secret link. A cookie remembers those who have."""
+    secret = draft_secret(signing_key)
+    if matches_secret(key_in_url, secret):
+        cookies.set("draft", secret)
+    elif not matches_secret(cookies.get("draft"), secret):
+        raise not_found("site")

@@ -1,0 +1,57 @@
+"""Describes who makes a request, and what their registration allows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from podium.api.competition import Competition
+from podium.api.participant import Participant, normalised_name
+from podium.site.refusals import Refused
+
+
+def is_admin_name(competition: Competition, name: str) -> bool:
+    """Tells whether `spec.admins` lists this name, ignoring case, spacing and invisible characters."""
+    return normalised_name(name) in map(normalised_name, competition.spec.admins)
+
+
+def has_terms(competition: Competition) -> bool:
+    return bool(competition.spec.terms) or any(page.name == "terms" for page in competition.spec.pages)
+
+
+@dataclass(frozen=True)
+class Principal:
+    """A Principal is the one who makes a request. By default it is a visitor who has not signed in."""
+
+    participant: Participant | None = None
+    token_hash: str = ""
+    from_cookie: bool = False  # the browser sent the token by itself, so a change also needs a CSRF token
+    is_admin: bool = False
+    must_accept_terms: bool = False
+
+    @classmethod
+    def of(cls, participant: Participant, competition: Competition, token_hash: str, from_cookie: bool) -> Self:
+        is_admin = is_admin_name(competition, participant.shown_name)
+        must_accept_terms = has_terms(competition) and not participant.spec.accepted_terms and not is_admin
+        return cls(participant, token_hash, from_cookie, is_admin, must_accept_terms)
+
+    @property
+    def name(self) -> str | None:
+        return self.participant.shown_name if self.participant else None
+
+    @property
+    def is_approved(self) -> bool:
+        return self.is_admin or (self.participant is not None and self.participant.spec.approved)
+
+    def signed_in(self) -> Participant:
+        """Returns the Participant, or refuses a visitor who has not signed in."""
+        if not self.participant:
+            raise Refused(401, "SignIn", "Sign in first. From a program, send `Authorization: Bearer TOKEN`.")
+        return self.participant
+
+    def in_good_standing(self) -> Participant:
+        """Returns the Participant, or refuses one who is not approved or has not accepted the terms."""
+        participant = self.signed_in()
+        if not self.is_approved:
+            raise Refused(403, "NotApproved", "The organiser has not approved your registration yet.")
+        if self.must_accept_terms:
+            raise Refused(403, "TermsNotAccepted", "Accept the terms first, on your account page.")
+        return participant

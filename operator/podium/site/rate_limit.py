@@ -1,0 +1,29 @@
+"""Limits how often one address or participant may do something."""
+
+import math
+import time
+
+from podium.site.refusals import Refused
+
+
+class RateLimit:
+    """A RateLimit allows each key a burst of `count` actions, which it regains evenly over `seconds`."""
+
+    _MAX_KEYS = 50_000
+
+    def __init__(self, actions: str, count: int, seconds: float) -> None:
+        self._actions, self._seconds, self._interval = actions, seconds, seconds / count
+        self._refilled_at: dict[str, float] = {}  # when each key has its whole burst again, least recently used first
+
+    def check(self, key: str) -> None:
+        """Refuses the request if the key has no action left."""
+        wait = self._refilled_at.get(key, 0) + self._interval - self._seconds - time.monotonic()
+        if wait > 0:
+            raise Refused(429, "RateLimited", f"Too many {self._actions}. Try again in {math.ceil(wait)} s.", wait)
+
+    def spend(self, key: str) -> None:
+        """Counts one action against the key, or refuses the request if it has none left."""
+        self.check(key)
+        self._refilled_at[key] = max(self._refilled_at.pop(key, 0), time.monotonic()) + self._interval
+        if len(self._refilled_at) > self._MAX_KEYS:
+            del self._refilled_at[next(iter(self._refilled_at))]

@@ -1,0 +1,192 @@
+"""Tests the site's pages and API on a loopback port, with the cluster's objects held in memory."""
+
+import asyncio
+import itertools
+import re
+import socket
+import threading
+
+import pytest
+import requests
+import uvicorn
+
+from podium.api.participant import token_hash
+from podium.api.public import draft_secret
+from podium.cli.submissions.queue import queue_rows
+from podium.kube.resources import COMPETITIONS, PARTICIPANTS, PHASES, SUBMISSIONS
+from podium.rules import lifecycle
+from podium.site.app import create_app
+from podium.site.cache import SiteCache
+from podium.site.state import SiteState
+from tests.unit import builders
+
+SIGNING_KEY = "key"
+BOARD = {"entry": "Chosen", "columns": [{"name": "acc"}]}
+
+
+class MemoryApi:
+    """Stands in for the two calls with which the site writes."""
+
+    def __init__(self):
+        self.objects, self._versions = {}, itertools.count(1)
+
+    async def create(self, resource, namespace, body):
+        name = body["metadata"]["name"]
+        own = {"namespace": namespace, "uid": f"uid-{name}", "resourceVersion": str(next(self._versions))}
+        self.objects[resource.kind, name] = body | {"metadata": body["metadata"] | own}
+        return self.objects[resource.kind, name]
+
+    async def patch(self, resource, namespace, name, patch):
+        old = self.objects[resource.kind, name]
+        return await self.create(resource, namespace, old | {"spec": old["spec"] | patch["spec"]})
+
+
+class Browser(requests.Session):
+    def __init__(self, url):
+        super().__init__()
+        self.url, self.trust_env = url, False
+
+    def request(self, method, path, **options):
+        return super().request(method, self.url + path, timeout=60, **options)
+
+    def csrf_token(self):
+        return re.search(r'name="csrf" value="(\w+)"', self.get("/sign-in").text)[1]
+
+    def send_form(self, path, **fields):
+        return self.post(path, data={"csrf": self.csrf_token(), **fields})
+
+
+class RunningSite:
+    def __init__(self, url, cache):
+        self.url, self.cache = url, cache
+
+    def add(self, resource, body):
+        asyncio.run(self.cache.create(resource, body))
+
+    def competition(self, **spec):
+        body = builders.competition(admins=["Boss"], leaderboard=BOARD, **spec).json_dict()
+        body["status"]["site"] = {"service": "site", "key": SIGNING_KEY}
+        self.add(COMPETITIONS, body)
+
+    def participant(self, name, **spec):
+        """Adds a participant whose token is their name, and returns a client that sends it."""
+        members = [{"name": "first", "tokenHash": token_hash(name)}]
+        spec = {"competition": "digits", "approved": True, "members": members} | spec
+        self.add(PARTICIPANTS, {"metadata": {"name": name}, "spec": spec})
+        client = Browser(self.url)
+        client.headers["Authorization"] = f"Bearer {name}"
+        return client
+
+    def scored(self, name, acc, **spec):
+        run = {"phase": "main", "state": "Succeeded", "reason": "Scored", "scores": {"acc": acc}}
+        status = {"state": "Succeeded", "competition": "digits", "revision": "r", "runs": [run], "scores": {"acc": acc}}
+        self.add(SUBMISSIONS, builders.submission(name, **spec).json_dict() | {"status": status})
+
+
+@pytest.fixture
+def site(tmp_path):
+    cache = SiteCache(MemoryApi(), "contest", "digits")
+    for synced in cache._synced.values():  # no watch runs to set them
+        synced.set()
+    server = uvicorn.Server(uvicorn.Config(create_app(SiteState(cache, tmp_path, tmp_path)), log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        running = RunningSite(f"http://127.0.0.1:{listener.getsockname()[1]}", cache)
+        running.competition()
+        for phase in builders.family():
+            running.add(PHASES, phase.json_dict())
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield running
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.mark.parametrize(("first_phase", "listed"), [("main", {"red": 1}), ("deleted", {})])
+def test_the_site_and_the_cli_give_the_same_queue_positions(site, first_phase, listed):
+    two_runs, queued = builders.revision(*builders.family()), []
+    for number, (name, phase) in enumerate({"red": first_phase, "blue": "main", "green": "main"}.items()):
+        submission = builders.submission(name, phase=phase, participant=name, submittedAt=builders.after(number))
+        queued.append(lifecycle.conclude(lifecycle.begin(submission, two_runs), two_runs, builders.NOW))
+        site.add(SUBMISSIONS, queued[-1].json_dict())
+    views = site.participant("boss").get("/api/v1/submissions").json()
+    assert {view["name"]: view["queuePosition"] for view in views} == listed | {"blue": 3, "green": 5}
+    assert {row["submission"]: row["position"] for row in queue_rows(queued)} == {"red": 1, "blue": 3, "green": 5}
+
+
+def test_choosing_clears_only_that_participants_earlier_choice(site):
+    site.scored("red-1", 1, participant="red")
+    site.scored("red-2", 2, participant="red", chosen=True)
+    site.scored("blue-1", 3, participant="blue", chosen=True)
+    assert site.participant("red").post("/api/v1/submissions/red-1/choose").ok
+    views = site.participant("boss").get("/api/v1/submissions").json()
+    assert {view["name"] for view in views if view["chosen"]} == {"red-1", "blue-1"}
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("/", "My submissions"),
+        ("/pages/terms", "Be fair"),
+        ("/phases", "Tasks"),
+        ("/leaderboard", ">You</a>"),
+        ("/submit", "Drop a file or an archive here, or choose one"),
+        ("/submissions", "red-1"),
+        ("/submissions/red-1", "Make this my entry"),
+        ("/register", "I accept the"),
+        ("/sign-in", "Your token"),
+        ("/account", "Your registration is approved"),
+        ("/submissions/blue-1", "There is no such submission"),
+    ],
+)
+def test_each_page_renders(site, path, words):
+    site.competition(terms="Be fair.", registration="Open")
+    site.scored("red-1", 1, participant="red")
+    site.scored("blue-1", 2, participant="blue")
+    assert words in site.participant("red", acceptedTerms="2027-01-01T00:00:00Z").get(path).text
+
+
+def test_registering_signs_a_browser_in_until_it_signs_out(site):
+    site.competition(registration="Open")
+    browser = Browser(site.url)
+    assert '<a href="/account">Team Red</a>' in browser.send_form("/register", name="Team Red").text
+    assert browser.get("/api/v1/me").json()["name"] == "Team Red"
+    assert browser.send_form("/sign-out").ok
+    assert browser.get("/api/v1/me").status_code == 401
+
+
+def test_a_change_by_cookie_needs_the_csrf_token_and_one_by_bearer_token_does_not(site):
+    program, browser = site.participant("red"), Browser(site.url)
+    assert browser.send_form("/sign-in", token=" red ").ok
+    path = "/api/v1/me/accept-terms"
+    assert browser.post(path).json()["reason"] == "StaleForm"
+    assert browser.post(path, headers={"X-CSRF-Token": browser.csrf_token()}).ok
+    assert program.post(path).ok
+
+
+def test_a_ban_refuses_the_token_and_signs_the_browser_out(site):
+    site.participant("red")
+    browser = Browser(site.url)
+    assert browser.send_form("/sign-in", token="red").ok
+    assert site.participant("red", banned=True).get("/api/v1/me").json()["reason"] == "Banned"
+    assert browser.get("/api/v1/me").json()["reason"] == "SignIn"
+    assert [browser.send_form("/sign-in", token=token).status_code for token in ("red", "wrong", "")] == [403, 401, 401]
+
+
+@pytest.mark.parametrize(
+    ("name", "approved", "reason"),
+    [("red", False, "NotApproved"), ("red", True, "TermsNotAccepted"), ("boss", False, None)],
+)
+def test_only_an_admin_may_submit_without_approval_and_the_terms(site, name, approved, reason):
+    site.competition(terms="Be fair.")
+    refusal = site.participant(name, approved=approved).get("/api/v1/phases/main").json()["refusal"]
+    assert (refusal and refusal["reason"]) == reason
+
+
+def test_a_draft_shows_only_to_participants_and_to_those_with_its_link(site):
+    site.competition(visibility="Draft", title="Unannounced")
+    browser = Browser(site.url)
+    refused = browser.get("/", params={"key": "wrong"})
+    assert (refused.status_code, "Unannounced" in refused.text) == (404, False)
+    assert browser.get("/", params={"key": draft_secret(SIGNING_KEY)}).ok
+    assert browser.get("/phases").ok
+    assert site.participant("red").get("/").ok
