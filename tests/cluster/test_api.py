@@ -13,7 +13,7 @@ from tests.invalid_specs import LIST_KEYS, RULES
 RESOURCES = {resource.kind: resource for resource in (COMPETITIONS, PHASES, SUBMISSIONS, PARTICIPANTS)}
 
 
-def test_kubectl_explains_lists_and_waits(contest):
+def test_kubectl_can_explain_list_and_wait_for_the_kinds(contest):
     contest.phase(leaderboard=board("score"))
     name = contest.submit()
     contest.kubectl("wait", f"sub/{name}", "--for=condition=Succeeded", "--timeout=240s")
@@ -68,7 +68,7 @@ def test_a_submission_cannot_name_an_organisers_source_or_be_changed(scenario):
             scenario.edit(SUBMISSIONS, name, **change)
 
 
-def test_objects_may_come_in_any_order(scenario):
+def test_objects_may_be_created_in_any_order(scenario):
     name = scenario.submit()
     assert "main" in scenario.wait(name, lambda status: status["reason"] == "PhaseNotFound")["message"]
     scenario.phase(children=[{"phase": "part"}])
@@ -84,7 +84,7 @@ def test_objects_may_come_in_any_order(scenario):
     )
 
 
-def test_a_submission_gives_up_on_a_missing_phase(scenario):
+def test_a_submission_fails_if_its_phase_stays_missing(scenario):
     name = scenario.submit(phase="misspelt")
     conditions = scenario.wait(name, lambda status: status["state"] == "Pending")["conditions"]
     long_ago = [condition | {"lastTransitionTime": "2020-01-01T00:00:00Z"} for condition in conditions]
@@ -92,7 +92,7 @@ def test_a_submission_gives_up_on_a_missing_phase(scenario):
     assert "Phase misspelt does not exist" in scenario.failure(name, "PhaseNotFound")
 
 
-def test_a_malformed_object_stalls_no_other(contest):
+def test_a_malformed_object_does_not_block_the_others(contest):
     contest.phase("broken", scoring={**ECHO, "resources": {"limits": {"memory": "lots"}}})
     contest.phase("refused", pod={"labels": {"not a label": "x"}})
     contest.phase()
@@ -105,7 +105,7 @@ def test_a_malformed_object_stalls_no_other(contest):
     assert contest.scores(good) == {"score": 1}
 
 
-def test_the_operator_holds_no_more_rights_than_it_needs():
+def test_the_operator_cannot_read_secrets_create_pods_or_delete_phases():
     account = "--as=system:serviceaccount:podium-system:podium"
     for request in ("get secrets", "get configmaps", "create pods", "create pods --subresource=exec", "delete phases"):
         assert kube.run("kubectl", "auth", "can-i", *request.split(), account, check=False).stdout.strip() == "no"

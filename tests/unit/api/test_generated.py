@@ -1,3 +1,5 @@
+"""Checks that the CRDs and the API reference match the models."""
+
 from pathlib import Path
 
 from podium.api.generate import generated

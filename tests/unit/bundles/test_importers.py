@@ -10,7 +10,7 @@ from podium.bundles.importers import IMPORTERS, Importer
 from podium.bundles.objects import competition_name, manifest
 from tests.invalid_specs import competition
 from tests.unit.builders import PARTS
-from tests.unit.bundles.test_import import EVALUATOR, V1, V2, errors, specs
+from tests.unit.bundles.samples import CODABENCH, CODALAB, EVALUATOR, errors, specs
 
 MANIFESTS = yaml.safe_dump(competition())
 JUDGE = {"judge.py": EVALUATOR % "score"}
@@ -36,8 +36,8 @@ def test_a_folders_format_is_recognised(write, tmp_path, files, expected_format,
     assert (bundle.format, [path.name for path in bundle.documents]) == (expected_format, documents)
 
 
-def test_a_folder_of_bundles_is_not_taken_for_an_evaluator(imports):
-    assert errors(imports(JUDGE | {"first/competition.yaml": ""}))[""] == (
+def test_a_folder_of_bundles_is_not_taken_for_an_evaluator(import_bundle):
+    assert errors(import_bundle(JUDGE | {"first/competition.yaml": ""}))[""] == (
         "It has no competition.yaml, aicrowd.yaml or Podium manifests at its top. "
         "Did you mean one of these inside it: first?"
     )
@@ -46,19 +46,19 @@ def test_a_folder_of_bundles_is_not_taken_for_an_evaluator(imports):
 @pytest.mark.parametrize(
     ("files", "settings", "dialect"),
     [
-        (V1, [], "CodaLab"),
-        (V1, ["phases.2.ingestion_program_only_during_scoring=true"], "AutoDL"),
-        (V2, [], "Codabench"),
+        (CODALAB, [], "CodaLab"),
+        (CODALAB, ["phases.2.ingestion_program_only_during_scoring=true"], "AutoDL"),
+        (CODABENCH, [], "Codabench"),
         (JUDGE, [], "AIcrowd"),
         ({"all.yaml": MANIFESTS}, [], "Podium"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isalpha() else "",
 )
-def test_the_platform_is_named(imports, files, settings, dialect):
-    assert imports(files, *settings).dialect == dialect
+def test_the_platform_is_named(import_bundle, files, settings, dialect):
+    assert import_bundle(files, *settings).dialect == dialect
 
 
-def test_one_row_adds_a_format(imports, monkeypatch):
+def test_one_row_adds_a_format(import_bundle, monkeypatch):
     def convert(top, files, options, fallback_name):
         name = competition_name(options.name, top.text("quiz"), fallback_name)
         scorer = files.program(top, "marker", codalab=False, required=True)
@@ -68,7 +68,9 @@ def test_one_row_adds_a_format(imports, monkeypatch):
     row = Importer(format="quiz", dialect="Quiz", filenames=("quiz.yaml",), key="quiz", convert=convert)
     monkeypatch.setattr(recognise, "IMPORTERS", (*IMPORTERS, row))
 
-    imported = imports(PARTS | {"quiz.yaml": "quiz: Pub night\nmarker: scorer"}, "Phase/quota.total=3", zipped=True)
+    imported = import_bundle(
+        PARTS | {"quiz.yaml": "quiz: Pub night\nmarker: scorer"}, "Phase/quota.total=3", zipped=True
+    )
     assert (imported.dialect, specs(imported)["pub-night"]["quota"]) == ("Quiz", {"total": 3})
     assert len(imported.uploads) == 1
-    assert "aicrowd.yaml, quiz.yaml or Podium manifests" in errors(imports(PARTS))[""]
+    assert "aicrowd.yaml, quiz.yaml or Podium manifests" in errors(import_bundle(PARTS))[""]

@@ -1,4 +1,4 @@
-"""Checks that `podium validate` refuses offline what the API server refuses, on the cases that both are given."""
+"""Checks that `podium validate` refuses what the API server refuses, on the cases in tests/invalid_specs.py."""
 
 import pytest
 import yaml
@@ -13,9 +13,9 @@ every_case = pytest.mark.parametrize("case", [*RULES, *LIST_KEYS.values()], ids=
 
 
 @pytest.fixture
-def errors(imports):
+def errors(import_bundle):
     def messages(manifest, *settings):
-        imported = imports({"one.yaml": yaml.safe_dump(manifest)}, *settings)
+        imported = import_bundle({"one.yaml": yaml.safe_dump(manifest)}, *settings)
         return [problem.message for problem in imported.problems if problem.severity == "error"]
 
     return messages
