@@ -1,1 +1,1 @@
-"""Access to the Kubernetes API, and file transfer through it."""
+"""Talks to the Kubernetes API, caches its objects, and moves files through it."""

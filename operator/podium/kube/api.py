@@ -1,26 +1,38 @@
-"""The Kubernetes API, in plain dicts."""
+"""Reads and writes Kubernetes objects as plain dicts, through the official client.
+
+It uses the client's generic calls. The typed API classes and their pydantic models cost too much memory and time.
+"""
 
 import asyncio
 import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
-from typing import Any
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import aiohttp
+from kubernetes.aio.utils import retry_after_seconds
 
 from podium.contract.objects import Json
 from podium.kube.login import Login, LoginError, log_in
+from podium.kube.proxy import connection_problem
 from podium.kube.resources import Resource
 
 TIMEOUT = 30.0
 PAGE_SIZE = 500
 WATCH_SECONDS = 60
 WATCH_OUTAGE_SECONDS = 300
+MAX_RETRIES = 10  # as in kubectl
+
+_JSON = "application/json"
+_MERGE_PATCH = "application/merge-patch+json"
+# With the charset, the client sends our bytes as they are. Without it, the client would write an emoji as a JSON
+# surrogate pair, which the YAML parser behind server-side apply refuses.
+_APPLY_PATCH = "application/apply-patch+yaml; charset=utf-8"
+_NO_LIMITS = aiohttp.ClientTimeout()
 
 
 class ApiError(Exception):
-    """`status` is 0 when the server gave no answer."""
+    """A request to the API failed. `status` is the HTTP status, or 0 when the server gave no answer."""
 
     def __init__(self, status: int, reason: str, message: str) -> None:
         super().__init__(message)
@@ -30,18 +42,21 @@ class ApiError(Exception):
 
     @property
     def transient(self) -> bool:
+        """Tells whether trying again later may succeed."""
         return self.status in (0, 410, 429) or self.status >= 500
 
 
 class Api:
-    def __init__(self, session: aiohttp.ClientSession, login: Login) -> None:
-        self._session = session
+    """Makes requests to one cluster. Every failure is an ApiError, and is also passed to `on_error`."""
+
+    def __init__(self, login: Login) -> None:
         self._login = login
-        self.host: str = login.configuration.host
+        self.host: str = login.client.configuration.host
         self.default_namespace = login.namespace
         self.on_error: Callable[[ApiError], None] = lambda error: None
 
     async def get(self, resource: Resource, ns: str, name: str, *, timeout: float = TIMEOUT) -> Json | None:
+        """Returns the object, or None if it does not exist."""
         return await self._call("GET", resource.path(ns, name), timeout, missing_ok=True) or None
 
     async def list_pages(
@@ -53,6 +68,7 @@ class Api:
         *,
         timeout: float = TIMEOUT,
     ) -> AsyncIterator[Json]:
+        """Yields each page of a list, with its `items` and `metadata`. With no `ns`, lists every namespace."""
         query = {"limit": str(PAGE_SIZE), "labelSelector": labels or "", "fieldSelector": fields or ""}
         while True:
             page = await self._call("GET", resource.path(ns), timeout, query=query)
@@ -78,13 +94,13 @@ class Api:
                 yield item
 
     async def create(self, resource: Resource, ns: str, body: Json, *, timeout: float = TIMEOUT) -> Json:
-        return await self._call("POST", resource.path(ns), timeout, _typed(resource, body))
+        return await self._call("POST", resource.path(ns), timeout, _with_kind(resource, body))
 
     async def replace(
         self, resource: Resource, ns: str, body: Json, subresource: str | None = None, *, timeout: float = TIMEOUT
     ) -> Json:
         path = resource.path(ns, body["metadata"]["name"], subresource)
-        return await self._call("PUT", path, timeout, _typed(resource, body))
+        return await self._call("PUT", path, timeout, _with_kind(resource, body))
 
     async def patch(
         self,
@@ -96,8 +112,9 @@ class Api:
         *,
         timeout: float = TIMEOUT,
     ) -> Json:
+        """Applies a JSON merge patch."""
         path = resource.path(ns, name, subresource)
-        return await self._call("PATCH", path, timeout, patch, media="application/merge-patch+json")
+        return await self._call("PATCH", path, timeout, patch, media_type=_MERGE_PATCH)
 
     async def apply(
         self,
@@ -109,13 +126,14 @@ class Api:
         dry_run: bool = False,
         timeout: float = TIMEOUT,
     ) -> Json:
+        """Creates or updates the object by server-side apply, and takes over fields that other managers own."""
         return await self._call(
             "PATCH",
             resource.path(ns, body["metadata"]["name"]),
             timeout,
-            _typed(resource, body),
+            json.dumps(_with_kind(resource, body), ensure_ascii=False).encode(errors="replace"),
             query={"fieldManager": manager, "force": "true"} | ({"dryRun": "All"} if dry_run else {}),
-            media="application/apply-patch+yaml",
+            media_type=_APPLY_PATCH,
         )
 
     async def delete(
@@ -128,7 +146,7 @@ class Api:
         *,
         timeout: float = TIMEOUT,
     ) -> None:
-        """With a `uid`, a newer object of the same name is left alone, and the error is 409."""
+        """Deletes the object if it exists. With a `uid`, a newer object of that name stays, and the error is 409."""
         options: Json = {"propagationPolicy": "Background"}
         if uid:
             options["preconditions"] = {"uid": uid}
@@ -139,43 +157,29 @@ class Api:
     async def watch(
         self, resource: Resource, ns: str, name: str, *, timeout: float = TIMEOUT
     ) -> AsyncGenerator[Json | None, None]:
-        """The object as it is now, then each new state; None while it does not exist."""
-        seen: str | None = ""
-        answered = time.monotonic()
+        """Yields the object as it is now, then each new state, and None while it does not exist.
+
+        It reconnects after transient errors, until the server has not answered for WATCH_OUTAGE_SECONDS.
+        """
+        last_version: str | None = ""
+        answered_at = time.monotonic()
         while True:
             try:
-                async for found in self._watch_once(resource, ns, name, timeout):
-                    answered = time.monotonic()
-                    version = found["metadata"]["resourceVersion"] if found else None
-                    if version != seen:
-                        seen = version
-                        yield found
+                async for state in self._watch_once(resource, ns, name, timeout):
+                    answered_at = time.monotonic()
+                    version = state["metadata"]["resourceVersion"] if state else None
+                    if version != last_version:
+                        last_version = version
+                        yield state
             except ApiError as error:
-                if not error.transient or time.monotonic() - answered > WATCH_OUTAGE_SECONDS:
+                if not error.transient or time.monotonic() - answered_at > WATCH_OUTAGE_SECONDS:
                     raise
             await asyncio.sleep(0.5)
-
-    @asynccontextmanager
-    async def websocket(
-        self, path: str, query: Sequence[tuple[str, str]], protocol: str, *, timeout: float = TIMEOUT
-    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
-        async with self._reporting(), asyncio.timeout(timeout):
-            socket = await self._session.ws_connect(
-                self.host + path,
-                params=query,
-                protocols=[protocol],
-                timeout=aiohttp.ClientWSTimeout(ws_close=2),
-                **await self._options(),
-            )
-        try:
-            yield socket
-        finally:
-            await socket.close()
 
     async def events(
         self, resource: Resource, ns: str, version: int | str, fields: str = "", *, timeout: float = TIMEOUT
     ) -> AsyncIterator[Json]:
-        """What happens after `version`, for about a minute."""
+        """Yields the watch events that follow `version`, for about a minute."""
         query = {
             "watch": "true",
             "allowWatchBookmarks": "true",
@@ -184,23 +188,39 @@ class Api:
             "timeoutSeconds": str(WATCH_SECONDS),
         }
         limits = aiohttp.ClientTimeout(connect=timeout, sock_read=WATCH_SECONDS + timeout)
-        url = self.host + resource.path(ns)
-        async with (
-            self._reporting(),
-            self._session.get(url, params=query, timeout=limits, **await self._options()) as response,
-        ):
-            if not response.ok:
-                raise _refusal(response.status, await response.read())
-            async for line in response.content:
+        # The client's Watch sets up a TLS context for each stream, and passes on a cut-off event as a string.
+        async with self._attempt(), await self._send("GET", resource.path(ns), timeout, query, limits=limits) as stream:
+            if not stream.ok:
+                raise _error_from(stream.status, await stream.read())
+            async for line in stream.content:
                 event = json.loads(line)
                 if event["type"] == "ERROR":
-                    raise _refusal(event["object"].get("code", 500), json.dumps(event["object"]).encode())
+                    raise _error_from(event["object"].get("code", 500), json.dumps(event["object"]).encode())
                 yield event
+
+    @asynccontextmanager
+    async def websocket(
+        self, path: str, query: Sequence[tuple[str, str]], protocol: str, *, timeout: float = TIMEOUT
+    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+        """Opens a WebSocket. The client's WsApiClient would ignore the kubeconfig's `tls-server-name`."""
+        async with self._attempt(), asyncio.timeout(timeout):
+            url, headers = await self._prepare("GET", path, query, _JSON)
+            socket = await self._login.session.ws_connect(
+                url,
+                headers=headers,
+                protocols=[protocol],
+                timeout=aiohttp.ClientWSTimeout(ws_close=2),
+                server_hostname=self._login.client.configuration.tls_server_name,
+            )
+        try:
+            yield socket
+        finally:
+            await socket.close()
 
     async def _watch_once(self, resource: Resource, ns: str, name: str, timeout: float) -> AsyncIterator[Json | None]:
         fields = f"metadata.name={name}"
         page = await self._call("GET", resource.path(ns), timeout, query={"fieldSelector": fields})
-        yield next((_typed(resource, item) for item in page.get("items") or []), None)
+        yield next((_with_kind(resource, item) for item in page.get("items") or []), None)
         async for event in self.events(resource, ns, page["metadata"]["resourceVersion"], fields, timeout=timeout):
             if event["type"] != "BOOKMARK":
                 yield None if event["type"] == "DELETED" else event["object"]
@@ -210,73 +230,101 @@ class Api:
         method: str,
         path: str,
         timeout: float,
-        body: Json | None = None,
+        body: Json | bytes | None = None,
         *,
         query: dict[str, str] | None = None,
-        media: str = "application/json",
+        media_type: str = _JSON,
         missing_ok: bool = False,
     ) -> Json:
-        # Not escaped: the YAML parser behind server-side apply refuses JSON's surrogate pairs.
-        data = None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace")
-        async with self._reporting(), asyncio.timeout(timeout):
-            options = await self._options()
-            options["headers"]["Content-Type"] = media
-            async with self._session.request(method, self.host + path, params=query, data=data, **options) as response:
-                answer = await response.read()
+        async with self._attempt(), asyncio.timeout(timeout):
+            response = await self._send(method, path, timeout, query, body, media_type)
+            content = await response.read()
             if response.status == 404 and missing_ok:
                 return {}
             if not response.ok:
-                raise _refusal(response.status, answer)
-            found: Json = json.loads(answer)
-            return found
+                raise _error_from(response.status, content)
+            answer: Json = json.loads(content)
+            return answer
 
-    async def _options(self) -> dict[str, Any]:
-        return {
-            "headers": {"Accept": "application/json, */*", "User-Agent": "podium", **await self._login.headers()},
-            "server_hostname": self._login.configuration.tls_server_name,
-            "proxy": self._login.configuration.proxy,
-        }
+    async def _send(
+        self,
+        method: str,
+        path: str,
+        timeout: float,
+        query: dict[str, str] | None,
+        body: Json | bytes | None = None,
+        media_type: str = _JSON,
+        limits: aiohttp.ClientTimeout = _NO_LIMITS,
+    ) -> aiohttp.ClientResponse:
+        """Sends a request, and repeats it when the server gives a Retry-After that fits in `timeout`.
+
+        A write is repeated only after a 429, since a 5xx may mean that it was done. The client's own retries cover
+        only reads, and have no deadline.
+        """
+        deadline, retries = time.monotonic() + timeout, 0
+        while True:
+            url, headers = await self._prepare(method, path, query, media_type)
+            sent = await self._login.client.call_api(method, url, headers, body, _request_timeout=limits)
+            response: aiohttp.ClientResponse = sent.response
+            repeatable = response.status == 429 or (response.status >= 500 and method == "GET")
+            wait = retry_after_seconds(sent.response) if repeatable else None
+            if wait is None or retries == MAX_RETRIES or time.monotonic() + wait >= deadline:
+                return response
+            self.on_error(_error_from(response.status, await response.read()))
+            retries += 1
+            await asyncio.sleep(wait)
+
+    async def _prepare(
+        self, method: str, path: str, query: Sequence[tuple[str, str]] | dict[str, str] | None, media_type: str
+    ) -> tuple[str, dict[str, str]]:
+        """Returns a request's URL and headers. The body is left out, because the client would copy it deeply."""
+        _, url, headers, _, _ = await self._login.client.param_serialize(
+            method, path, query_params=query, auth_settings=["BearerToken"]
+        )
+        return url, headers | {"User-Agent": "podium", "Accept": "application/json, */*", "Content-Type": media_type}
 
     @asynccontextmanager
-    async def _reporting(self) -> AsyncIterator[None]:
+    async def _attempt(self) -> AsyncIterator[None]:
+        """Refreshes the credentials before a request, and turns the request's failure into an ApiError."""
         try:
             try:
+                await self._login.refresh()
                 yield
+            except LoginError as error:
+                raise ApiError(401, "Unauthorized", str(error)) from error
             except aiohttp.WSServerHandshakeError as error:
                 message = f"The cluster refused {error.request_info.url.path} (HTTP {error.status})."
                 raise ApiError(error.status, "UpgradeRefused", message) from error
             except TimeoutError as error:
                 raise ApiError(0, "Timeout", f"The cluster at {self.host} did not answer in time.") from error
-            except (aiohttp.ClientError, OSError, json.JSONDecodeError) as error:
-                cause = getattr(error, "os_error", error)
-                raise ApiError(0, "Unreachable", f"Cannot reach the cluster at {self.host}: {cause}") from error
+            except (aiohttp.ClientError, OSError, json.JSONDecodeError, UnicodeDecodeError) as error:
+                message = f"Cannot reach the cluster at {self.host}: {connection_problem(error)}"
+                raise ApiError(0, "Unreachable", message) from error
         except ApiError as error:
+            if error.status == 401:
+                self._login.forget_credential()
             self.on_error(error)
             raise
 
 
 @asynccontextmanager
 async def connect(context: str | None = None) -> AsyncIterator[Api]:
-    try:
-        login = await log_in(context)
-    except LoginError as error:
-        raise ApiError(0, "NoConfiguration", str(error)) from error
-    async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(ssl=login.tls),
-        timeout=aiohttp.ClientTimeout(),  # each request has its own
-        trust_env=login.loader is not None,  # a workstation's HTTPS_PROXY
-        read_bufsize=2**21,  # a watch event is one line, as long as the largest object
-    ) as session:
-        yield Api(session, login)
+    """Gives an Api for a kubeconfig's context or, in a pod with no kubeconfig, for the service account."""
+    async with AsyncExitStack() as stack:
+        try:
+            login = await stack.enter_async_context(log_in(context))
+        except LoginError as error:
+            raise ApiError(0, "NoConfiguration", str(error)) from error
+        yield Api(login)
 
 
-def _typed(resource: Resource, body: Json) -> Json:
+def _with_kind(resource: Resource, body: Json) -> Json:
     return {"apiVersion": resource.api_version, "kind": resource.kind, **body}
 
 
-def _refusal(status: int, answer: bytes) -> ApiError:
+def _error_from(status: int, content: bytes) -> ApiError:
     try:
-        found = json.loads(answer)
-        return ApiError(status, found.get("reason", ""), found["message"])
+        details = json.loads(content)
+        return ApiError(status, details.get("reason", ""), details["message"])
     except (ValueError, KeyError, AttributeError):  # not a Status: a proxy's page, or a path that nothing serves
-        return ApiError(status, "", f"HTTP {status}: {answer[:200].decode(errors='replace').strip()}")
+        return ApiError(status, "", f"HTTP {status}: {content[:200].decode(errors='replace').strip()}")

@@ -1,4 +1,7 @@
-"""Runs a command in a pod, streaming bytes both ways."""
+"""Runs a command in a pod, and streams bytes both ways.
+
+The official client's exec decodes all output as UTF-8, collects it in memory, and drops the exit status.
+"""
 
 import asyncio
 import json
@@ -19,9 +22,11 @@ PING_SECONDS = 15
 
 @dataclass(frozen=True)
 class Exit:
+    """Says how a command ended."""
+
     succeeded: bool
-    message: str  # the kubelet's, with the exit code
-    stderr: str
+    message: str  # from the kubelet; it includes the exit code
+    stderr: str  # the last STDERR_KEPT bytes
 
 
 async def execute(
@@ -33,7 +38,7 @@ async def execute(
     on_stdout: Callable[[bytes], object],
     stdin: AsyncIterator[bytes] | None = None,
 ) -> Exit:
-    """The protocol cannot close stdin, so the command must know how much to read."""
+    """Runs `command` to its end. The protocol cannot close stdin, so the command must know how much to read."""
     query = [("container", container), ("stdout", "true"), ("stderr", "true")]
     query += [("stdin", "true" if stdin else "false"), *(("command", word) for word in command)]
     async with api.websocket(PODS.path(ns, pod, "exec"), query, PROTOCOL) as socket:
@@ -63,22 +68,23 @@ async def _read(socket: ClientWebSocketResponse, on_stdout: Callable[[bytes], ob
             stderr = (stderr + data)[-STDERR_KEPT:]
         elif channel == STATUS:
             status += data
-            with suppress(ValueError):  # more of it is to come
-                found = json.loads(status)
-                return Exit(found.get("status") == "Success", found.get("message", ""), stderr.decode(errors="replace"))
+            with suppress(ValueError):  # the status may span several messages
+                result = json.loads(status)
+                succeeded = result.get("status") == "Success"
+                return Exit(succeeded, result.get("message", ""), stderr.decode(errors="replace"))
     raise ApiError(0, "Disconnected", "The connection to the pod broke. Try again.")
 
 
 async def _write(socket: ClientWebSocketResponse, stdin: AsyncIterator[bytes] | None) -> None:
     if stdin:
-        with suppress(ClientError, ConnectionError):  # the reader learns why
+        with suppress(ClientError, ConnectionError):  # _read reports the cause
             async for chunk in stdin:
                 await socket.send_bytes(bytes([STDIN]) + chunk)
-                await asyncio.sleep(0)  # a send that need not wait would starve the reader
+                await asyncio.sleep(0)  # lets _read run, since a send yields only when the buffer is full
 
 
 async def _keep_open(socket: ClientWebSocketResponse) -> None:
-    """Load balancers drop a quiet connection."""
+    """Sends pings, because load balancers drop an idle connection."""
     while True:
         await asyncio.sleep(PING_SECONDS)
         await socket.ping()

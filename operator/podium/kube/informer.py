@@ -14,31 +14,32 @@ log = logging.getLogger(__name__)
 async def fill(
     api: Api, resource: Resource, namespace: str | None, store: Store[Any], labels: str | None = None
 ) -> tuple[int, int]:
-    """Returns the list's version, and its newest object's."""
+    """Lists a kind into `store` and drops what is gone. Returns the list's version and its newest object's."""
     keys, version, newest = set(), 0, 0
     async for page in api.list_pages(resource, namespace, labels):
         version = version or version_of(page)
-        for found in page["items"]:
-            store.put(found)
-            keys.add(key_of(found))
-            newest = max(newest, version_of(found))
+        for raw in page["items"]:
+            store.put(raw)
+            keys.add(key_of(raw))
+            newest = max(newest, version_of(raw))
     store.keep_only(keys, namespace, version)
     return version, newest
 
 
 async def follow(api: Api, resource: Resource, namespace: str, store: Store[Any], filled: asyncio.Event) -> None:
+    """Fills `store`, sets `filled`, and then applies watch events for ever. After an error it lists again."""
     while True:
         try:
             version, _ = await fill(api, resource, namespace, store)
             filled.set()
             while True:
                 async for event in api.events(resource, namespace, version):
-                    found = event["object"]
-                    version = version_of(found)
+                    raw = event["object"]
+                    version = version_of(raw)
                     if event["type"] == "DELETED":
-                        store.drop(key_of(found), found["metadata"]["uid"])
+                        store.drop(key_of(raw), raw["metadata"]["uid"])
                     elif event["type"] != "BOOKMARK":
-                        store.put(found)
+                        store.put(raw)
         except ApiError as error:
             log.warning("Will list %s again: %s", resource.plural, error)
             await asyncio.sleep(1)

@@ -1,4 +1,4 @@
-"""The kinds that Podium reads and writes."""
+"""Names the kinds of object that Podium reads and writes."""
 
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -6,6 +6,8 @@ from urllib.parse import quote
 
 @dataclass(frozen=True)
 class Resource:
+    """Identifies a kind of object, and builds its API paths."""
+
     group: str
     version: str
     plural: str

@@ -25,10 +25,12 @@ TEMPLATE_SECONDS = 60
 START_SECONDS = 300
 PING_SECONDS = 45
 MESSAGE_BYTES = 2**18
-HOPELESS = {"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
+FATAL_WAITING_REASONS = {"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
 
 
 class VolumeClient:
+    """Works on a Competition's volume by running podium.store.agent in a transfer pod."""
+
     def __init__(self, api: Api, ns: str, pod: str) -> None:
         self._api = api
         self._ns = ns
@@ -37,7 +39,7 @@ class VolumeClient:
     async def upload(
         self, area: Area, path: Path, filename: str, on_progress: Callable[[int], object] = lambda sent: None
     ) -> StagingResult:
-        """`on_progress` gets the number of bytes sent so far. Bytes that are there already are not sent."""
+        """Uploads a file, unless the volume already has it. `on_progress` gets the number of bytes sent so far."""
         size = path.stat().st_size
         check_size(size, size_limit(area))
         arguments = {"area": area, "sha256": await asyncio.to_thread(_digest, path), "filename": filename}
@@ -49,7 +51,9 @@ class VolumeClient:
         on_progress(size)
         return StagingResult.loads(answer.decode())
 
-    async def download(self, path: str, dest: Path, on_progress: Callable[[int], object] = lambda got: None) -> int:
+    async def download(
+        self, path: str, dest: Path, on_progress: Callable[[int], object] = lambda received: None
+    ) -> int:
         """Copies a folder's files, or one file, into `dest`. Returns how many there were."""
         dest.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=dest) as spool:
@@ -81,30 +85,35 @@ class VolumeClient:
                 raise Failure(Reason.DOWNLOAD_FAILED, "The download was cut short. Try again.")
 
     async def load_snapshot(self, path: Path, on_progress: Callable[[int], object]) -> None:
+        """Unpacks a tar from `save_snapshot` onto the volume."""
         size = path.stat().st_size
         await self.run("load", {"size": size}, lambda data: None, _content(path, size, on_progress))
 
     async def collectable(self) -> list[str]:
+        """Lists the folders that `sweep` may remove."""
         answer = bytearray()
         await self.run("survey", {}, answer.extend)
         return list(json.loads(answer))
 
     async def sweep(self, folders: list[str], older_than: float, dry_run: bool) -> list[tuple[str, int]]:
-        """Removes those that are old enough, and returns them with their sizes."""
-        listed, answer = json.dumps(folders).encode(), bytearray()
+        """Removes those of `folders` that are old enough, and returns them with their sizes."""
+        request, answer = json.dumps(folders).encode(), bytearray()
 
         async def content() -> AsyncIterator[bytes]:
-            for start in range(0, len(listed), MESSAGE_BYTES):
-                yield listed[start : start + MESSAGE_BYTES]
+            for start in range(0, len(request), MESSAGE_BYTES):
+                yield request[start : start + MESSAGE_BYTES]
 
-        arguments = {"size": len(listed), "older_than": older_than, "dry_run": dry_run}
+        arguments = {"size": len(request), "older_than": older_than, "dry_run": dry_run}
         await self.run("remove", arguments, answer.extend, content())
         return [(folder, size) for folder, size in json.loads(answer)]
 
     async def logs(
         self, path: str, on_line: Callable[[str, str, str], object], until: asyncio.Event | None = None
     ) -> None:
-        """Gives a run's (role, stream, line). With `until`, follows until that is set or the run has its report."""
+        """Calls `on_line(role, stream, line)` for each line of a run's logs.
+
+        With `until`, it follows the logs until that event is set or the run has its report.
+        """
         pending = b""
 
         def split(data: bytes) -> None:
@@ -126,20 +135,22 @@ class VolumeClient:
         on_stdout: Callable[[bytes], object],
         stdin: AsyncIterator[bytes] | None = None,
     ) -> None:
-        """One verb of podium.store.agent."""
+        """Runs one verb of podium.store.agent, and raises its failure."""
         command = [*AGENT, verb, json.dumps(arguments)]
-        end = await execute(self._api, self._ns, self._pod, CONTAINER, command, on_stdout, stdin)
-        if end.succeeded:
+        outcome = await execute(self._api, self._ns, self._pod, CONTAINER, command, on_stdout, stdin)
+        if outcome.succeeded:
             return
-        last_line = end.stderr.strip().rpartition("\n")[2]
+        last_line = outcome.stderr.strip().rpartition("\n")[2]
         try:
-            receipt = StagingResult.loads(last_line)
-            failure = Failure(Reason(receipt.reason or ""), receipt.message)
+            result = StagingResult.loads(last_line)
+            failure = Failure(Reason(result.reason or ""), result.message)
         except (ValueError, TypeError):
-            failure = Failure(Reason.INTERNAL_ERROR, f"The transfer pod failed: {end.message}. {last_line}".strip())
+            message = f"The transfer pod failed: {outcome.message}. {last_line}"
+            failure = Failure(Reason.INTERNAL_ERROR, message.strip())
         raise failure
 
     async def keep_alive(self) -> None:
+        """Pings the agent for ever, because an idle transfer pod exits."""
         while True:
             await asyncio.sleep(PING_SECONDS)
             with suppress(ApiError, Failure):  # the next real verb reports it
@@ -148,20 +159,22 @@ class VolumeClient:
 
 @asynccontextmanager
 async def open_volume(api: Api, ns: str, competition: str) -> AsyncIterator[VolumeClient]:
+    """Starts a transfer pod for the Competition, and deletes it afterwards."""
     pod = await api.create(PODS, ns, pod_from(await _template(api, ns, competition)))
     name = pod["metadata"]["name"]
     volume = VolumeClient(api, ns, name)
-    keeper = asyncio.create_task(volume.keep_alive())
+    pinger = asyncio.create_task(volume.keep_alive())
     try:
-        await _started(api, ns, name)
+        await _wait_until_running(api, ns, name)
         yield volume
     finally:
-        keeper.cancel()
-        with suppress(ApiError):  # it also ends by itself
+        pinger.cancel()
+        with suppress(ApiError):  # an idle pod exits anyway
             await api.delete(PODS, ns, name, grace_seconds=1, timeout=10)
 
 
 def pod_from(template: Json) -> Json:
+    """Builds a transfer pod from the Competition's PodTemplate."""
     # Setting blockOwnerDeletion can need rights on the owner that a user lacks.
     owners = [{**owner, "blockOwnerDeletion": False} for owner in template["metadata"].get("ownerReferences", [])]
     metadata = {key: template["template"].get("metadata", {}).get(key, {}) for key in ("labels", "annotations")}
@@ -170,20 +183,20 @@ def pod_from(template: Json) -> Json:
 
 
 async def _template(api: Api, ns: str, competition: str) -> Json:
-    """Waits a little, since a Competition that was only just applied has none yet."""
+    """Returns the transfer PodTemplate. It waits, since a Competition that was only just applied has none yet."""
     for _ in range(2 * TEMPLATE_SECONDS):
         if template := await api.get(POD_TEMPLATES, ns, f"{competition}-transfer"):
             return template
-        found = await api.get(COMPETITIONS, ns, competition)
-        if not found:
+        stored = await api.get(COMPETITIONS, ns, competition)
+        if not stored:
             message = f"There is no Competition {competition} in namespace {ns}. Apply it first."
             raise Failure(Reason.COMPETITION_NOT_FOUND, message)
         await asyncio.sleep(0.5)
-    cause = _unmet(found or {}) or "Check that the operator runs and watches this namespace."
+    cause = _unmet_condition(stored or {}) or "Check that the operator runs and watches this namespace."
     raise Failure(Reason.COMPETITION_NOT_READY, f"Competition {competition} is not ready. {cause}")
 
 
-async def _started(api: Api, ns: str, name: str) -> None:
+async def _wait_until_running(api: Api, ns: str, name: str) -> None:
     cause = ""
     with suppress(TimeoutError):
         async with asyncio.timeout(START_SECONDS), aclosing(api.watch(PODS, ns, name)) as states:
@@ -195,16 +208,17 @@ async def _started(api: Api, ns: str, name: str) -> None:
                 if "running" in state:
                     return
                 detail = state.get("waiting") or state.get("terminated") or status
-                cause = f"{detail.get('reason', '')} {detail.get('message', '')}".strip() or _unmet(pod)
-                if detail.get("reason") in HOPELESS or status.get("phase") in ("Failed", "Succeeded"):
+                cause = f"{detail.get('reason', '')} {detail.get('message', '')}".strip() or _unmet_condition(pod)
+                if detail.get("reason") in FATAL_WAITING_REASONS or status.get("phase") in ("Failed", "Succeeded"):
                     raise Failure(Reason.START_FAILED, f"The transfer pod cannot start: {cause}")
     message = f"The transfer pod did not start in {START_SECONDS} seconds; see `kubectl get events -n {ns}`."
     raise Failure(Reason.START_FAILED, f"{message} {cause}")
 
 
-def _unmet(found: Json) -> str:
-    conditions = found.get("status", {}).get("conditions", [])
-    return next((each.get("message", "") for each in conditions if each["status"] != "True"), "")
+def _unmet_condition(raw: Json) -> str:
+    """Returns the message of the object's first condition that is not true."""
+    conditions = raw.get("status", {}).get("conditions", [])
+    return next((condition.get("message", "") for condition in conditions if condition["status"] != "True"), "")
 
 
 async def _content(path: Path, size: int, on_progress: Callable[[int], object]) -> AsyncIterator[bytes]:

@@ -1,3 +1,5 @@
+"""Checks that a Store ends with the newest objects, whatever the order of its inputs."""
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,7 +24,7 @@ def test_events_in_any_order_end_at_the_newest(events):
     assert (store.get(KEY), store.group(0), store.group(1)) == (11, {}, {KEY: 11})
 
 
-def test_a_deleted_object_stays_deleted_and_only_changes_are_told():
+def test_a_deleted_object_stays_deleted_and_only_changes_are_reported():
     store, changes = new_store(), []
     store.on_change = lambda key, old, new: changes.append((old, new))
     store.put(stored(1))
@@ -32,7 +34,7 @@ def test_a_deleted_object_stays_deleted_and_only_changes_are_told():
     assert changes == [(None, 1), (1, None)]
 
 
-def test_a_list_drops_only_what_it_should_have_held():
+def test_a_list_keeps_newer_objects_and_those_of_other_namespaces():
     store = new_store()
     for name, version, namespace in [
         ("a", 1, "contest"),
