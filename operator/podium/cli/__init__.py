@@ -1,1 +1,1 @@
-"""The podium command."""
+"""Implements the `podium` command. Each subpackage holds a group of commands, and the modules here are shared."""

@@ -27,16 +27,16 @@ def run(
 
     from podium.kube.api import ApiError, connect
 
-    before = ctx.find_root().params
+    global_options = ctx.find_root().params
 
     async def connected() -> None:
-        async with connect(context or before["context"]) as api:
-            await work(api, namespace or before["namespace"] or api.default_namespace)
+        async with connect(context or global_options["context"]) as api:
+            await work(api, namespace or global_options["namespace"] or api.default_namespace)
 
     try:
         asyncio.run(connected())
     except BrokenPipeError:
-        raise  # Typer ends quietly, as `| head` expects
+        raise  # Typer then exits quietly, as `| head` expects
     except (ApiError, CommandError, Failure, OSError) as error:
         message = explain(error) if isinstance(error, ApiError) else str(error)
         tell(f"Error: {' '.join(message.split())}")

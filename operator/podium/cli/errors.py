@@ -11,6 +11,7 @@ class CommandError(Exception):
 
 
 def explain(error: "ApiError") -> str:
+    """Returns the API server's error, with advice for the common ones."""
     if error.status == 401:
         return "The cluster does not accept your credentials. Log in again, and check with `kubectl auth whoami`."
     if error.status == 403 and ("cannot" in error.message or error.reason == "UpgradeRefused"):

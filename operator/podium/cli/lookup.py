@@ -16,9 +16,10 @@ NAMES_SHOWN = 20
 
 
 async def require(api: "Api", resource: Resource, ns: str, name: str) -> Json:
-    if name and (found := await api.get(resource, ns, name)):
-        return found
-    # Listing also tells a missing object from a missing CRD.
+    """Returns the object, or raises an error that lists the names that do exist."""
+    if name and (raw := await api.get(resource, ns, name)):
+        return raw
+    # The list fails if the CRD is missing, which the 404 above does not show.
     page = await anext(api.list_pages(resource, ns))
     names = [item["metadata"]["name"] for item in page["items"]]
     listed = ", ".join(names[:NAMES_SHOWN]) + (", ..." if len(names) > NAMES_SHOWN else "")
@@ -27,7 +28,7 @@ async def require(api: "Api", resource: Resource, ns: str, name: str) -> Json:
 
 
 async def until_final(api: "Api", ns: str, name: str) -> AsyncGenerator[Json, None]:
-    """Each state of a Submission, up to and including a final one."""
+    """Yields each version of a Submission, up to and including one with a final state."""
     async with aclosing(api.watch(SUBMISSIONS, ns, name)) as states:
         async for submission in states:
             if not submission:
@@ -38,6 +39,7 @@ async def until_final(api: "Api", ns: str, name: str) -> AsyncGenerator[Json, No
 
 
 async def competition_of(api: "Api", ns: str, submission: Json) -> str:
+    """Returns the name of the Competition that admitted the Submission, or else of its Phase's."""
     if name := status_of(submission).get("competition"):
         return str(name)
     return str((await require(api, PHASES, ns, submission["spec"]["phase"]))["spec"]["competition"])

@@ -1,4 +1,4 @@
-"""The podium command."""
+"""Registers every command with Typer, in the order that --help lists them."""
 
 from typing import Annotated
 
@@ -41,8 +41,8 @@ for command in (queue, cancel, rescore, exclude, choose, migrate, export, restor
 app.add_typer(participant.app, name="participant")
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def _print_version(requested: bool) -> None:
+    if requested:
         from importlib.metadata import version
 
         print(f"podium {version('podium-operator')}")

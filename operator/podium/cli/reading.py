@@ -1,4 +1,4 @@
-"""Turns the cluster's objects into models, and finds what their specs name."""
+"""Turns the cluster's raw objects into models."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -16,16 +16,17 @@ T = TypeVar("T", bound=Model)
 
 
 def parsed(kind: type[T], raw: Json) -> T:
+    """Returns the model, or raises a CommandError that says what is not valid."""
     try:
         return kind.model_validate(raw)
     except ValidationError as error:
-        what = f"{kind.__name__} {raw.get('metadata', {}).get('name', '')}".strip()
+        subject = f"{kind.__name__} {raw.get('metadata', {}).get('name', '')}".strip()
         advice = "Correct it, or install the podium that matches the operator."
-        raise CommandError(f"Cannot read {what}: {summary(error)}. {advice}") from error
+        raise CommandError(f"Cannot read {subject}: {summary(error)}. {advice}") from error
 
 
-def valid_submissions(found: Iterable[Json]) -> Iterator[Submission]:
-    """The operator rejects one that is not valid, and it takes no part in queues or boards."""
-    for raw in found:
+def valid_submissions(raws: Iterable[Json]) -> Iterator[Submission]:
+    """Skips those that are not valid. The operator rejects them, so they take no part in queues or boards."""
+    for raw in raws:
         with suppress(ValidationError):
             yield Submission.model_validate(raw)

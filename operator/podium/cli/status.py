@@ -7,31 +7,32 @@ from podium.contract.objects import Json
 FINAL_STATES = {"Succeeded", "Failed", "Rejected", "Cancelled"}
 
 
-def status_of(submission: Json) -> Json:
-    return submission.get("status") or {}
+def status_of(raw: Json) -> Json:
+    return raw.get("status") or {}
 
 
 def standing_state(submission: Json) -> str:
-    """During a rescore, the state that it had before."""
+    """Returns the Submission's state. During a rescore, that is the state that it had before."""
     status = status_of(submission)
     return str(status.get("previous", status).get("state", "Pending"))
 
 
-def is_held(found: Json) -> bool:
-    return labels.RESTORING in found["metadata"].get("labels", {})
+def is_being_restored(raw: Json) -> bool:
+    return labels.RESTORING in raw["metadata"].get("labels", {})
 
 
 def started_runs(submission: Json) -> list[Json]:
-    return [each for each in status_of(submission).get("runs", []) if each.get("results")]
+    """Returns the runs that have a results folder."""
+    return [run for run in status_of(submission).get("runs", []) if run.get("results")]
 
 
 def summary(status: Json) -> str:
-    """Of a Submission's status, or of one run."""
+    """Returns one line with the state, reason and message of a Submission's status or of one run."""
     state, reason = str(status.get("state", "Pending")), status.get("reason")
     advice = status.get("message", "").partition("\n")[0]
     return state + (f" ({reason})" if reason and reason != state else "") + (f": {advice}" if advice else "")
 
 
-def nothing_yet(submission: Json) -> CommandError:
+def not_started_error(submission: Json) -> CommandError:
     name = submission["metadata"]["name"]
     return CommandError(f"No such run of {name} has started. The Submission is {summary(status_of(submission))}")

@@ -1,4 +1,4 @@
-"""Output. Data goes to stdout and everything else to stderr, and users' text cannot steer the terminal."""
+"""Prints data to stdout and all else to stderr. It escapes control characters, which users' text could hold."""
 
 import json
 import re
@@ -10,11 +10,12 @@ CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud
 
 
 def plain(text: str) -> str:
-    """One line, with control characters spelled out."""
-    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+    """Returns the text as one line, with control characters escaped."""
+    return CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def show(line: str) -> None:
+    """Prints a line of data to stdout."""
     print(plain(line), flush=True)
 
 
@@ -23,11 +24,12 @@ def show_json(data: object) -> None:
 
 
 def tell(line: str) -> None:
+    """Prints a line for the user to stderr."""
     print(plain(line), file=sys.stderr, flush=True)
 
 
 def aligned(rows: list[list[str]], left: Container[int]) -> list[str]:
-    """As kubectl's tables are, and never cut to the terminal's width."""
+    """Lays out a table as kubectl does, never cut to the terminal's width. `left` lists the left-aligned columns."""
     from rich.cells import cell_len
 
     rows = [[plain(cell).replace("\t", " ") for cell in row] for row in rows]

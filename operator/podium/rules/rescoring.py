@@ -15,9 +15,8 @@ def begin(submission: Submission, readiness: Revision | Failure, now: datetime) 
     status, requested = submission.status, submission.spec.rescore
     if status.state in (State.REJECTED, State.CANCELLED):
         message = f"A {status.state} Submission is not scored. Submit it again."
-        return lifecycle.changed(
-            _with_rescored_condition(submission, False, status.state, message, now), rescore=requested
-        )
+        refused = _with_rescored_condition(submission, False, status.state, message, now)
+        return lifecycle.changed(refused, rescore=requested)
     if not status.revision:  # it was never admitted, so it starts over
         return submission.model_copy(update={"status": SubmissionStatus(rescore=requested)})
     if isinstance(readiness, Failure):
@@ -26,9 +25,8 @@ def begin(submission: Submission, readiness: Revision | Failure, now: datetime) 
         )
     if readiness.competition != status.competition:
         message = "Its Phase now belongs to another Competition, which does not hold its files. Submit it again."
-        return lifecycle.changed(
-            _with_rescored_condition(submission, False, Reason.UPLOAD_NOT_FOUND, message, now), rescore=requested
-        )
+        refused = _with_rescored_condition(submission, False, Reason.UPLOAD_NOT_FOUND, message, now)
+        return lifecycle.changed(refused, rescore=requested)
 
     old_runs = {run.phase: run for run in status.runs}
     same_specs = readiness.name == status.revision
@@ -41,9 +39,8 @@ def begin(submission: Submission, readiness: Revision | Failure, now: datetime) 
         download=runs.queued(readiness.phase) if submission.spec.source.url and not status.source else None,
         start_time=None,
     )
-    return lifecycle.conclude(
-        _with_rescored_condition(submission, None, "Rescoring", "It is being scored again.", now), readiness, now
-    )
+    submission = _with_rescored_condition(submission, None, "Rescoring", "It is being scored again.", now)
+    return lifecycle.conclude(submission, readiness, now)
 
 
 def _requeued(spec: RunSpec, old: Run | None, same_specs: bool) -> Run:

@@ -1,4 +1,4 @@
-"""Export, restore, gc and the queue's listing, as far as they need no cluster."""
+"""Tests the parts of export, restore, gc and queue that need no cluster."""
 
 import io
 import json
@@ -16,7 +16,7 @@ from podium.cli.backups.garbage import unreferenced
 from podium.cli.backups.gc import seconds
 from podium.cli.errors import CommandError
 from podium.cli.reading import valid_submissions
-from podium.cli.references import named
+from podium.cli.references import referenced_names
 from podium.cli.submissions.queue import queue_rows
 from podium.contract.labels import RESTORING
 from podium.contract.reasons import Failure
@@ -45,13 +45,13 @@ def stored(revision):
     return {"kind": "ControllerRevision", "metadata": {"name": revision.name}, "data": revision.json_dict()}
 
 
-def agent(root, verb, stdin=b"", **arguments):
+def run_agent(root, verb, stdin=b"", **arguments):
     code = "import sys, pathlib, podium.store.agent as a; sys.exit(a.main(sys.argv[2:], pathlib.Path(sys.argv[1])))"
     command = [sys.executable, "-c", code, root, verb, json.dumps(arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, check=True).stdout
 
 
-def test_a_volume_comes_back_even_after_an_interruption(tmp_path):
+def test_a_volume_is_restored_even_after_an_interruption(tmp_path):
     old, new = tmp_path / "old", tmp_path / "new"
     for folder in ("data/key/content/empty", "data/.incoming/tmp1", "uploads/organiser/x", "theirs"):
         (old / folder).mkdir(parents=True)
@@ -61,12 +61,12 @@ def test_a_volume_comes_back_even_after_an_interruption(tmp_path):
     (old / program).chmod(0o700)
     (old / "uploads/organiser/x/original").hardlink_to(old / program)
     (old / "data/key/content/link").symlink_to("run")
-    snapshot = agent(old, "save")
+    snapshot = run_agent(old, "save")
     with pytest.raises(subprocess.CalledProcessError):
-        agent(new, "load", snapshot[: 2 << 20], size=len(snapshot))
+        run_agent(new, "load", snapshot[: 2 << 20], size=len(snapshot))
     assert not (new / program).exists()
     for _ in range(2):
-        agent(new, "load", snapshot, size=len(snapshot))
+        run_agent(new, "load", snapshot, size=len(snapshot))
     before, after = ({str(path.relative_to(root)) for path in root.rglob("*")} for root in (old, new))
     assert after == before - {"theirs", "data/.incoming", "data/.incoming/tmp1"}
     assert (new / "data/key/content/link").read_bytes() == content
@@ -78,13 +78,13 @@ def test_a_volume_comes_back_even_after_an_interruption(tmp_path):
     "entries",
     [[("other", b"")], [("data/../other", b"")], [("data/up", (tarfile.SYMTYPE, "..")), ("data/up/other", b"")]],
 )
-def test_a_snapshot_stays_in_podiums_folders(tmp_path, entries):
+def test_a_snapshot_may_write_only_to_podiums_folders(tmp_path, entries):
     with pytest.raises(Failure, match="not in Podium's folders"):
         read_snapshot(tmp_path, io.BytesIO(tarred(entries)))
     assert not (tmp_path / "other").exists()
 
 
-def test_a_sweep_spares_what_is_new_found_again_or_not_podiums(tmp_path):
+def test_a_sweep_keeps_what_is_new_recently_reused_or_not_podiums(tmp_path):
     old, again = (uploads.receive(tmp_path, Area.SUBMISSIONS, [data], "a.txt").sha256 for data in (b"1", b"2"))
     for folder in ("data/mine", "data/.incoming/tmpdead", "data/.incoming/tmplive"):
         (tmp_path / folder).mkdir(parents=True)
@@ -97,13 +97,13 @@ def test_a_sweep_spares_what_is_new_found_again_or_not_podiums(tmp_path):
     gone = [f"uploads/submissions/{old}", "data/.incoming/tmpdead"]
     assert [name for name, _ in sweep(tmp_path, [*folders, "data/mine"], 3600, True)] == gone
     listed = json.dumps(folders).encode()
-    removed = json.loads(agent(tmp_path, "remove", listed, size=len(listed), older_than=3600, dry_run=False))
+    removed = json.loads(run_agent(tmp_path, "remove", listed, size=len(listed), older_than=3600, dry_run=False))
     assert [name for name, _ in removed] == gone
-    assert set(json.loads(agent(tmp_path, "survey"))) == set(folders) - set(gone)
+    assert set(json.loads(run_agent(tmp_path, "survey"))) == set(folders) - set(gone)
 
 
 @pytest.mark.parametrize(("state", "pinned_stays"), [("Running", True), ("Succeeded", False)])
-def test_what_objects_refer_to(state, pinned_stays):
+def test_only_folders_that_no_object_refers_to_are_garbage(state, pinned_stays):
     earlier = builders.phase(referenceData={"url": "https://example.org/old.zip"})
     current = builders.phase(referenceData={"upload": A})
     (old_key,), (new_key,) = (phase.spec.staged_keys().values() for phase in (earlier, current))
@@ -123,21 +123,21 @@ def test_what_objects_refer_to(state, pinned_stays):
     assert unreferenced(kept + garbage, objects) == garbage
 
 
-def test_durations():
+def test_a_duration_needs_a_unit_unless_it_is_zero():
     assert [seconds(text) for text in ("0", "90s", "1H 30m", "0.5d")] == [0, 90, 5400, 43200]
     with pytest.raises(typer.BadParameter):
         seconds("5")
 
 
-def test_what_specs_name():
+def test_the_secrets_claims_and_config_maps_of_a_spec_are_found():
     phase = builders.phase(
         referenceData={"secret": {"name": "truth"}},
         inputData={"claim": {"name": "datasets"}},
         scoring={"source": {"configMap": {"name": "scorer"}}},
         pod={"imagePullSecrets": [{"name": "registry"}]},
     )
-    found = [named(kind, [raw(phase)]) for kind in ("Secret", "PersistentVolumeClaim", "ConfigMap")]
-    assert found == [["registry", "truth"], ["datasets"], ["scorer"]]
+    names = [referenced_names(kind, [raw(phase)]) for kind in ("Secret", "PersistentVolumeClaim", "ConfigMap")]
+    assert names == [["registry", "truth"], ["datasets"], ["scorer"]]
 
 
 def test_an_export_is_read_back_unless_it_is_damaged(tmp_path):
@@ -189,9 +189,9 @@ def test_the_queue_follows_the_recorded_turns():
         status = {"state": state, "competition": "digits", "revision": "r", "runs": [run], "turn": turn}
         return submission(name, status, participant=name[0])
 
-    found = [entry("a1", "Running", WAITING | {"job": "job"}, 2), entry("b1", "Succeeded", SCORED, 1)]
-    found += [entry(name, "Queued", WAITING) for name in ("a2", "b2", "b3", "c1")]
-    rows = [(row["submission"], row["position"], row["holding"]) for row in queue_rows(valid_submissions(found))]
+    submissions = [entry("a1", "Running", WAITING | {"job": "job"}, 2), entry("b1", "Succeeded", SCORED, 1)]
+    submissions += [entry(name, "Queued", WAITING) for name in ("a2", "b2", "b3", "c1")]
+    rows = [(row["submission"], row["position"], row["holding"]) for row in queue_rows(valid_submissions(submissions))]
     assert rows == [("a1", None, 1), ("c1", 1, 0), ("b2", 2, 0), ("a2", 3, 0), ("b3", 4, 0)]
 
 
@@ -205,5 +205,5 @@ def test_the_queue_follows_the_recorded_turns():
     ],
     ids=["files", "link then file", "file then link", "given twice"],
 )
-def test_the_last_of_an_organisers_repeated_entries_wins(tmp_path, archive):
+def test_the_last_of_the_repeated_entries_in_an_organisers_archive_is_kept(tmp_path, archive):
     assert unpacked(tmp_path, archive, ORGANISER_LIMITS) == {"a": b"new", "b": b"new"}

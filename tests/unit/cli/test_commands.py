@@ -1,3 +1,5 @@
+"""Tests the CLI's errors, names and output, with no cluster."""
+
 import re
 import socket
 import subprocess
@@ -13,7 +15,7 @@ from podium.api.leaderboard import Column, Row
 from podium.cli.boards.leaderboard import table
 from podium.cli.errors import CommandError, explain
 from podium.cli.main import app
-from podium.cli.submissions.logs import chosen_runs, show_line
+from podium.cli.submissions.logs import selected_runs, show_line
 from podium.cli.submissions.submit import name_prefix
 from podium.cli.terminal import plain
 from podium.kube.api import ApiError
@@ -26,7 +28,7 @@ def podium(kubeconfig, *arguments):
 
 @pytest.fixture
 def kubeconfig(tmp_path):
-    """Its contexts lead to a port of ours that refuses connections."""
+    """Yields a KUBECONFIG whose contexts lead to a loopback port that refuses connections."""
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         server = f"http://127.0.0.1:{closed.getsockname()[1]}"
@@ -58,7 +60,7 @@ def test_errors_are_one_line(kubeconfig, line, pattern):
 @pytest.mark.parametrize(
     ("text", "words"), [(None, "No kubeconfig"), ("", "no current context"), ("a: [", "Cannot use")]
 )
-def test_an_unusable_kubeconfig(tmp_path, text, words):
+def test_an_unusable_kubeconfig_is_explained_in_one_line(tmp_path, text, words):
     if text is not None:
         (tmp_path / "config").write_text(text)
     result = podium(tmp_path / "config", "logs", "x")
@@ -85,7 +87,7 @@ def test_starting_imports_nothing_slow():
 
 
 @pytest.mark.parametrize(("participant", "prefix"), [("Équipe Rouge!", "equipe-rouge-"), ("紅隊", "submission-")])
-def test_name_prefixes(participant, prefix):
+def test_a_name_prefix_keeps_only_ascii_letters_and_digits(participant, prefix):
     assert name_prefix(participant) == prefix
 
 
@@ -95,21 +97,21 @@ def test_any_participant_makes_a_valid_name(participant):
     assert re.fullmatch("[a-z0-9][a-z0-9-]{0,62}", name_prefix(participant) + "abcde")
 
 
-def test_text_cannot_steer_the_terminal(capsys):
+def test_control_characters_are_escaped(capsys):
     assert plain("[red]é\x1b[2J\x9b\n\u202e") == r"[red]é\x1b[2J\x9b\n\u202e"
     show_line({"phase": "a", "attempt": 2}, "scoring", "stdout", "\r1%\r2%\x07")
     assert capsys.readouterr().out == "[a#2 scoring stdout] 1%\n[a#2 scoring stdout] 2%\\x07\n"
 
 
-def test_choosing_runs():
+def test_logs_come_from_the_started_runs_of_the_phase_asked_for():
     runs = [{"phase": "a", "results": "results/1/a"}, {"phase": "b"}]
     submission = {"spec": {"phase": "all"}, "status": {"runs": runs}}
-    assert [chosen_runs(submission, phase) for phase in (None, "a", "b", "all")] == [runs[:1], runs[:1], [], []]
+    assert [selected_runs(submission, phase) for phase in (None, "a", "b", "all")] == [runs[:1], runs[:1], [], []]
     with pytest.raises(CommandError, match="a, b, all"):
-        chosen_runs(submission, "c")
+        selected_runs(submission, "c")
 
 
-def test_the_table():
+def test_the_table_aligns_wide_characters_and_leaves_out_hidden_columns():
     columns = [
         Column(name="a", label="Acc", precision=2, order="Descending"),
         Column(name="b", precision=2, order="Descending"),

@@ -1,3 +1,5 @@
+"""Tests the order, ties and computed columns of small boards."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,20 +42,20 @@ def board(entries, **spec):
     ],
 )
 @given(entries=st.permutations(ENTRIES))
-def test_order(spec, rows, entries):
+def test_rows_follow_the_entry_rule_and_the_sort_columns(spec, rows, entries):
     assert [f"{row.rank}:{row.submission}" for row in board(entries, **spec).rows] == rows.split()
 
 
-@pytest.mark.parametrize(("ties", "found"), [("Min", [3, 1, 1]), ("Average", [3, 1.5, 1.5]), ("Dense", [2, 1, 1])])
-def test_ties(ties, found):
-    assert ranks([5, 2, 2], ties) == found
+@pytest.mark.parametrize(("ties", "expected"), [("Min", [3, 1, 1]), ("Average", [3, 1.5, 1.5]), ("Dense", [2, 1, 1])])
+def test_equal_keys_share_a_rank_by_the_tie_rule(ties, expected):
+    assert ranks([5, 2, 2], ties) == expected
 
 
 @pytest.mark.parametrize(
     ("function", "values"),
     [("Mean", [1.95, 1.45, None]), ("Min", [0.9, 0.9, None]), ("MeanRank", [1.5, 1, 3]), ("SumOfRanks", [3, 2, 6])],
 )
-def test_computed_columns(function, values):
+def test_a_computed_column_combines_its_inputs(function, values):
     columns = [*COLUMNS, {"name": "both", "computed": {"function": function, "of": ["acc", "loss"]}}]
     assert [row.scores.get("both") for row in board(ENTRIES, columns=columns).rows] == values
 
@@ -61,8 +63,8 @@ def test_computed_columns(function, values):
 def test_a_child_is_ranked_from_its_parents_submissions():
     phases = family(leaderboard={"columns": [{"name": name, "score": "acc", "phase": name} for name in "ab"]})
     entries = [Entry("s1", "main", "red", after(1), scores={"a": {"acc": 1}, "b": {"acc": 2}})]
-    found = [board_of(one, competition(), phases, entries).rows[0].scores for one in phases]
-    assert found == [{"a": 1, "b": 2}, {"a": 1}, {"b": 2}]
+    scores = [board_of(member, competition(), phases, entries).rows[0].scores for member in phases]
+    assert scores == [{"a": 1, "b": 2}, {"a": 1}, {"b": 2}]
 
 
 def test_a_name_stays_text_in_csv():

@@ -1,4 +1,4 @@
-"""A board never ranks on a score that a status has dropped."""
+"""Tests that a board never ranks on a score that a status has dropped."""
 
 import pytest
 
@@ -18,8 +18,8 @@ KEYS = [f"dice_of_case_number_{number:03}" for number in range(150)]
 WIDE = {"columns": [{"name": "mean", "computed": {"function": "Mean", "of": KEYS}}, *({"name": key} for key in KEYS)]}
 
 
-def reported(name, scores, released=False, board=WIDE):
-    """The entry of a run that gave these scores, as today's referee reports it or as the first release's did."""
+def reported_entry(name, scores, released=False, board=WIDE):
+    """Returns the entry of a run that gave these scores. With `released`, the first release's referee reports them."""
     pinned = revision(phase(leaderboard=board))
     report, columns = Report("Scored", "Scored.", scores), pinned.own.columns
     status, _ = play(
@@ -37,32 +37,32 @@ GOOD, ZEROS = dict.fromkeys(KEYS, 0.9123456789012), dict.fromkeys(KEYS, 0.0)
 
 
 def test_the_better_entry_wins_a_wide_board():
-    board = wide_board(reported("zeros", ZEROS), reported("good", GOOD))
+    board = wide_board(reported_entry("zeros", ZEROS), reported_entry("good", GOOD))
     assert [(row.participant, row.scores["mean"]) for row in board.rows] == [("good", 0.9123456789012), ("zeros", 0)]
     assert board.warning is None
 
 
 def test_an_older_status_withholds_the_ranking_and_names_the_remedy():
-    board = wide_board(reported("zeros", ZEROS), reported("good", GOOD, released=True))
+    board = wide_board(reported_entry("zeros", ZEROS), reported_entry("good", GOOD, released=True))
     assert (board.rows, board.withheld) == ([], True)
     assert board.warning.startswith("Nobody is ranked") and board.warning.endswith("podium rescore good")
 
 
-def test_many_are_rescored_by_their_phase():
-    board = wide_board(*(reported(f"team-{number}", GOOD, released=True) for number in range(11)))
+def test_the_warning_names_the_phase_when_many_submissions_need_a_rescore():
+    board = wide_board(*(reported_entry(f"team-{number}", GOOD, released=True) for number in range(11)))
     assert board.warning.endswith("podium rescore phase/main")
 
 
 def test_a_score_that_was_never_given_is_just_missing():
     extras = {f"extra_{number}": 0.1 for number in range(500)}
-    partial = reported("partial", dict(list(GOOD.items())[1:]) | extras)
-    board = wide_board(partial, reported("zeros", ZEROS))
+    partial = reported_entry("partial", dict(list(GOOD.items())[1:]) | extras)
+    board = wide_board(partial, reported_entry("zeros", ZEROS))
     assert partial.truncated
     assert ([row.participant for row in board.rows], board.warning) == (["zeros", "partial"], None)
 
 
-def test_a_column_that_was_added_later_may_have_been_dropped():
-    assert wide_board(reported("good", GOOD, board={"columns": [{"name": KEYS[0]}]})).withheld
+def test_a_board_is_withheld_if_a_column_added_later_may_have_been_dropped():
+    assert wide_board(reported_entry("good", GOOD, board={"columns": [{"name": KEYS[0]}]})).withheld
 
 
 def entry(number, participant, scores, truncated=False):
@@ -85,7 +85,7 @@ ENTRIES = [entry(1, "red", {"a": 9}, True), entry(2, "red", {"a": 1, "b": 1}), e
         ("All", "rank", [], True),
     ],
 )
-def test_only_what_depends_on_it_is_left_out(rule, sort_by, rows, warns):
+def test_only_what_depends_on_a_dropped_score_is_left_out(rule, sort_by, rows, warns):
     board = rank(
         Leaderboard(entry=rule, sort_by=sort_by, columns=[{"name": "a"}, {"name": "b"}, RANKED]), "main", ENTRIES
     )

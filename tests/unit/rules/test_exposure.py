@@ -1,3 +1,5 @@
+"""Tests that specs are refused if submitted code or the site could read the answers."""
+
 import pytest
 
 from podium.api.phase import Evaluation
@@ -72,14 +74,14 @@ def test_answers_inside_the_input_are_refused_for_runs_and_for_the_site(given, a
 def is_refused(*phases):
     owner = competition()
     try:
-        resolve(phases[0], owner, {one.name: one for one in phases}, "runtime", owner.status.volume)
+        resolve(phases[0], owner, {member.name: member for member in phases}, "runtime", owner.status.volume)
     except Failure as failure:
         assert "submitted code could read the answers" in failure.message
         return True
     return False
 
 
-def test_one_file_may_be_both_but_only_for_its_own_phase():
+def test_one_file_may_be_input_and_reference_only_within_one_phase():
     both = {"ingestion": PROGRAM, "inputData": {"url": URL}, "referenceData": {"url": URL}}
     assert not is_refused(phase(**both), phase("final", **both))
     child = phase("a", ingestion=PROGRAM, inputData={"url": URL})

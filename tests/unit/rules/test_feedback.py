@@ -1,3 +1,5 @@
+"""Tests what participants may see of scores, messages, files and boards."""
+
 from pathlib import PurePosixPath
 
 import pytest
@@ -5,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from podium.rules.entries import Entry
-from podium.rules.feedback import FeedbackPolicy, Rights, is_page_part
+from podium.rules.feedback import FeedbackPolicy, RunPermissions, is_page_part
 from tests.unit.builders import NOW, after, competition, phase
 
 END = after(60)
 KINDS = {"scores", "leaderboard", "ingestion_logs", "scoring_logs", "detailed_results", "outputs"}
-EVERYTHING = Rights(**dict.fromkeys(KINDS, True))
+EVERYTHING = RunPermissions(**dict.fromkeys(KINDS, True))
 BLIND = {"scores": "AfterEnd"}
 
 
@@ -18,8 +20,8 @@ def feedback_policy(*phases, now=NOW, admin=False):
     return FeedbackPolicy(competition(), phases, now, admin)
 
 
-def granted(rights):
-    return {kind for kind in KINDS if getattr(rights, kind)}
+def granted(permissions):
+    return {kind for kind in KINDS if getattr(permissions, kind)}
 
 
 def entry(name, participant, **scores):
@@ -48,29 +50,29 @@ def with_blind_child(**leaderboard):
         ({"logs": "AfterEnd"}, KINDS - {"ingestion_logs", "scoring_logs"}, KINDS),
     ],
 )
-def test_feedback_decides_the_rights(feedback, during, afterwards):
+def test_the_feedback_settings_decide_the_permissions(feedback, during, afterwards):
     main = phase(feedback=feedback, endTime=END)
-    assert granted(feedback_policy(main, now=after(59)).rights("main", "main")) == during
-    assert granted(feedback_policy(main, now=END).rights("main", "main")) == afterwards
-    assert granted(feedback_policy(main, admin=True).rights("main", "main")) == KINDS
+    assert granted(feedback_policy(main, now=after(59)).permissions("main", "main")) == during
+    assert granted(feedback_policy(main, now=END).permissions("main", "main")) == afterwards
+    assert granted(feedback_policy(main, admin=True).permissions("main", "main")) == KINDS
 
 
 def test_a_blind_phase_with_no_end_stays_blind_and_an_unknown_one_shows_nothing():
-    assert not granted(feedback_policy(phase(feedback=BLIND), now=after(10**9)).rights("main", "main"))
-    assert not granted(feedback_policy(phase()).rights("main", "gone"))
+    assert not granted(feedback_policy(phase(feedback=BLIND), now=after(10**9)).permissions("main", "main"))
+    assert not granted(feedback_policy(phase()).permissions("main", "gone"))
 
 
 def test_a_blind_parent_blinds_its_children():
     phases = phase(children=[{"phase": "a"}], feedback=BLIND), phase("a")
-    assert not granted(feedback_policy(*phases).rights("main", "a"))
-    assert granted(feedback_policy(*phases).rights("a", "a")) == KINDS
+    assert not granted(feedback_policy(*phases).permissions("main", "a"))
+    assert granted(feedback_policy(*phases).permissions("a", "a")) == KINDS
 
 
 def test_a_blind_child_withholds_all_that_its_parents_program_makes():
-    rules = feedback_policy(*with_blind_child())
-    assert granted(rules.rights("main", "open")) == KINDS
-    assert not granted(rules.rights("main", "blind"))
-    assert granted(rules.rights("main", "main")) == {"leaderboard", "ingestion_logs"}
+    policy = feedback_policy(*with_blind_child())
+    assert granted(policy.permissions("main", "open")) == KINDS
+    assert not granted(policy.permissions("main", "blind"))
+    assert granted(policy.permissions("main", "main")) == {"leaderboard", "ingestion_logs"}
 
 
 @pytest.mark.parametrize(
@@ -87,10 +89,10 @@ def test_a_blind_child_withholds_all_that_its_parents_program_makes():
         ("predictions/labels.csv", {"outputs", "ingestion_logs"}),
     ],
 )
-def test_what_each_file_needs(path, needs):
-    assert Rights(**dict.fromkeys(needs, True)).may_read(PurePosixPath(path))
+def test_a_file_is_readable_only_with_every_permission_that_it_needs(path, needs):
+    assert RunPermissions(**dict.fromkeys(needs, True)).may_read(PurePosixPath(path))
     for missing in needs:
-        assert not Rights(**dict.fromkeys(KINDS - {missing}, True)).may_read(PurePosixPath(path))
+        assert not RunPermissions(**dict.fromkeys(KINDS - {missing}, True)).may_read(PurePosixPath(path))
 
 
 @pytest.mark.parametrize(
@@ -107,7 +109,7 @@ def test_what_each_file_needs(path, needs):
         "/output/notes.txt",
     ],
 )
-def test_files_that_are_never_served(path):
+def test_private_and_internal_files_are_never_served(path):
     assert not EVERYTHING.may_read(PurePosixPath(path))
 
 
@@ -120,37 +122,39 @@ def test_a_page_embeds_only_scorings_pictures_styles_and_scripts():
     "reason", ["Scored", "IngestionFailed", "ScoringFailed", "NoScores", "InvalidSubmission", "ChildFailed"]
 )
 def test_a_blind_message_does_not_depend_on_the_program(reason):
-    assert Rights().message(reason, "It exited with 7.\n0.7") == Rights().message(reason, "It exited with 9.\n0.9")
+    assert RunPermissions().message(reason, "It exited with 7.\n0.7") == RunPermissions().message(
+        reason, "It exited with 9.\n0.9"
+    )
 
 
 @pytest.mark.parametrize(
-    ("rights", "reason", "shown"),
+    ("permissions", "reason", "shown"),
     [
         (EVERYTHING, "ScoringFailed", "Advice.\nquote"),
-        (Rights(ingestion_logs=True), "IngestionFailed", "Advice.\nquote"),
-        (Rights(scores=True), "InvalidSubmission", "Advice.\nquote"),
-        (Rights(), "BadArchive", "Advice.\nquote"),
-        (Rights(), "TimeLimitExceeded", "Advice."),
+        (RunPermissions(ingestion_logs=True), "IngestionFailed", "Advice.\nquote"),
+        (RunPermissions(scores=True), "InvalidSubmission", "Advice.\nquote"),
+        (RunPermissions(), "BadArchive", "Advice.\nquote"),
+        (RunPermissions(), "TimeLimitExceeded", "Advice."),
     ],
 )
-def test_messages_that_may_be_shown(rights, reason, shown):
-    assert rights.message(reason, "Advice.\nquote") == shown
+def test_a_message_quotes_a_program_only_where_that_is_permitted(permissions, reason, shown):
+    assert permissions.message(reason, "Advice.\nquote") == shown
 
 
 def test_a_hidden_column_orders_the_board_and_is_shown_nowhere():
     columns = [{"name": "tiebreak", "score": "Time", "hidden": True}, {"name": "score"}]
-    rules = feedback_policy(phase(leaderboard={"columns": columns}))
+    policy = feedback_policy(phase(leaderboard={"columns": columns}))
     entries = [entry("r", "red", main={"Time": 1, "score": 9}), entry("b", "blue", main={"Time": 2, "score": 8})]
-    board, rights = rules.board("main", entries), rules.rights("main", "main")
+    board, permissions = policy.board("main", entries), policy.permissions("main", "main")
     assert [column.name for column in board.columns] == ["score"]
     assert [row.scores for row in board.rows] == [{"score": 8}, {"score": 9}]
-    assert rights.shown_scores({"time": 1, "score": 9}) == {"score": 9}
-    assert not rights.scoring_logs
+    assert permissions.shown_scores({"time": 1, "score": 9}) == {"score": 9}
+    assert not permissions.scoring_logs
 
 
-def test_private_scores_wait_for_the_end():
+def test_private_scores_are_hidden_until_the_phase_ends():
     main, scores = phase(endTime=END), {"score": 1, "private_score": 2}
-    during, afterwards = (feedback_policy(main, now=now).rights("main", "main", scores) for now in (NOW, END))
+    during, afterwards = (feedback_policy(main, now=now).permissions("main", "main", scores) for now in (NOW, END))
     assert (during.shown_scores(scores), during.scoring_logs) == ({"score": 1}, False)
     assert (afterwards.shown_scores(scores), afterwards.scoring_logs) == (scores, True)
 
@@ -165,14 +169,14 @@ FEEDBACK = st.fixed_dictionaries(
 
 @given(FEEDBACK, SCORES, SCORES)
 def test_what_a_blind_phase_shows_does_not_depend_on_the_scores(feedback, some, others):
-    rules = feedback_policy(phase(feedback=feedback, endTime=END, leaderboard={"columns": [{"name": "score"}]}))
+    policy = feedback_policy(phase(feedback=feedback, endTime=END, leaderboard={"columns": [{"name": "score"}]}))
 
     def shown(values):
         entries = [entry(f"s{n}", f"team-{n}", main={"score": value}) for n, value in enumerate(values)]
-        rights = rules.rights("main", "main", {"score": values[0]})
-        assert granted(rights) <= {"ingestion_logs"}
-        message = rights.message("ScoringFailed", f"It failed.\n{values[0]}")
-        return rules.board("main", entries), rights.shown_scores({"score": values[0]}), message
+        permissions = policy.permissions("main", "main", {"score": values[0]})
+        assert granted(permissions) <= {"ingestion_logs"}
+        message = permissions.message("ScoringFailed", f"It failed.\n{values[0]}")
+        return policy.board("main", entries), permissions.shown_scores({"score": values[0]}), message
 
     assert shown(some) == shown(others)
 
@@ -184,14 +188,14 @@ def test_a_blind_childs_scores_neither_order_the_rows_nor_pick_the_entries(rule,
         {"name": "own", "score": "score"},
         {"name": "mean", "computed": {"function": "MeanRank", "of": ["open", "blind"]}},
     ]
-    rules = feedback_policy(*with_blind_child(columns=columns, sortBy=sort_by, entry=rule))
+    policy = feedback_policy(*with_blind_child(columns=columns, sortBy=sort_by, entry=rule))
 
     def shown(withheld):
         entries = [
             entry(f"s{n}", f"team-{n % 2}", open={"score": known[n]}, blind={"score": value}, main={"score": value})
             for n, value in enumerate(withheld)
         ]
-        return [rules.board(name, entries) for name in ("main", "open", "blind")]
+        return [policy.board(name, entries) for name in ("main", "open", "blind")]
 
     assert shown(some) == shown(others)
     assert [column.name for column in shown(some)[0].columns] == ["open"]

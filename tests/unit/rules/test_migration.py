@@ -1,3 +1,5 @@
+"""Tests which entries move to a later Phase, and when."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,8 +19,8 @@ def entry(number, participant, score=None, state=State.SUCCEEDED, **fields):
 
 def moves(entries, rule="Best", done=()):
     source = phase(leaderboard=rule and {"entry": rule, "columns": [{"name": "acc"}]})
-    found = migration.moves(source, competition(), entries, after(100), done)
-    return {who: [one.name for one in own] for who, own in found.ready.items()}, found.waiting
+    result = migration.moves(source, competition(), entries, after(100), done)
+    return {participant: [moved.name for moved in own] for participant, own in result.ready.items()}, result.waiting
 
 
 @pytest.mark.parametrize(
@@ -47,7 +49,7 @@ def test_what_stands_on_the_board_moves(rule, moved):
         (entry(101, "red", state=State.RUNNING), False),
     ],
 )
-def test_it_waits_for_a_participants_own_work_and_blocks_nobody(work, waits):
+def test_unfinished_work_delays_only_its_own_participants_move(work, waits):
     ready, waiting = moves([entry(1, "red", 1), entry(2, "blue", 1), work])
     assert (set(ready), waiting) == (({"blue"}, 1) if waits else ({"red", "blue"}, 0))
 
@@ -57,15 +59,15 @@ def test_each_participants_best_moves_exactly_once_whenever_the_work_ends(sent):
     moved = {}
     for time in range(5):
         entries = [
-            entry(number, who, score) if ends <= time else entry(number, who, state=State.RUNNING)
-            for number, (who, score, ends) in enumerate(sent)
+            entry(number, participant, score) if ends <= time else entry(number, participant, state=State.RUNNING)
+            for number, (participant, score, ends) in enumerate(sent)
         ]
         ready, waiting = moves(entries, done=moved)
         assert not ready.keys() & moved.keys()
         moved |= ready
     assert waiting == 0
-    best = {who: max(score for other, score, _ in sent if other == who) for who, _, _ in sent}
-    assert {who: sent[int(name[1:])][1] for who, (name,) in moved.items()} == best
+    best = {participant: max(score for other, score, _ in sent if other == participant) for participant, _, _ in sent}
+    assert {participant: sent[int(name[1:])][1] for participant, (name,) in moved.items()} == best
 
 
 def test_a_childs_board_moves_from_its_parents_submissions():
@@ -78,7 +80,7 @@ def test_a_childs_board_moves_from_its_parents_submissions():
 
 
 @pytest.mark.parametrize(("start", "end", "due"), [(NOW, after(5), NOW), (None, after(5), after(5)), (None,) * 3])
-def test_when_it_is_due(start, end, due):
+def test_a_migration_is_due_at_the_targets_start_or_else_the_sources_end(start, end, due):
     assert migration.due_time(phase("final", startTime=start), phase(endTime=end)) == due
 
 
@@ -114,7 +116,7 @@ def test_the_bytes_that_were_scored_move_and_no_url_is_fetched_again():
         (None, None, "move to final at once"),
     ],
 )
-def test_a_source_that_outlasts_the_migration_is_a_warning(start, end, words):
+def test_a_source_that_stays_open_after_the_migration_gets_a_warning(start, end, words):
     warning = migration.overlap_warning(phase("final", startTime=start), phase(endTime=end))
     assert words in warning if words else warning is None
 
@@ -129,7 +131,7 @@ def test_only_copies_from_the_present_source_are_replaced():
 
 
 def test_a_participant_whose_entries_have_all_left_the_board_is_named():
-    found = migration.moves(
+    result = migration.moves(
         phase(), competition(), [entry(1, "red", 1, excluded=True), entry(2, "blue", 1)], after(9), ()
     )
-    assert (list(found.ready), found.without_entry) == (["blue"], {"red"})
+    assert (list(result.ready), result.without_entry) == (["blue"], {"red"})

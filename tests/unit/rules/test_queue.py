@@ -43,7 +43,7 @@ def test_after_fifty_from_a_the_next_slot_goes_to_b():
 
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("xy")), max_size=20), st.integers(0, 20))
 def test_nobody_gets_two_slots_ahead_of_one_who_waits(senders, free):
-    requests = [request(number, *who) for number, who in enumerate(senders)]
+    requests = [request(number, *sender) for number, sender in enumerate(senders)]
     granted = list(slot_order(requests, {}, lambda _: free))
     waiting_counts = Counter(slot.competition for slot in requests)
     assert Counter(slot.competition for slot in granted) == Counter(

@@ -1,3 +1,5 @@
+"""Tests what uses quota, and when a Submission is refused for lack of it."""
+
 from datetime import datetime
 
 import pytest
@@ -24,7 +26,7 @@ def refusal(limits, own, at=100, closes=None, participant="red"):
 
 
 @pytest.mark.parametrize(
-    ("made", "by_default", "with_count_failed"),
+    ("candidate", "by_default", "with_count_failed"),
     [
         (entry(state=State.QUEUED), True, True),
         (entry(state=State.RUNNING), True, True),
@@ -40,9 +42,9 @@ def refusal(limits, own, at=100, closes=None, participant="red"):
         (entry(migrated=True), False, False),
     ],
 )
-def test_what_counts(made, by_default, with_count_failed):
-    assert quota.counts(made, Quota()) == by_default
-    assert quota.counts(made, Quota(count_failed=True)) == with_count_failed
+def test_whether_an_entry_uses_quota_depends_on_its_state_and_kind(candidate, by_default, with_count_failed):
+    assert quota.counts(candidate, Quota()) == by_default
+    assert quota.counts(candidate, Quota(count_failed=True)) == with_count_failed
 
 
 @pytest.mark.parametrize(
@@ -74,8 +76,8 @@ def test_only_the_participants_own_failures_can_count(reasons, counts):
 @pytest.mark.parametrize("slots", [0, 1])
 def test_cancelling_costs_quota_only_after_the_start(slots):
     pinned = revision(phase())
-    going = lifecycle.start(lifecycle.begin(submission(cancel=True), pinned), pinned, slots, 1, NOW)
-    cancelled = lifecycle.cancel(going, NOW)
+    submitted = lifecycle.start(lifecycle.begin(submission(cancel=True), pinned), pinned, slots, 1, NOW)
+    cancelled = lifecycle.cancel(submitted, NOW)
     assert [cancelled.status.state, cancelled.status.runs[0].state] == ["Cancelled"] * 2
     assert quota.counts(Entry.of(cancelled), Quota()) == bool(slots)
 
@@ -109,7 +111,7 @@ def test_a_refusal_says_why_and_when_to_submit_again(limits, own, closes, words,
         ({"at": -1}, False),
     ],
 )
-def test_whose_compute_is_charged(fields, charged):
+def test_compute_is_charged_only_for_the_participants_own_runs_of_that_day(fields, charged):
     assert bool(refusal({"computeSecondsPerDay": 60}, [entry(compute_seconds=60, **fields)])) == charged
 
 
@@ -131,7 +133,7 @@ def test_extra_is_for_one_participant():
 def test_no_history_gets_past_the_limits_or_is_refused_within_them(total, per_day, extra, times):
     limits, own = {"total": total, "perDay": per_day, "extra": {"red": extra}}, []
     for at in sorted(times):
-        today = sum(made.submitted.date() == after(at).date() for made in own)
+        today = sum(earlier.submitted.date() == after(at).date() for earlier in own)
         if not (refused := refusal(limits, own, at)):
             own.append(entry(at))
             continue
@@ -139,6 +141,6 @@ def test_no_history_gets_past_the_limits_or_is_refused_within_them(total, per_da
         assert len(own) >= extra
         if refused.next_time:
             assert not refusal(limits, own, (refused.next_time - NOW).total_seconds())
-    days = [made.submitted.date() for made in own]
+    days = [earlier.submitted.date() for earlier in own]
     assert len(own) <= total + extra
     assert sum(max(0, days.count(day) - per_day) for day in set(days)) <= extra

@@ -1,3 +1,5 @@
+"""Tests ranking against SciPy, and its handling of ties, missing scores and entry rules."""
+
 import csv
 from dataclasses import replace
 from typing import get_args
@@ -17,7 +19,7 @@ from tests.unit.builders import after
 RULES = [(name, ties) for name in get_args(Function) for ties in (get_args(Ties) if "Rank" in name else ["Min"])]
 TASKS = "abc"
 ORDERS = st.sampled_from(["Ascending", "Descending"])
-# Few values, so that ties are common. None is a gap.
+# There are few values, so that ties are common. None is a missing score.
 CELLS = st.sampled_from([None, -0.3, 0.0, 0.1, 0.2, 0.3, 7.0])
 TABLES = st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1, max_size=8)
 WEIGHTS = st.none() | st.lists(st.sampled_from([0, 0.5, 1, 3]), min_size=3, max_size=3).filter(any)
@@ -35,7 +37,7 @@ def leaderboard(function, ties="Min", orders=("Descending",) * 3, weights=None, 
     return Leaderboard.model_validate({"columns": [overall, *columns], **fields})
 
 
-def plain(column=None, **fields):
+def one_column(column=None, **fields):
     return Leaderboard.model_validate({"columns": [{"name": "a"} | (column or {})], **fields})
 
 
@@ -84,7 +86,7 @@ def test_boards_agree_with_scipy_in_any_order_of_arrival(function, ties, table, 
         ([(1e308, 1e308, 1e308), (1.0, 0.0, 0.0)], "1:s1 2:s0"),
     ],
 )
-def test_sums_are_equal_when_they_are_on_paper(values, expected):
+def test_sums_tie_exactly_when_they_are_equal_in_decimal(values, expected):
     assert places(leaderboard("Sum"), [entry(number, row) for number, row in enumerate(values)]) == expected
 
 
@@ -104,7 +106,7 @@ def test_a_missing_score_never_helps(function, ties, table, orders, order, task)
 
 @pytest.mark.parametrize(("order", "expected"), [("Ascending", "1:s2 2:s1 3:s0"), ("Descending", "1:s1 2:s2 3:s0")])
 def test_a_missing_score_is_last_in_either_direction(order, expected):
-    assert places(plain({"order": order}), [entry(0, [None]), entry(1, [5]), entry(2, [-5])]) == expected
+    assert places(one_column({"order": order}), [entry(0, [None]), entry(1, [5]), entry(2, [-5])]) == expected
 
 
 HISTORY = [entry(number, [score], "red") for number, score in enumerate([2, 9, 9, 3, 1])]
@@ -125,9 +127,9 @@ HISTORY = [entry(number, [score], "red") for number, score in enumerate([2, 9, 9
 )
 @settings(max_examples=10)
 @given(finished=st.permutations(range(5)))
-def test_which_entry_stands_whichever_finished_last(rule, changes, expected, finished):
+def test_the_entry_that_stands_does_not_depend_on_the_order_of_finishing(rule, changes, expected, finished):
     entries = [replace(HISTORY[number], **changes.get(number, {})) for number in finished]
-    assert places(plain(entry=rule), entries) == expected
+    assert places(one_column(entry=rule), entries) == expected
 
 
 def test_ranks_are_among_the_entries_on_the_board_and_all_move_when_one_arrives():
@@ -149,13 +151,13 @@ def test_best_under_a_rank_column_is_settled_among_the_participants_own(own, oth
 
 
 def test_precision_hiding_and_groups_change_no_rank():
-    board = plain({"precision": 1, "hidden": True, "group": "Private"})
+    board = one_column({"precision": 1, "hidden": True, "group": "Private"})
     assert places(board, [entry(0, [0.501]), entry(1, [0.502])]) == "1:s1 2:s0"
     assert rank(board, "main", []).columns == board.columns
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", "  =1", '=a,"b";c'])
 def test_no_csv_cell_starts_a_formula(name):
-    board = rank(plain({"name": name, "score": "a"}), "main", [entry(0, [-1], name)])
+    board = rank(one_column({"name": name, "score": "a"}), "main", [entry(0, [-1], name)])
     heading, row = csv.reader(to_csv(board).splitlines())
     assert (heading[3], row) == (f"'{name}", ["1", f"'{name}", "s0", "-1.0"])

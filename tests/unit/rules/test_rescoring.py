@@ -1,3 +1,5 @@
+"""Tests how a rescore starts, reuses predictions, and ends or is rolled back."""
+
 import pytest
 
 from podium.api.common import find_condition
@@ -12,57 +14,62 @@ from tests.unit.rules.test_lifecycle import CRASHED, ended
 
 NEW = {"command": ["new"]}
 OLD = revision(phase(ingestion=PROGRAM))
-MENDED = revision(phase(ingestion=PROGRAM, scoring=NEW))
+NEW_SCORER = revision(phase(ingestion=PROGRAM, scoring=NEW))
 
 
 def scored(value, predictions_saved=True):
     return ended(Report("Scored", "Scored.", {"acc": value}, seconds=value, predictions_saved=predictions_saved))
 
 
-def play(current, pinned, sight):
+def run_to_end(current, pinned, observation):
+    """Gives each run this observation until the Submission ends."""
     while not current.status.final:
         current = lifecycle.start(current, pinned, 8, 1, NOW)
-        sights = {run.job: sight for run in current.status.work if run.holds_slot}
-        current = rescoring.finish(lifecycle.advance(current, pinned, sights, 3, NOW), NOW)
+        observations = {run.job: observation for run in current.status.work if run.holds_slot}
+        current = rescoring.finish(lifecycle.advance(current, pinned, observations, 3, NOW), NOW)
     return current
 
 
-def asked(pinned=OLD, sight=None, **spec):
-    """A Submission that has ended, and whose rescore has just been raised."""
-    done = play(lifecycle.begin(submission(), pinned), pinned, sight or scored(1))
+def rescore_requested(pinned=OLD, observation=None, **spec):
+    """Returns a Submission that has ended, and whose `spec.rescore` has just been raised."""
+    done = run_to_end(lifecycle.begin(submission(), pinned), pinned, observation or scored(1))
     return done.model_copy(update={"spec": done.spec.model_copy(update={"rescore": 1} | spec)})
 
 
-def rescored(current):
+def rescored_condition(current):
     return find_condition(current.status.conditions, "Rescored").status
 
 
 def test_the_old_score_stands_until_the_new_one_exists():
-    before = asked()
-    during = rescoring.begin(before, MENDED, NOW)
-    assert (during.status.state, during.status.scores, rescored(during)) == ("Queued", {"acc": 1}, "Unknown")
-    assert (during.status.revision, during.status.scored_revision) == (MENDED.name, OLD.name)
+    before = rescore_requested()
+    during = rescoring.begin(before, NEW_SCORER, NOW)
+    assert (during.status.state, during.status.scores, rescored_condition(during)) == ("Queued", {"acc": 1}, "Unknown")
+    assert (during.status.revision, during.status.scored_revision) == (NEW_SCORER.name, OLD.name)
     assert (Entry.of(during).scores, Entry.of(during).busy) == ({"main": {"acc": 1}}, True)
 
-    done = play(during, MENDED, scored(2))
-    assert (done.status.scores, done.status.scored_revision, rescored(done)) == ({"acc": 2}, MENDED.name, "True")
+    done = run_to_end(during, NEW_SCORER, scored(2))
+    assert (done.status.scores, done.status.scored_revision, rescored_condition(done)) == (
+        {"acc": 2},
+        NEW_SCORER.name,
+        "True",
+    )
     assert (Entry.of(done).scores, Entry.of(done).busy) == ({"main": {"acc": 2}}, False)
     assert done.status.runs[0].job != before.status.runs[0].job
     assert (done.status.rescore, done.status.compute_seconds) == (1, 1)
 
 
 def test_the_old_result_stands_after_a_failed_rescore():
-    before = asked()
-    done = play(rescoring.begin(before, MENDED, NOW), MENDED, CRASHED)
+    before = rescore_requested()
+    done = run_to_end(rescoring.begin(before, NEW_SCORER, NOW), NEW_SCORER, CRASHED)
     kept = {"state", "reason", "scores", "runs", "revision", "scored_revision", "previous"}
     assert done.status.model_dump(include=kept) == before.status.model_dump(include=kept)
-    assert (rescored(done), done.wants_rescore) == ("False", False)
+    assert (rescored_condition(done), done.wants_rescore) == ("False", False)
 
 
 @pytest.mark.parametrize("first_result", [scored(1), CRASHED], ids=["scored", "failed"])
 def test_a_roll_back_gives_the_status_from_before_and_the_rescore_does_not_start_again(first_result):
-    before = asked(sight=first_result)
-    during = lifecycle.start(rescoring.begin(before, MENDED, NOW), MENDED, 1, before.status.turn, NOW)
+    before = rescore_requested(observation=first_result)
+    during = lifecycle.start(rescoring.begin(before, NEW_SCORER, NOW), NEW_SCORER, 1, before.status.turn, NOW)
     rolled_back = rescoring.roll_back(during, NOW)
     assert rolled_back.status == before.status.model_copy(update={"rescore": 1})
     assert not rolled_back.wants_rescore
@@ -71,16 +78,16 @@ def test_a_roll_back_gives_the_status_from_before_and_the_rescore_does_not_start
 
 def test_a_rescore_that_loses_a_child_keeps_the_old_scores():
     pinned = revision(*family(onChildFailure="Score"))
-    before = asked(pinned)
+    before = rescore_requested(pinned)
     during = lifecycle.start(rescoring.begin(before, pinned, NOW), pinned, 8, 1, NOW)
     outcomes = {"a": scored(2), "b": ended(Report("InvalidProgram", "It has no command."))}
     during = lifecycle.advance(during, pinned, {run.job: outcomes[run.phase] for run in during.status.runs}, 3, NOW)
-    done = play(during, pinned, scored(2))
-    assert (done.status.scores, done.status.runs, rescored(done)) == ({"acc": 1}, before.status.runs, "False")
+    done = run_to_end(during, pinned, scored(2))
+    assert (done.status.scores, done.status.runs, rescored_condition(done)) == ({"acc": 1}, before.status.runs, "False")
 
 
-def test_a_rescore_can_mend_a_failure():
-    done = play(rescoring.begin(asked(sight=CRASHED), MENDED, NOW), MENDED, scored(2))
+def test_a_rescore_can_score_a_failed_submission():
+    done = run_to_end(rescoring.begin(rescore_requested(observation=CRASHED), NEW_SCORER, NOW), NEW_SCORER, scored(2))
     assert (done.status.state, done.status.scores) == ("Succeeded", {"acc": 2})
 
 
@@ -104,7 +111,7 @@ CLAIMED = {"inputData": {"claim": {"name": "data"}}}
 def test_predictions_are_reused_where_only_scoring_changed(old, new, saved, reused):
     old = {"ingestion": PROGRAM} | old
     pinned = revision(phase(**old | new))
-    during = rescoring.begin(asked(revision(phase(**old)), scored(1, saved)), pinned, NOW)
+    during = rescoring.begin(rescore_requested(revision(phase(**old)), scored(1, saved)), pinned, NOW)
     plan = plan_for(during, pinned, "main")
     assert (plan.reuse, "ingestion" in plan.programs) == (("pod", False) if reused else (None, True))
 
@@ -112,30 +119,30 @@ def test_predictions_are_reused_where_only_scoring_changed(old, new, saved, reus
 def test_a_parent_scores_again_with_its_current_children():
     parent, *children = family()
     smaller = revision(phase(children=[{"phase": "b"}]), *children)
-    done = play(rescoring.begin(asked(revision(parent, *children)), smaller, NOW), smaller, scored(2))
+    done = run_to_end(rescoring.begin(rescore_requested(revision(parent, *children)), smaller, NOW), smaller, scored(2))
     assert Entry.of(done).scores == {"b": {"acc": 2}, "main": {"acc": 2}}
 
 
 def test_a_rescore_waits_for_a_phase_that_is_not_ready():
-    waiting = rescoring.begin(asked(), Failure(Reason.STAGING, "It is being staged."), NOW)
+    waiting = rescoring.begin(rescore_requested(), Failure(Reason.STAGING, "It is being staged."), NOW)
     assert (waiting.status.state, waiting.status.scores, waiting.wants_rescore) == ("Succeeded", {"acc": 1}, True)
 
 
 def test_a_rescore_cannot_be_cancelled_to_keep_the_old_score():
-    during = rescoring.begin(asked(cancel=True), MENDED, NOW)
+    during = rescoring.begin(rescore_requested(cancel=True), NEW_SCORER, NOW)
     assert lifecycle.cancel(during, NOW) == during
 
 
 @pytest.mark.parametrize("state", [State.REJECTED, State.CANCELLED])
-def test_a_rescore_is_no_way_round_admission(state):
-    after = rescoring.begin(lifecycle.end(submission(rescore=1), state, "Reason", "", NOW), MENDED, NOW)
-    assert (after.status.state, after.wants_rescore, rescored(after)) == (state, False, "False")
+def test_a_rejected_or_cancelled_submission_is_not_rescored(state):
+    after = rescoring.begin(lifecycle.end(submission(rescore=1), state, "Reason", "", NOW), NEW_SCORER, NOW)
+    assert (after.status.state, after.wants_rescore, rescored_condition(after)) == (state, False, "False")
 
 
 def test_the_referee_is_asked_whether_a_mutable_source_still_made_these_predictions():
     pinned = revision(phase(ingestion=PROGRAM, **CLAIMED))
     first = Report("Scored", "Scored.", {"acc": 1}, predictions_saved=True, digests={"input-data": "1", "scoring": "2"})
-    during = rescoring.begin(asked(pinned, ended(first)), pinned, NOW)
+    during = rescoring.begin(rescore_requested(pinned, ended(first)), pinned, NOW)
     plan = plan_for(during, pinned, "main")
     assert (plan.reuse, plan.reuse_digests, plan.sources["input-data"]) == ("pod", {"input-data": "1"}, "claim")
 
@@ -145,6 +152,8 @@ def test_the_referee_is_asked_whether_a_mutable_source_still_made_these_predicti
     assert (again.status.state, plan_for(again, pinned, "main").reuse) == ("Queued", None)
 
 
-def test_predictions_of_the_first_release_are_never_taken_on_trust():
+def test_predictions_without_digests_never_match_a_mutable_source():
     old, new = (revision(phase(ingestion=PROGRAM, **CLAIMED, **more)) for more in ({}, {"scoring": NEW}))
-    assert plan_for(rescoring.begin(asked(old), new, NOW), new, "main").reuse_digests == {"input-data": "unknown"}
+    assert plan_for(rescoring.begin(rescore_requested(old), new, NOW), new, "main").reuse_digests == {
+        "input-data": "unknown"
+    }

@@ -1,3 +1,5 @@
+"""Tests when a Phase is open, closed and settled."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,13 +21,13 @@ TIMED = phase(startTime=after(10), endTime=after(20))
         (20, "Closed", "PhaseClosed", None),
     ],
 )
-def test_open_from_the_start_until_just_before_the_end(at, state, reason, next_time):
+def test_a_phase_is_open_from_its_start_until_just_before_its_end(at, state, reason, next_time):
     refused = schedule.refusal(TIMED, after(at))
     assert schedule.window([TIMED], after(at)) == state
     assert (refused and refused.reason, refused and refused.next_time) == (reason, next_time)
 
 
-def test_with_no_times_it_is_always_open():
+def test_a_phase_with_no_times_is_always_open():
     assert (schedule.window([phase()], NOW), schedule.next_change([phase()], NOW)) == ("Open", None)
 
 
@@ -42,14 +44,14 @@ def test_with_no_times_it_is_always_open():
         (30, {"state": State.SUCCEEDED, "rescoring": True}, False),
     ],
 )
-def test_settled_is_closed_with_nothing_left_to_run(at, fields, settled):
+def test_a_phase_settles_once_it_has_closed_and_nothing_is_left_to_run(at, fields, settled):
     assert schedule.is_settled([TIMED], [Entry("s", "main", "red", NOW, **fields)], after(at)) == settled
 
 
 @pytest.mark.parametrize(("stands_alone", "state"), [(False, "Closed"), (True, "Open")])
-def test_a_child_follows_its_parents(stands_alone, state):
-    keepers = schedule.keepers(phase("a", acceptsSubmissions=stands_alone), [TIMED])
-    assert schedule.window(keepers, after(30)) == state
+def test_a_child_follows_its_parents_schedule_unless_it_takes_submissions(stands_alone, state):
+    governing = schedule.governing_phases(phase("a", acceptsSubmissions=stands_alone), [TIMED])
+    assert schedule.window(governing, after(30)) == state
 
 
 @given(st.lists(st.tuples(st.integers(0, 20), st.integers(1, 10)), min_size=1, max_size=3), st.integers(-1, 35))

@@ -42,6 +42,8 @@ class MemoryApi:
 
 
 class Browser(requests.Session):
+    """A Browser sends requests to the site, and keeps its cookies."""
+
     def __init__(self, url):
         super().__init__()
         self.url, self.trust_env = url, False
@@ -57,6 +59,8 @@ class Browser(requests.Session):
 
 
 class RunningSite:
+    """A RunningSite adds objects straight to the cache of a site that is being served."""
+
     def __init__(self, url, cache):
         self.url, self.cache = url, cache
 

@@ -1,1 +1,1 @@
-"""The commands that export, restore and clean a competition."""
+"""Holds the commands that export, restore and clean a competition."""

@@ -1,4 +1,4 @@
-"""The folder that `podium export` writes, and what `podium restore` makes of its objects."""
+"""Writes and reads the folder of an export, and turns its objects into those that a restore creates."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from podium.api.revision import Revision
 from podium.api.submission import Submission
 from podium.cli.errors import CommandError
 from podium.cli.reading import parsed, valid_submissions
-from podium.cli.references import named
+from podium.cli.references import referenced_names
 from podium.cli.status import FINAL_STATES, status_of
 from podium.cli.terminal import tell
 from podium.contract import labels
@@ -27,16 +27,18 @@ from podium.rules.entries import Entry
 
 VERSION = 1
 INDEX, OBJECTS, VOLUME, BOARDS = "index.json", "objects.jsonl", "volume.tar", "boards"
-RESTORED_FROM = "podium.dev/restored-from"  # tells the objects of an interrupted restore from anyone else's
+RESTORED_FROM = "podium.dev/restored-from"  # marks a restore's objects, so that a repeat recognises them
 
 
 @dataclass(frozen=True)
 class Backup:
+    """A Backup holds a Competition's objects as they were at one time."""
+
     objects: list[Json]
     time: datetime
 
     def of_kind(self, kind: str) -> list[Json]:
-        return [each for each in self.objects if each["kind"] == kind]
+        return [raw for raw in self.objects if raw["kind"] == kind]
 
     @property
     def competition(self) -> Json:
@@ -44,15 +46,18 @@ class Backup:
 
     @property
     def identity(self) -> str:
+        """Returns a text that tells this export from any other."""
         return f"{self.competition['metadata']['uid']}@{stamp(self.time)}"
 
-    def needs(self, kind: str) -> list[str]:
-        return named(kind, [self.competition, *self.of_kind("Phase")])
+    def referenced(self, kind: str) -> list[str]:
+        """Returns the names of the objects of this kind that the Competition and its Phases refer to."""
+        return referenced_names(kind, [self.competition, *self.of_kind("Phase")])
 
     def write_boards(self, folder: Path) -> None:
+        """Writes each leaderboard as CSV and as JSON."""
         competition = parsed(Competition, self.competition)
-        phases = [parsed(Phase, each) for each in self.of_kind("Phase")]
-        entries = [Entry.of(each) for each in valid_submissions(self.of_kind("Submission"))]
+        phases = [parsed(Phase, raw) for raw in self.of_kind("Phase")]
+        entries = [Entry.of(raw) for raw in valid_submissions(self.of_kind("Submission"))]
         (folder / BOARDS).mkdir(parents=True, exist_ok=True)
         for phase in phases:
             if (board := board_of(phase, competition, phases, entries)).columns:
@@ -62,23 +67,24 @@ class Backup:
                 _write_json(folder / BOARDS / f"{phase.name}.json", [row.json_dict() for row in board.rows])
 
     def write(self, folder: Path) -> None:
-        """Call it once the volume's file is there: the index marks the export as complete."""
+        """Writes the objects and the index. Call it after saving the volume: the index marks the export complete."""
         with (folder / OBJECTS).open("wb") as file:
-            file.writelines(f"{json.dumps(each)}\n".encode() for each in self.objects)
+            file.writelines(f"{json.dumps(raw)}\n".encode() for raw in self.objects)
         sources = status_of(self.competition).get("sources", [])
         index = {
             "version": VERSION,
             "competition": self.competition["metadata"]["name"],
             "time": stamp(self.time),
             "files": {name: _sha256(folder / name) for name in (OBJECTS, VOLUME)},
-            "notExported": {kind: self.needs(kind) for kind in ("Secret", "PersistentVolumeClaim")},
-            "sources": [{key: each.get(key) for key in ("key", "origin", "sha256", "size")} for each in sources],
-            "submissions": {each["metadata"]["name"]: _provenance(each) for each in self.of_kind("Submission")},
+            "notExported": {kind: self.referenced(kind) for kind in ("Secret", "PersistentVolumeClaim")},
+            "sources": [{key: source.get(key) for key in ("key", "origin", "sha256", "size")} for source in sources],
+            "submissions": {raw["metadata"]["name"]: _provenance(raw) for raw in self.of_kind("Submission")},
         }
         _write_json(folder / INDEX, index)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
+        """Reads an export, after checking its version and digests."""
         if not (folder / INDEX).is_file():
             raise CommandError(f"{folder} has no {INDEX}. Give the folder of a `podium export` that finished.")
         try:
@@ -95,29 +101,34 @@ class Backup:
         with (folder / OBJECTS).open("rb") as file:
             return cls([json.loads(line) for line in file if line.strip()], time)
 
-    def fresh(self, old: Json, held: bool = False) -> Json:
-        """An object as it is created again: without its status, and all that tied it to the old cluster."""
-        own = {key: value for key, value in old["metadata"].get("labels", {}).items() if key != labels.RESTORING}
+    def manifest(self, old: Json, restoring: bool = False) -> Json:
+        """Returns the object to create: without its status, and without what tied it to the old cluster."""
+        kept_labels = {
+            key: value for key, value in old["metadata"].get("labels", {}).items() if key != labels.RESTORING
+        }
         metadata = {
             "name": old["metadata"]["name"],
-            "labels": own | ({labels.RESTORING: "true"} if held else {}),
+            "labels": kept_labels | ({labels.RESTORING: "true"} if restoring else {}),
             "annotations": old["metadata"].get("annotations", {}) | {RESTORED_FROM: self.identity},
         }
         return {key: value for key, value in old.items() if key != "status"} | {"metadata": metadata}
 
     def revisions(self, owner: Competition) -> dict[str, Json]:
-        """By old name. A name is a digest that covers the owner, and a rescore compares names to see what changed."""
-        made = {}
+        """Returns the ControllerRevisions to create, by their old names.
+
+        They get new names, because a name is a digest that covers the owner, and a rescore compares names for changes.
+        """
+        by_old_name = {}
         for old in self.of_kind("ControllerRevision"):
             changes = {"competition_uid": owner.metadata.uid, "volume": owner.status.volume}
             revision = parsed(Revision, old["data"]).model_copy(update=changes)
-            body = self.fresh(old) | {"data": revision.json_dict()}
+            body = self.manifest(old) | {"data": revision.json_dict()}
             body["metadata"] |= {"name": revision.name, "ownerReferences": [revision.owner]}
-            made[old["metadata"]["name"]] = body
-        return made
+            by_old_name[old["metadata"]["name"]] = body
+        return by_old_name
 
     def submission(self, old: Json, revisions: Mapping[str, Json]) -> tuple[Json, Json | None]:
-        """What to create, and the status to give it. One that had not ended gets none, and runs."""
+        """Returns the Submission to create and the status to give it. An unfinished one gets none, and runs again."""
         status = dict(status_of(old))
         if status.get("previous"):
             status = rescoring.roll_back(parsed(Submission, old), self.time).status.json_dict()
@@ -125,16 +136,17 @@ class Backup:
         spec = {"submittedAt": old["metadata"]["creationTimestamp"]} | old["spec"]
         spec["rescore"] = status.get("rescore", 0) if final else 0
         if not final and "url" in spec["source"] and (received := status.get("source")):
-            # What the address serves today may not be what was submitted.
+            # Use the stored download, because the URL may serve something else by now.
             source = {"upload": received["sha256"], "filename": received.get("filename")}
             spec["source"] = {key: value for key, value in source.items() if value}
         for key in ("revision", "scoredRevision"):
             if status.get(key) in revisions:
                 status[key] = revisions[status[key]]["metadata"]["name"]
-        return self.fresh(old, held=final) | {"spec": spec}, status if final else None
+        return self.manifest(old, restoring=final) | {"spec": spec}, status if final else None
 
 
 def _provenance(submission: Json) -> Json:
+    """Returns the digests, revision and images that gave the Submission its result."""
     status = status_of(submission)
     runs = status.get("previous", status).get("runs", [])
     return {

@@ -1,4 +1,4 @@
-"""podium export"""
+"""Implements `podium export`, which saves a Competition's boards, objects and files in a folder."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,7 +9,7 @@ import typer
 from podium.cli import cluster, lookup
 from podium.cli.errors import CommandError
 from podium.cli.options import CompetitionArgument, ContextOption, NamespaceOption
-from podium.cli.status import FINAL_STATES, is_held, status_of
+from podium.cli.status import FINAL_STATES, is_being_restored, status_of
 from podium.cli.terminal import progress_bar, show, tell
 from podium.contract import labels
 from podium.contract.objects import Json
@@ -34,50 +34,51 @@ def export(
         from podium.cli.backups.backup import BOARDS, OBJECTS, VOLUME, Backup
         from podium.kube.transfer import open_volume
 
-        found = await lookup.require(api, COMPETITIONS, ns, competition)
-        if is_held(found):
+        owner = await lookup.require(api, COMPETITIONS, ns, competition)
+        if is_being_restored(owner):
             raise CommandError(f"Competition {competition} is being restored. Run `podium restore` again to finish.")
         folder = directory or Path(competition)
         # An export that was interrupted has no index, and may be written over.
         if folder.exists() and {path.name for path in folder.iterdir()} - {BOARDS, OBJECTS, VOLUME}:
             raise CommandError(f"{folder} is not empty. Choose another folder with -d.")
-        # Objects before files, so that every file that they name is there.
-        backup = Backup(await _objects(api, ns, found), datetime.now(UTC))
+        # Read the objects before the files, so that the export has every file that they name.
+        backup = Backup(await _objects(api, ns, owner), datetime.now(UTC))
         backup.write_boards(folder)
         async with open_volume(api, ns, competition) as volume:
             with progress_bar("Copying the volume") as advance:
                 await volume.save_snapshot(folder / VOLUME, advance)
         backup.write(folder)
         for kind in ("Secret", "PersistentVolumeClaim"):
-            for name in backup.needs(kind):
+            for name in backup.referenced(kind):
                 tell(f"Not exported: {kind} {name}. Keep a copy of your own.")
-        if busy := sum(status_of(each).get("state") not in FINAL_STATES for each in backup.of_kind("Submission")):
-            tell(f"Submissions still at work, and so exported without their new result: {busy}.")
+        if unfinished := sum(
+            status_of(submission).get("state") not in FINAL_STATES for submission in backup.of_kind("Submission")
+        ):
+            tell(f"Submissions still at work, and so exported without their new result: {unfinished}.")
         show(str(folder))
 
     cluster.run(ctx, namespace, context, work)
 
 
 async def _objects(api: "Api", ns: str, competition: Json) -> list[Json]:
-    from podium.cli.references import named
+    """Returns the Competition with its Phases, Participants, ConfigMaps, Submissions and revisions."""
+    from podium.cli.references import referenced_names
 
     name = competition["metadata"]["name"]
-    phases = {
-        each["metadata"]["name"]: each async for each in api.list(PHASES, ns) if each["spec"]["competition"] == name
-    }
+    phases = {raw["metadata"]["name"]: raw async for raw in api.list(PHASES, ns) if raw["spec"]["competition"] == name}
     objects = [competition, *phases.values()]
-    objects += [each async for each in api.list(PARTICIPANTS, ns, fields=f"spec.competition={name}")]
-    for wanted in named("ConfigMap", objects):
-        if config_map := await api.get(CONFIG_MAPS, ns, wanted):
+    objects += [raw async for raw in api.list(PARTICIPANTS, ns, fields=f"spec.competition={name}")]
+    for config_map_name in referenced_names("ConfigMap", objects):
+        if config_map := await api.get(CONFIG_MAPS, ns, config_map_name):
             objects.append(config_map)
         else:
-            tell(f"Warning: ConfigMap {wanted} does not exist, so it is not exported.")
+            tell(f"Warning: ConfigMap {config_map_name} does not exist, so it is not exported.")
     objects += [
-        each
-        async for each in api.list(SUBMISSIONS, ns)
-        if status_of(each).get("competition", name if each["spec"]["phase"] in phases else None) == name
+        raw
+        async for raw in api.list(SUBMISSIONS, ns)
+        if status_of(raw).get("competition", name if raw["spec"]["phase"] in phases else None) == name
     ]
-    objects += [each async for each in api.list(REVISIONS, ns, f"{labels.COMPETITION}={name}")]
-    for each in objects:
-        each["metadata"].pop("managedFields", None)
+    objects += [raw async for raw in api.list(REVISIONS, ns, f"{labels.COMPETITION}={name}")]
+    for raw in objects:
+        raw["metadata"].pop("managedFields", None)
     return objects

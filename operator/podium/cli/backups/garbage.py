@@ -1,4 +1,4 @@
-"""What on a volume is still referred to."""
+"""Finds the folders on a volume that no object refers to."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from podium.api.phase import Phase
 from podium.api.revision import Revision
 from podium.cli.reading import parsed
-from podium.cli.references import fields
+from podium.cli.references import nested_fields
 from podium.cli.status import FINAL_STATES, status_of
 from podium.contract import volume
 from podium.contract.objects import Json
@@ -18,17 +18,22 @@ _DIGEST = re.compile("(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])")
 
 
 def unreferenced(folders: Iterable[str], objects: Sequence[Json]) -> list[str]:
-    """Give it the whole namespace: Competitions can share a claim, and a Submission can outlive its Phase."""
+    """Returns the folders that nothing refers to, either directly or by their parent.
+
+    Pass the whole namespace's objects: Competitions can share a claim, and a Submission can outlive its Phase.
+    """
     kept = set(_references(objects))
     return [folder for folder in folders if kept.isdisjoint((folder, folder.rpartition("/")[0]))]
 
 
 def _references(objects: Sequence[Json]) -> Iterator[str]:
-    def of_kind(kind: str) -> list[Json]:
-        return [each for each in objects if each["kind"] == kind]
+    """Yields each folder that the objects need."""
 
-    for each in (*of_kind("Competition"), *of_kind("Phase")):
-        for _, value in fields(each.get("spec")):
+    def of_kind(kind: str) -> list[Json]:
+        return [raw for raw in objects if raw["kind"] == kind]
+
+    for raw in (*of_kind("Competition"), *of_kind("Phase")):
+        for _, value in nested_fields(raw.get("spec")):
             if isinstance(value, str):
                 yield from (volume.upload(Area.ORGANISER, digest) for digest in _DIGEST.findall(value.lower()))
     images = {}
@@ -36,7 +41,7 @@ def _references(objects: Sequence[Json]) -> Iterator[str]:
         images[competition["metadata"]["name"]] = competition.get("spec", {}).get("image")
         for source in status_of(competition).get("sources", []):
             yield volume.staged(source["key"])
-            if source["reason"] == Reason.STAGING:  # one of its drafts stays untouched until the end
+            if source["reason"] == Reason.STAGING:  # keep its temporary folders: one looks unused until staging ends
                 yield f"{volume.STAGED}/{INCOMING}"
     for phase in of_kind("Phase"):
         spec = parsed(Phase, phase).spec

@@ -1,4 +1,4 @@
-"""podium gc"""
+"""Implements `podium gc`, which removes the files on a volume that no object refers to."""
 
 import re
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +8,7 @@ import typer
 from podium.cli import cluster, lookup
 from podium.cli.errors import CommandError
 from podium.cli.options import CompetitionArgument, ContextOption, NamespaceOption
-from podium.cli.status import is_held, status_of
+from podium.cli.status import is_being_restored, status_of
 from podium.cli.terminal import show, tell
 from podium.contract import labels
 from podium.contract.objects import Json
@@ -36,13 +36,14 @@ def gc(
         from podium.cli.backups.garbage import unreferenced
         from podium.kube.transfer import open_volume
 
-        found = await lookup.require(api, COMPETITIONS, ns, competition)
+        owner = await lookup.require(api, COMPETITIONS, ns, competition)
         async with open_volume(api, ns, competition) as volume:
-            folders = await volume.collectable()  # first, so that the objects are at least as new as the files
-            objects = [each for kind in (COMPETITIONS, PHASES, SUBMISSIONS) async for each in api.list(kind, ns)]
-            objects += [each async for each in api.list(REVISIONS, ns, labels.COMPETITION)]
+            # List the files first, so that the objects are at least as new as they are.
+            folders = await volume.collectable()
+            objects = [raw for kind in (COMPETITIONS, PHASES, SUBMISSIONS) async for raw in api.list(kind, ns)]
+            objects += [raw async for raw in api.list(REVISIONS, ns, labels.COMPETITION)]
             for other in objects:
-                if other["kind"] == "Competition" and is_held(other) and _claim(other) == _claim(found):
+                if other["kind"] == "Competition" and is_being_restored(other) and _claim(other) == _claim(owner):
                     name = other["metadata"]["name"]
                     raise CommandError(f"Competition {name} is being restored on this volume. Finish that first.")
             removed = await volume.sweep(unreferenced(folders, objects), age, dry_run)
@@ -55,6 +56,7 @@ def gc(
 
 
 def seconds(duration: str) -> float:
+    """Returns a duration such as 1h30m in seconds."""
     text, part = "".join(duration.lower().split()), r"(\d+(?:\.\d+)?)([smhd])"
     if not re.fullmatch(f"0|(?:{part})+", text):
         raise typer.BadParameter(f"{duration!r} is not a duration such as 0, 90s, 1h30m or 7d.")

@@ -1,1 +1,1 @@
-"""The commands that show a leaderboard and decide what stands on it."""
+"""Holds the commands that show a leaderboard and decide what stands on it."""

@@ -1,4 +1,4 @@
-"""podium leaderboard"""
+"""Implements `podium leaderboard`, which prints a Phase's whole leaderboard."""
 
 import sys
 from enum import StrEnum
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Format(StrEnum):
+    """Lists the formats in which a leaderboard can be printed."""
+
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
@@ -73,6 +75,7 @@ def _print(board: "Board", warning: str | None, phase: str, output: Format, hidd
 
 
 def table(board: "Board", hidden: bool = False) -> list[str]:
+    """Returns the board's lines of text. With `hidden`, they include the hidden columns."""
     columns = [column for column in board.columns if hidden or not column.hidden]
     labels = [" ".join(filter(None, [column.group, column.label or column.name])) for column in columns]
     rows = [["#", "Participant", *labels, "Submission"]]
@@ -89,6 +92,7 @@ def _number(score: float | None, precision: int | None) -> str:
 
 
 async def _board(api: "Api", ns: str, name: str) -> "Board":
+    """Computes the Phase's board from the Submissions in the cluster."""
     from podium.api.competition import Competition
     from podium.api.phase import Phase
     from podium.cli.reading import parsed, valid_submissions
@@ -98,11 +102,11 @@ async def _board(api: "Api", ns: str, name: str) -> "Board":
     phase = parsed(Phase, await lookup.require(api, PHASES, ns, name))
     owner = phase.spec.competition
     competition = parsed(Competition, await lookup.require(api, COMPETITIONS, ns, owner))
-    phases = [parsed(Phase, each) async for each in api.list(PHASES, ns) if each["spec"]["competition"] == owner]
-    feeding = {name, *(parent.name for parent in parents_of(phase, phases))}
+    phases = [parsed(Phase, raw) async for raw in api.list(PHASES, ns) if raw["spec"]["competition"] == owner]
+    source_phases = {name, *(parent.name for parent in parents_of(phase, phases))}
     entries = [
         Entry.of(submission)
         async for page in api.list_pages(SUBMISSIONS, ns)
-        for submission in valid_submissions(each for each in page["items"] if each["spec"]["phase"] in feeding)
+        for submission in valid_submissions(raw for raw in page["items"] if raw["spec"]["phase"] in source_phases)
     ]
     return board_of(phase, competition, phases, entries)

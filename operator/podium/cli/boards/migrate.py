@@ -30,16 +30,17 @@ def migrate(
         from podium.rules import migration
         from podium.rules.board import parents_of
 
-        to, origin = [parsed(Phase, await lookup.require(api, PHASES, ns, name)) for name in (phase, source)]
-        if phase == source or to.spec.competition != origin.spec.competition:
-            raise CommandError(f"--from must name another Phase of Competition {to.spec.competition}.")
+        target, origin = [parsed(Phase, await lookup.require(api, PHASES, ns, name)) for name in (phase, source)]
+        if phase == source or target.spec.competition != origin.spec.competition:
+            raise CommandError(f"--from must name another Phase of Competition {target.spec.competition}.")
         siblings = [
-            parsed(Phase, one) async for one in api.list(PHASES, ns, fields=f"spec.competition={to.spec.competition}")
+            parsed(Phase, raw)
+            async for raw in api.list(PHASES, ns, fields=f"spec.competition={target.spec.competition}")
         ]
         await api.patch(PHASES, ns, phase, {"spec": {"migrateFrom": {"phase": source}}})
-        due = migration.due_time(to, origin)
+        due = migration.due_time(target, origin)
         show(f"{phase} takes the entries of {source} {f'from {stamp(due)}' if due else 'now'}")
-        if warning := migration.overlap_warning(to, origin, parents_of(origin, siblings)):
+        if warning := migration.overlap_warning(target, origin, parents_of(origin, siblings)):
             tell(f"Warning: {warning}")
 
     cluster.run(ctx, namespace, context, work)

@@ -1,1 +1,1 @@
-"""The commands that check, try and apply a competition."""
+"""Holds the commands that check, try and apply a competition."""

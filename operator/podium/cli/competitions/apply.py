@@ -1,4 +1,4 @@
-"""podium apply"""
+"""Implements `podium apply`, which imports a bundle, applies it, and waits until it is Ready."""
 
 import sys
 import time
@@ -9,7 +9,7 @@ import typer
 
 from podium.bundles.model import Imported, Options
 from podium.cli import cluster, lookup
-from podium.cli.competitions import bundle_options as shared
+from podium.cli.competitions import bundle_options
 from podium.cli.errors import CommandError
 from podium.cli.options import ContextOption, NamespaceOption
 from podium.cli.status import status_of
@@ -21,18 +21,18 @@ from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, PARTICIPANTS, PHASE
 if TYPE_CHECKING:
     from podium.kube.api import Api
 
-ON_THE_WAY = {Reason.STAGING, Reason.COMPETITION_NOT_READY}
-# The operator sees the objects one by one, so a fault that has just been mended can show for a moment.
+TRANSIENT_REASONS = {Reason.STAGING, Reason.COMPETITION_NOT_READY}
+# A fault must last this long to count. The operator sees objects one by one, so a mended one can show briefly.
 SETTLE_SECONDS = 3
 POLL_SECONDS = 0.3
 
 
-@shared.with_options
+@bundle_options.with_options
 def apply(
     ctx: typer.Context,
-    bundle: shared.BundleArgument,
+    bundle: bundle_options.BundleArgument,
     options: Options,
-    site: shared.SiteOption = False,
+    site: bundle_options.SiteOption = False,
     reuse: Annotated[
         str | None, typer.Option(help="Another Competition here. Files that it already has are not uploaded again.")
     ] = None,
@@ -42,11 +42,13 @@ def apply(
     context: ContextOption = None,
 ) -> None:
     """Import a bundle, upload its files, apply it, and wait until it is Ready."""
-    with shared.loaded(bundle, replace(options, site=site)) as imported:
-        stated = {found["metadata"]["namespace"] for found in imported.objects if found["metadata"].get("namespace")}
+    with bundle_options.loaded(bundle, replace(options, site=site)) as imported:
+        stated = {
+            manifest["metadata"]["namespace"] for manifest in imported.objects if manifest["metadata"].get("namespace")
+        }
         given = namespace or ctx.find_root().params["namespace"]
-        if len(wanted := stated | ({given} if given else set())) > 1:
-            tell(f"Error: The manifests and -n must agree on one namespace, but name {', '.join(sorted(wanted))}.")
+        if len(namespaces := stated | ({given} if given else set())) > 1:
+            tell(f"Error: The manifests and -n must agree on one namespace, but name {', '.join(sorted(namespaces))}.")
             raise typer.Exit(1)
 
         reopened: list[str] = []
@@ -56,64 +58,68 @@ def apply(
 
             if reuse:
                 sources = status_of(await lookup.require(api, COMPETITIONS, ns, reuse)).get("sources", [])
-                imported.borrow(reuse, {one["sha256"] for one in sources if one.get("uploaded")})
+                imported.borrow(reuse, {source["sha256"] for source in sources if source.get("uploaded")})
             reopened.extend(await preflight.check(api, ns, imported))
 
         async def work(api: "Api", ns: str) -> None:
             await _apply(api, ns, imported, timeout)
-            _advise(imported, ns)
+            _print_next_steps(imported, ns)
 
-        cluster.run(ctx, next(iter(wanted), None), context, check)
+        cluster.run(ctx, next(iter(namespaces), None), context, check)
         for warning in reopened:
             tell(f"Warning: {warning}")
         if reopened and not yes and sys.stdin.isatty() and not typer.confirm("Reopen?", err=True):
             tell("Nothing was changed. To keep it closed, put its endTime in the bundle.")
             raise typer.Exit(1)
-        cluster.run(ctx, next(iter(wanted), None), context, work)
+        cluster.run(ctx, next(iter(namespaces), None), context, work)
 
 
 async def _apply(api: "Api", ns: str, imported: Imported, timeout: int) -> None:
-    async def put(resource: Resource) -> list[Json]:
+    """Applies the objects in the order in which they depend on each other, and uploads the files in between."""
+
+    async def apply_all(resource: Resource) -> list[Json]:
         applied = []
-        for found in sorted(imported.of_kind(resource.kind), key=lambda found: "children" in found.get("spec", {})):
-            applied.append(await api.apply(resource, ns, found))
-            show(f"{resource.kind.lower()}/{found['metadata']['name']} applied")
+        parents_last = sorted(imported.of_kind(resource.kind), key=lambda raw: "children" in raw.get("spec", {}))
+        for manifest in parents_last:
+            applied.append(await api.apply(resource, ns, manifest))
+            show(f"{resource.kind.lower()}/{manifest['metadata']['name']} applied")
         return applied
 
-    competitions = await put(COMPETITIONS)
-    await put(CONFIG_MAPS)
-    await put(SECRETS)
+    competitions = await apply_all(COMPETITIONS)
+    await apply_all(CONFIG_MAPS)
+    await apply_all(SECRETS)
     await _until_ready(api, ns, COMPETITIONS, competitions, timeout)
     if imported.named_uploads():
         await _upload(api, ns, competitions[0]["metadata"]["name"], imported)
-    await _until_ready(api, ns, PHASES, await put(PHASES), timeout)
-    await put(PARTICIPANTS)
-    await put(SUBMISSIONS)
+    await _until_ready(api, ns, PHASES, await apply_all(PHASES), timeout)
+    await apply_all(PARTICIPANTS)
+    await apply_all(SUBMISSIONS)
     try:
-        with_site = [found for found in competitions if "site" in found["spec"]]
+        with_site = [manifest for manifest in competitions if "site" in manifest["spec"]]
         await _until_ready(api, ns, COMPETITIONS, with_site, timeout, "SiteConfigured")
-    except CommandError as error:  # submissions are scored all the same
+    except CommandError as error:  # only a warning, because Submissions are scored without the site
         tell(f"Warning: {error}")
     names = {phase["metadata"]["name"] for phase in imported.of_kind("Phase")}
-    for competition in (found["metadata"]["name"] for found in competitions):
-        there = [
+    for competition in (manifest["metadata"]["name"] for manifest in competitions):
+        in_cluster = [
             phase["metadata"]["name"] async for phase in api.list(PHASES, ns, fields=f"spec.competition={competition}")
         ]
-        if gone := " ".join(name for name in there if name not in names):
+        if left_over := " ".join(name for name in in_cluster if name not in names):
             message = (
                 f"Competition {competition} has Phases that are not in this bundle, and they are left as they are."
             )
-            tell(f"Warning: {message} To remove them: kubectl delete phase -n {ns} {gone}")
+            tell(f"Warning: {message} To remove them: kubectl delete phase -n {ns} {left_over}")
 
 
 async def _upload(api: "Api", ns: str, competition: str, imported: Imported) -> None:
+    """Uploads the files that the volume does not have yet."""
     from podium.kube.transfer import open_volume
 
     async with open_volume(api, ns, competition) as volume:
         for (digest, area), upload in imported.named_uploads().items():
-            known = bytearray()
-            await volume.run("has", {"area": area, "sha256": digest, "filename": upload.filename}, known.extend)
-            if known:
+            answer = bytearray()
+            await volume.run("has", {"area": area, "sha256": digest, "filename": upload.filename}, answer.extend)
+            if answer:
                 tell(f"{upload.filename} is unchanged")
                 continue
             with progress_bar(f"Uploading {upload.filename}", upload.path.stat().st_size) as advance:
@@ -123,46 +129,48 @@ async def _upload(api: "Api", ns: str, competition: str, imported: Imported) -> 
 async def _until_ready(
     api: "Api", ns: str, resource: Resource, applied: list[Json], timeout: int, condition: str = "Ready"
 ) -> None:
+    """Waits until each applied object has the condition, and prints what it waits for."""
     import asyncio
 
-    generations = {found["metadata"]["name"]: found["metadata"]["generation"] for found in applied}
+    generations = {raw["metadata"]["name"]: raw["metadata"]["generation"] for raw in applied}
     start = time.monotonic()
-    failing: dict[str, float] = {}
-    told: set[str] = set()
+    failing_since: dict[str, float] = {}
+    printed: set[str] = set()
     while generations:
         now = time.monotonic()
-        found = {each["metadata"]["name"]: each async for each in api.list(resource, ns)}
+        current = {raw["metadata"]["name"]: raw async for raw in api.list(resource, ns)}
         waiting = []
         for name, generation in generations.items():
-            if name not in found:
+            if name not in current:
                 raise CommandError(f"{resource.kind} {name} was deleted.")
-            ready = _fresh(found[name], generation, condition)
-            if not ready or ready["status"] == "True" or ready["reason"] in ON_THE_WAY:
-                failing.pop(name, None)
-            elif now - failing.setdefault(name, now) >= SETTLE_SECONDS:
-                what = resource.kind if condition == "Ready" else f"The site of {resource.kind}"
-                raise CommandError(f"{what} {name} is not ready ({ready['reason']}). {ready['message']}")
+            ready = _current_condition(current[name], generation, condition)
+            if not ready or ready["status"] == "True" or ready["reason"] in TRANSIENT_REASONS:
+                failing_since.pop(name, None)
+            elif now - failing_since.setdefault(name, now) >= SETTLE_SECONDS:
+                subject = resource.kind if condition == "Ready" else f"The site of {resource.kind}"
+                raise CommandError(f"{subject} {name} is not ready ({ready['reason']}). {ready['message']}")
             if not ready and now - start > 10:
                 waiting.append(f"{resource.kind} {name} has no status. Does the operator watch namespace {ns}?")
             elif not ready or ready["status"] != "True":
-                waiting.append(ready["message"] if ready and ready["reason"] in ON_THE_WAY else "")
+                waiting.append(ready["message"] if ready and ready["reason"] in TRANSIENT_REASONS else "")
         if not waiting:
             return
-        for line in sorted(set(waiting) - told - {""}):
+        for line in sorted(set(waiting) - printed - {""}):
             tell(line)
-        told.update(waiting)
+        printed.update(waiting)
         if now - start > timeout:
             raise CommandError(f"Not ready after {timeout} seconds. {max(waiting)} Apply again to go on waiting.")
         await asyncio.sleep(POLL_SECONDS)
 
 
-def _fresh(found: Json, generation: int, condition: str) -> Json | None:
-    conditions = status_of(found).get("conditions", [])
-    fresh = (each for each in conditions if each.get("observedGeneration", 0) >= generation)
-    return next((each for each in fresh if each["type"] == condition), None)
+def _current_condition(raw: Json, generation: int, kind: str) -> Json | None:
+    """Returns the condition, unless it describes an earlier generation."""
+    conditions = status_of(raw).get("conditions", [])
+    current = (condition for condition in conditions if condition.get("observedGeneration", 0) >= generation)
+    return next((condition for condition in current if condition["type"] == kind), None)
 
 
-def _advise(imported: Imported, ns: str) -> None:
+def _print_next_steps(imported: Imported, ns: str) -> None:
     phases = [phase for phase in imported.of_kind("Phase") if phase["spec"].get("acceptsSubmissions", True)]
     tell("Ready. Next:" if phases else "Ready.")
     for phase in phases:

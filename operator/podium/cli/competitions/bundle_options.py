@@ -1,4 +1,4 @@
-"""The options of every command that takes a bundle."""
+"""Declares the options of every command that takes a bundle, and loads the bundle with them."""
 
 import functools
 import inspect
@@ -54,28 +54,28 @@ def _options(
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer reads a signature, so this spells out the command's `options` parameter in it."""
+    """Replaces the command's `options` parameter with the import flags, in the signature that Typer reads."""
     flags = inspect.signature(_options).parameters
-    own = [one for one in inspect.signature(command).parameters.values() if one.name != "options"]
+    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "options"]
 
     @functools.wraps(command)
-    def spelled_out(**given: Any) -> None:
+    def with_flags(**given: Any) -> None:
         options = _options(**{name: given.pop(name) for name in flags})
         command(options=options, **given)
 
-    spelled_out.__dict__["__signature__"] = inspect.Signature([*own, *flags.values()])
-    return spelled_out
+    with_flags.__dict__["__signature__"] = inspect.Signature([*own, *flags.values()])
+    return with_flags
 
 
 @contextmanager
 def loaded(bundle: Path, options: Options) -> Iterator[Imported]:
-    """As `load_or_exit`, with a scratch folder that lasts as long as the block."""
+    """Calls `load_or_exit` with a scratch folder that lasts as long as the block."""
     with tempfile.TemporaryDirectory(prefix="podium-") as scratch:
         yield load_or_exit(bundle, options, Path(scratch))
 
 
 def load_or_exit(bundle: Path, options: Options, scratch: Path) -> Imported:
-    """Prints the problems, and exits with 1 if any is an error."""
+    """Loads the bundle and prints its problems. It exits with 1 if any is an error."""
     from podium.bundles.load import load
 
     imported = load(bundle, options, scratch)

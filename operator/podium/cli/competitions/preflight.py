@@ -1,4 +1,4 @@
-"""What `podium apply` checks with the server before it changes anything."""
+"""Checks a bundle against the server, before `podium apply` changes anything."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from podium.api.common import stamp
 from podium.bundles.model import Imported
 from podium.cli.errors import CommandError, explain
-from podium.cli.references import named
+from podium.cli.references import referenced_names
 from podium.cli.status import status_of
 from podium.contract.objects import Json
 from podium.kube.api import Api, ApiError
@@ -21,25 +21,30 @@ from podium.kube.resources import (
     Resource,
 )
 
-_FOR_UPLOADS = (("get", "podtemplates", ""), ("create", "pods", ""), ("watch", "pods", ""), ("get", "pods", "exec"))
+_UPLOAD_PERMISSIONS = (
+    ("get", "podtemplates", ""),
+    ("create", "pods", ""),
+    ("watch", "pods", ""),
+    ("get", "pods", "exec"),
+)
 
 
 async def check(api: Api, ns: str, imported: Imported) -> list[str]:
     """Raises a CommandError with all that would be refused. Returns a warning for each Phase that would reopen."""
     competitions, phases = [
-        {one["metadata"]["name"]: one async for one in api.list(resource, ns)} for resource in (COMPETITIONS, PHASES)
+        {raw["metadata"]["name"]: raw async for raw in api.list(resource, ns)} for resource in (COMPETITIONS, PHASES)
     ]
     readers = _other_readers(imported, competitions, phases)
     refusals = []
     reopened: list[str] = []
     for resource in (COMPETITIONS, CONFIG_MAPS, SECRETS, PHASES, PARTICIPANTS, SUBMISSIONS):
-        for wanted in imported.of_kind(resource.kind):
-            name = wanted["metadata"]["name"]
+        for manifest in imported.of_kind(resource.kind):
+            name = manifest["metadata"]["name"]
             try:
                 if resource in (PHASES, PARTICIPANTS):
                     old = phases.get(name) if resource is PHASES else await api.get(resource, ns, name)
-                    _check_owner(old, wanted, competitions)
-                new = await api.apply(resource, ns, wanted, dry_run=True)
+                    _check_owner(old, manifest, competitions)
+                new = await api.apply(resource, ns, manifest, dry_run=True)
                 if reader := readers.get((resource.kind, name)):
                     await _check_unchanged(api, resource, new, reader)
                 if resource is PHASES and name in phases:
@@ -47,39 +52,41 @@ async def check(api: Api, ns: str, imported: Imported) -> list[str]:
             except CommandError as error:
                 refusals.append(f"{resource.kind} {name} {error}")
             except ApiError as error:
-                if error.status in (0, 401, 404):  # it would be the same for every object
+                if error.status in (0, 401, 404):  # every object would get the same error
                     raise
                 refusals.append(f"{resource.kind} {name} is refused: {explain(error).rstrip('.')}.")
     if imported.named_uploads():
-        refusals += await _missing_rights(api, ns)
+        refusals += await _missing_permissions(api, ns)
     if refusals:
         raise CommandError(" ".join([*refusals, "Nothing was changed."]))
     return reopened
 
 
-def _check_owner(old: Json | None, wanted: Json, competitions: dict[str, Json]) -> None:
+def _check_owner(old: Json | None, manifest: Json, competitions: dict[str, Json]) -> None:
+    """Refuses to take over an object that belongs to another Competition."""
     owner = old["spec"]["competition"] if old else None
-    if owner in competitions and owner != wanted["spec"]["competition"]:
+    if owner in competitions and owner != manifest["spec"]["competition"]:
         raise CommandError(f"belongs to Competition {owner}. Rename yours, or pass --name to rename them all.")
 
 
 def _other_readers(
     imported: Imported, competitions: dict[str, Json], phases: dict[str, Json]
 ) -> dict[tuple[str, str], str]:
-    """The ConfigMaps and Secrets that Competitions outside the bundle read, each with one of them."""
-    ours = {one["metadata"]["name"] for one in imported.of_kind("Competition")}
-    ours |= {one["spec"]["competition"] for one in imported.of_kind("Phase")}
+    """Maps each ConfigMap and Secret that Competitions outside the bundle read to one of those Competitions."""
+    ours = {raw["metadata"]["name"] for raw in imported.of_kind("Competition")}
+    ours |= {raw["spec"]["competition"] for raw in imported.of_kind("Phase")}
     owned = [*competitions.items(), *((phase["spec"]["competition"], phase) for phase in phases.values())]
     return {
         (kind, name): owner
-        for owner, found in owned
+        for owner, raw in owned
         if owner in competitions and owner not in ours
         for kind in ("ConfigMap", "Secret")
-        for name in named(kind, [found])
+        for name in referenced_names(kind, [raw])
     }
 
 
 async def _check_unchanged(api: Api, resource: Resource, new: Json, reader: str) -> None:
+    """Refuses to change the content of a ConfigMap or Secret that another Competition reads."""
     old = await api.get(resource, new["metadata"]["namespace"], new["metadata"]["name"])
     if old and any(old.get(field) != new.get(field) for field in ("data", "binaryData")):
         raise CommandError(
@@ -89,9 +96,9 @@ async def _check_unchanged(api: Api, resource: Resource, new: Json, reader: str)
 
 
 def _reopening(old: Json, new: Json) -> Iterator[str]:
-    """A Phase shows what it withheld as soon as it closes, even before it settles."""
+    """Yields a warning if a closed Phase would reopen. It shows withheld scores on closing, before it settles."""
     now, name = datetime.now(UTC), new["metadata"]["name"]
-    ended, ends = (one["spec"].get("endTime") and datetime.fromisoformat(one["spec"]["endTime"]) for one in (old, new))
+    ended, ends = (raw["spec"].get("endTime") and datetime.fromisoformat(raw["spec"]["endTime"]) for raw in (old, new))
     if ended and ended <= now and not (ends and ends <= now) and new["spec"].get("acceptsSubmissions", True):
         state = "has settled" if status_of(old).get("state") == "Settled" else "has closed"
         yield (
@@ -100,9 +107,9 @@ def _reopening(old: Json, new: Json) -> Iterator[str]:
         )
 
 
-async def _missing_rights(api: Api, ns: str) -> list[str]:
+async def _missing_permissions(api: Api, ns: str) -> list[str]:
     missing = []
-    for verb, resource, subresource in _FOR_UPLOADS:
+    for verb, resource, subresource in _UPLOAD_PERMISSIONS:
         attributes = {"namespace": ns, "verb": verb, "resource": resource, "subresource": subresource}
         review = await api.create(ACCESS_REVIEWS, "", {"spec": {"resourceAttributes": attributes}})
         if not review["status"]["allowed"]:

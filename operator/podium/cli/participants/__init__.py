@@ -1,1 +1,1 @@
-"""The commands that manage participants, and the client of their site."""
+"""Holds the commands that manage participants and their site, and the client of that site."""

@@ -1,4 +1,4 @@
-"""podium participant, and podium site"""
+"""Implements `podium participant`, which adds, approves, bans and lists participants, and makes their tokens."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
@@ -32,16 +32,16 @@ def add(
     """Add an approved participant, and print their token this once."""
 
     async def work(api: "Api", ns: str) -> None:
-        from podium.api import participant as people
+        from podium.api import participant
 
-        if not people.normalised_name(name) or len(name) > 100 or not name.isprintable():
+        if not participant.normalised_name(name) or len(name) > 100 or not name.isprintable():
             raise CommandError("Give a name of 1 to 100 visible characters.")
         if await _find(api, ns, competition, name):
             raise CommandError(f"{name} takes part already. For a new token, use `podium participant token`.")
-        secret = people.new_token()
-        member = people.Member(name=FIRST_MEMBER, token_hash=people.token_hash(secret))
-        spec = people.ParticipantSpec(competition=competition, name=name.strip(), approved=True, members=[member])
-        await api.create(PARTICIPANTS, ns, people.manifest(spec))
+        secret = participant.new_token()
+        member = participant.Member(name=FIRST_MEMBER, token_hash=participant.token_hash(secret))
+        spec = participant.ParticipantSpec(competition=competition, name=name.strip(), approved=True, members=[member])
+        await api.create(PARTICIPANTS, ns, participant.manifest(spec))
         show(secret)
 
     cluster.run(ctx, namespace, context, work)
@@ -56,7 +56,7 @@ def approve(
     context: ContextOption = None,
 ) -> None:
     """Approve a registration."""
-    _change(ctx, namespace, context, competition, name, lambda _: {"approved": True})
+    _patch_spec(ctx, namespace, context, competition, name, lambda _: {"approved": True})
     tell(f"{name} is approved.")
 
 
@@ -70,7 +70,7 @@ def ban(
     context: ContextOption = None,
 ) -> None:
     """Stop a participant's tokens from working. To take their entries off the board, use `podium exclude`."""
-    _change(ctx, namespace, context, competition, name, lambda _: {"banned": not undo})
+    _patch_spec(ctx, namespace, context, competition, name, lambda _: {"banned": not undo})
     tell(f"{name} is {'no longer ' if undo else ''}banned.")
 
 
@@ -90,12 +90,12 @@ def token(
     secret = new_token()
 
     def members(spec: Json) -> Json:
-        others = [one for one in spec.get("members", []) if one["name"] != member]
+        others = [other for other in spec.get("members", []) if other["name"] != member]
         if revoke and others == spec.get("members", []):
             raise CommandError(f"{name} has no member {member}. `podium participant list` shows them.")
         return {"members": others if revoke else [*others, {"name": member, "tokenHash": token_hash(secret)}]}
 
-    _change(ctx, namespace, context, competition, name, members)
+    _patch_spec(ctx, namespace, context, competition, name, members)
     tell("The token is revoked.") if revoke else show(secret)
 
 
@@ -110,11 +110,11 @@ def list_participants(
 
     async def work(api: "Api", ns: str) -> None:
         rows = []
-        for found in await _all(api, ns, competition):
-            spec = found["spec"]
+        for raw in await _participants_of(api, ns, competition):
+            spec = raw["spec"]
             standing = "Banned" if spec["banned"] else "Approved" if spec["approved"] else "Waiting"
-            members = ", ".join(one["name"] for one in spec.get("members", []))
-            rows.append([_shown(found), standing, spec.get("acceptedTerms", "-"), members, spec.get("contact", "")])
+            members = ", ".join(member["name"] for member in spec.get("members", []))
+            rows.append([_shown_name(raw), standing, spec.get("acceptedTerms", "-"), members, spec.get("contact", "")])
         for line in aligned(
             [["Participant", "Standing", "Accepted terms", "Tokens", "Contact"], *sorted(rows)], range(5)
         ):
@@ -123,7 +123,7 @@ def list_participants(
     cluster.run(ctx, namespace, context, work)
 
 
-def _change(
+def _patch_spec(
     ctx: typer.Context,
     namespace: str | None,
     context: str | None,
@@ -131,29 +131,35 @@ def _change(
     name: str,
     changes: Callable[[Json], Json],
 ) -> None:
+    """Patches the participant's spec with what `changes` makes of it, unless someone else changed it meanwhile."""
+
     async def work(api: "Api", ns: str) -> None:
-        if not (found := await _find(api, ns, competition, name)):
+        if not (raw := await _find(api, ns, competition, name)):
             raise CommandError(f"{name} does not take part in {competition}. `podium participant list` shows who does.")
-        version = {"resourceVersion": found["metadata"]["resourceVersion"]}
-        await api.patch(
-            PARTICIPANTS, ns, found["metadata"]["name"], {"metadata": version, "spec": changes(found["spec"])}
-        )
+        version = {"resourceVersion": raw["metadata"]["resourceVersion"]}
+        await api.patch(PARTICIPANTS, ns, raw["metadata"]["name"], {"metadata": version, "spec": changes(raw["spec"])})
 
     cluster.run(ctx, namespace, context, work)
 
 
-async def _all(api: "Api", ns: str, competition: str) -> list[Json]:
+async def _participants_of(api: "Api", ns: str, competition: str) -> list[Json]:
     await lookup.require(api, COMPETITIONS, ns, competition)
-    return [found async for found in api.list(PARTICIPANTS, ns, fields=f"spec.competition={competition}")]
+    return [raw async for raw in api.list(PARTICIPANTS, ns, fields=f"spec.competition={competition}")]
 
 
 async def _find(api: "Api", ns: str, competition: str, name: str) -> Json | None:
+    """Returns the Participant whose name is the same once normalised, or None."""
     from podium.api.participant import normalised_name
 
     return next(
-        (one for one in await _all(api, ns, competition) if normalised_name(_shown(one)) == normalised_name(name)), None
+        (
+            raw
+            for raw in await _participants_of(api, ns, competition)
+            if normalised_name(_shown_name(raw)) == normalised_name(name)
+        ),
+        None,
     )
 
 
-def _shown(found: Json) -> str:
-    return str(found["spec"].get("name") or found["metadata"]["name"])
+def _shown_name(raw: Json) -> str:
+    return str(raw["spec"].get("name") or raw["metadata"]["name"])

@@ -26,12 +26,12 @@ def site(
     async def work(api: "Api", ns: str) -> None:
         from podium.api.public import draft_secret
 
-        found = await lookup.require(api, COMPETITIONS, ns, competition)
-        if not (status := status_of(found).get("site")):
+        raw = await lookup.require(api, COMPETITIONS, ns, competition)
+        if not (status := status_of(raw).get("site")):
             raise CommandError(
                 f"Competition {competition} has no site yet. To give it one, set `site: {{}}` in its spec."
             )
-        query = f"?key={draft_secret(status['key'])}" if found["spec"].get("visibility") == "Draft" else ""
+        query = f"?key={draft_secret(status['key'])}" if raw["spec"].get("visibility") == "Draft" else ""
         if "url" not in status:
             show(f"Run:  kubectl port-forward -n {ns} service/{status['service']} 8080:80")
         show(f"Open: {status.get('url', 'http://localhost:8080/')}{query}")

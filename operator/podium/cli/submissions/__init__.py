@@ -1,1 +1,1 @@
-"""The commands that make, read and change Submissions."""
+"""Holds the commands that make, read and change Submissions."""

@@ -23,8 +23,8 @@ def cancel(
     """Stop Submissions for good, and keep their logs."""
 
     async def work(api: "Api", ns: str) -> None:
-        found = {name: await lookup.require(api, SUBMISSIONS, ns, name) for name in submissions}
-        for name, submission in found.items():
+        by_name = {name: await lookup.require(api, SUBMISSIONS, ns, name) for name in submissions}
+        for name, submission in by_name.items():
             if (state := standing_state(submission)) in FINAL_STATES:  # a rescore cannot be cancelled
                 tell(f"{name} has already ended: {state}.")
             else:

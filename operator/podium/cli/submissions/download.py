@@ -1,4 +1,4 @@
-"""podium download"""
+"""Implements `podium download`, which copies the files of a Submission's runs from the volume."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +7,7 @@ import typer
 
 from podium.cli import cluster, lookup
 from podium.cli.options import ContextOption, NamespaceOption, SubmissionArgument
-from podium.cli.status import nothing_yet, started_runs, summary
+from podium.cli.status import not_started_error, started_runs, summary
 from podium.cli.terminal import progress_bar, show, tell
 from podium.kube.resources import SUBMISSIONS
 
@@ -29,18 +29,18 @@ def download(
     async def work(api: "Api", ns: str) -> None:
         from podium.kube.transfer import open_volume
 
-        found = await lookup.require(api, SUBMISSIONS, ns, submission)
-        runs = started_runs(found)
+        raw = await lookup.require(api, SUBMISSIONS, ns, submission)
+        runs = started_runs(raw)
         if not runs:
-            raise nothing_yet(found)
-        async with open_volume(api, ns, await lookup.competition_of(api, ns, found)) as volume:
-            for each in runs:
-                dest = (directory or Path(submission)) / Path(each["phase"]).name
-                with progress_bar(f"Downloading {each['phase']}") as advance:
-                    files = await volume.download(each["results"], dest, advance)
+            raise not_started_error(raw)
+        async with open_volume(api, ns, await lookup.competition_of(api, ns, raw)) as volume:
+            for run in runs:
+                destination = (directory or Path(submission)) / Path(run["phase"]).name
+                with progress_bar(f"Downloading {run['phase']}") as advance:
+                    files = await volume.download(run["results"], destination, advance)
                 if files:
-                    show(str(dest))
+                    show(str(destination))
                 else:
-                    tell(f"The run of {each['phase']} has left no files. It is {summary(each)}")
+                    tell(f"The run of {run['phase']} has left no files. It is {summary(run)}")
 
     cluster.run(ctx, namespace, context, work)

@@ -1,4 +1,4 @@
-"""podium queue"""
+"""Implements `podium queue`, which shows what holds slots and who gets the next ones."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -21,6 +21,8 @@ COLUMNS = ("competition", "position", "submission", "participant", "phase", "hol
 
 
 class Format(StrEnum):
+    """Lists the formats in which the queue can be printed."""
+
     TABLE = "table"
     JSON = "json"
 
@@ -39,12 +41,10 @@ def queue(
 
         if competition:
             await lookup.require(api, COMPETITIONS, ns, competition)
-        found = [
-            each
-            async for each in api.list(SUBMISSIONS, ns)
-            if competition in (None, status_of(each).get("competition"))
+        submissions = [
+            raw async for raw in api.list(SUBMISSIONS, ns) if competition in (None, status_of(raw).get("competition"))
         ]
-        rows = queue_rows(valid_submissions(found))
+        rows = queue_rows(valid_submissions(submissions))
         if output == Format.JSON:
             show_json(rows)
         elif not rows:

@@ -1,4 +1,4 @@
-"""podium rescore"""
+"""Implements `podium rescore`, which has Submissions scored again."""
 
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Annotated
@@ -33,22 +33,26 @@ def rescore(
         raise typer.BadParameter("Name Submissions, or give --phase.")
 
     async def work(api: "Api", ns: str) -> None:
-        wanted = {
-            each["metadata"]["name"]: max(each["spec"].get("rescore", 0), status_of(each).get("rescore", 0)) + 1
+        counts = {
+            submission["metadata"]["name"]: max(
+                submission["spec"].get("rescore", 0), status_of(submission).get("rescore", 0)
+            )
+            + 1
             for target in targets
-            for each in await _submissions(api, ns, target)
+            for submission in await _submissions(api, ns, target)
         }
-        for name, count in wanted.items():
+        for name, count in counts.items():
             await api.patch(SUBMISSIONS, ns, name, {"spec": {"rescore": count}})
             if not wait:
                 show(f"{name} will be rescored")
-        if wait and not all([await _report(api, ns, name, count) for name, count in wanted.items()]):
+        if wait and not all([await _wait_for_rescore(api, ns, name, count) for name, count in counts.items()]):
             raise typer.Exit(1)
 
     cluster.run(ctx, namespace, context, work)
 
 
 async def _submissions(api: "Api", ns: str, target: str) -> list[Json]:
+    """Returns the Submissions that one argument names: a single one, or all those of a Phase that can be rescored."""
     kind, _, name = target.rpartition("/")
     kind = kind.lower().partition(".")[0].removesuffix("s")  # as `kubectl get -o name` prints it
     if kind not in ("", "phase", "submission") or not name:
@@ -58,43 +62,45 @@ async def _submissions(api: "Api", ns: str, target: str) -> list[Json]:
             raise CommandError(f"{name} is both a Phase and a Submission. Write phase/{name} or submission/{name}.")
         kind = "phase"
     if kind != "phase":
-        found = await lookup.require(api, SUBMISSIONS, ns, name)
-        if (state := standing_state(found)) not in SCORED_STATES:
+        submission = await lookup.require(api, SUBMISSIONS, ns, name)
+        if (state := standing_state(submission)) not in SCORED_STATES:
             raise CommandError(f"{name} is {state}. Only a Succeeded or Failed Submission can be rescored.")
-        return [found]
+        return [submission]
     spec = (await lookup.require(api, PHASES, ns, name))["spec"]
-    own = [
-        each
-        async for each in api.list(SUBMISSIONS, ns)
-        if each["spec"]["phase"] == name
-        and standing_state(each) in SCORED_STATES
-        and status_of(each).get("competition") in (None, spec["competition"])
+    scored = [
+        submission
+        async for submission in api.list(SUBMISSIONS, ns)
+        if submission["spec"]["phase"] == name
+        and standing_state(submission) in SCORED_STATES
+        and status_of(submission).get("competition") in (None, spec["competition"])
     ]
-    if not own and not spec.get("acceptsSubmissions", True):
+    if not scored and not spec.get("acceptsSubmissions", True):
         raise CommandError(f"Phase {name} takes no Submissions of its own. Rescore its parent.")
-    if not own:
+    if not scored:
         tell(f"Phase {name} has no Succeeded or Failed Submissions.")
-    return own
+    return scored
 
 
-async def _report(api: "Api", ns: str, name: str, count: int) -> bool:
+async def _wait_for_rescore(api: "Api", ns: str, name: str, count: int) -> bool:
     """Waits for one rescore, and tells whether it gave new scores."""
-    told = ""
+    last_printed = ""
     status: Json = {}
-    verdict: Json = {}
+    rescored: Json = {}
     async with aclosing(api.watch(SUBMISSIONS, ns, name)) as states:
         async for submission in states:
             if not submission:
                 tell(f"{name} was deleted.")
                 return False
             status = status_of(submission)
-            verdict = next((each for each in status.get("conditions", []) if each["type"] == "Rescored"), {})
+            rescored = next(
+                (condition for condition in status.get("conditions", []) if condition["type"] == "Rescored"), {}
+            )
             if status.get("rescore", 0) >= count and status.get("state") in FINAL_STATES:
                 break
-            if verdict.get("reason") == "PhaseNotReady" and verdict["message"] != told:
-                tell(f"{name}: {(told := verdict['message'])}")
-    if verdict.get("status") == "False" or status["state"] != "Succeeded":
-        tell(f"{name}: {summary((verdict or status) | {'state': 'Not rescored'})}")
+            if rescored.get("reason") == "PhaseNotReady" and rescored["message"] != last_printed:
+                tell(f"{name}: {(last_printed := rescored['message'])}")
+    if rescored.get("status") == "False" or status["state"] != "Succeeded":
+        tell(f"{name}: {summary((rescored or status) | {'state': 'Not rescored'})}")
         return False
     show(f"{name} rescored")
     return True

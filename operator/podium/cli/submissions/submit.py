@@ -1,4 +1,4 @@
-"""podium submit"""
+"""Implements `podium submit`, which uploads a file or folder and submits it to a Phase."""
 
 import re
 import tempfile
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class Format(StrEnum):
+    """Lists the formats in which a result can be printed."""
+
     TEXT = "text"
     JSON = "json"
 
@@ -49,10 +51,12 @@ def submit(
             raise CommandError(f"There is no file or folder {path}.")
         if not participant.strip():
             raise CommandError("Give --participant, with the name that the leaderboard is to show.")
-        rules = (await lookup.require(api, PHASES, ns, phase))["spec"]
+        phase_spec = (await lookup.require(api, PHASES, ns, phase))["spec"]
         if name and await api.get(SUBMISSIONS, ns, name):
             raise CommandError(f"Submission {name} exists already. Choose another --name, or leave it out.")
-        source = await _upload(api, ns, rules["competition"], path, None if test else rules.get("maxSubmissionSize"))
+        source = await _upload(
+            api, ns, phase_spec["competition"], path, None if test else phase_spec.get("maxSubmissionSize")
+        )
         spec = {"phase": phase, "participant": participant.strip(), "source": source, "test": test}
         metadata = {"name": name} if name else {"generateName": name_prefix(participant)}
         submission = await api.create(SUBMISSIONS, ns, {"metadata": metadata, "spec": spec})
@@ -60,7 +64,7 @@ def submit(
             show(submission["metadata"]["name"])
         if wait:
             submission = await _follow(api, ns, submission)
-        _conclude(submission, status_of(submission), wait, output)
+        _print_result(submission, status_of(submission), wait, output)
 
     if site and (participant or test or name):
         raise typer.BadParameter("With --site, the token says who submits: leave out --participant, --test and --name.")
@@ -74,16 +78,17 @@ def _through_site(url: str, phase: str, path: Path, wait: bool, output: Format) 
     from podium.cli.participants.site_client import SiteClient, with_site
 
     async def work(client: SiteClient) -> Json:
-        made = await client.submit(phase, path)
+        created = await client.submit(phase, path)
         if output == Format.TEXT:
-            show(made["name"])
-        return await client.follow(made) if wait else made
+            show(created["name"])
+        return await client.follow(created) if wait else created
 
     submission = with_site(url, work, needs_token=True)
-    _conclude(submission, submission, wait, output)
+    _print_result(submission, submission, wait, output)
 
 
-def _conclude(submission: Json, status: Json, waited: bool, output: Format) -> None:
+def _print_result(submission: Json, status: Json, waited: bool, output: Format) -> None:
+    """Prints the scores. After waiting, it exits with 1 unless the Submission succeeded."""
     if status.get("scoresTruncated"):
         tell("Warning: scoring gave more scores than a status holds. `podium download` fetches them all.")
     if output == Format.JSON:
@@ -96,13 +101,16 @@ def _conclude(submission: Json, status: Json, waited: bool, output: Format) -> N
 
 
 def name_prefix(participant: str) -> str:
-    """The API server adds five characters, and a name has at most 63."""
-    letters = "".join(each for each in unicodedata.normalize("NFKD", participant) if not unicodedata.combining(each))
+    """Returns a `generateName` for the participant. The API server adds five characters, and a name has at most 63."""
+    letters = "".join(
+        letter for letter in unicodedata.normalize("NFKD", participant) if not unicodedata.combining(letter)
+    )
     slug = "-".join(re.findall("[a-z0-9]+", letters.casefold()))[:57].rstrip("-")
     return f"{slug or 'submission'}-"
 
 
 async def _upload(api: "Api", ns: str, competition: str, path: Path, limit: str | int | None) -> Json:
+    """Uploads the path to the Competition's volume, and returns the Submission's `source`."""
     from podium.api.common import amount
     from podium.kube.transfer import open_volume
     from podium.store.folders import as_one_file
@@ -115,22 +123,23 @@ async def _upload(api: "Api", ns: str, competition: str, path: Path, limit: str 
         check_size(size, size_limit(Area.SUBMISSIONS, None if limit is None else int(amount(limit))))
         with progress_bar(f"Uploading {filename}", size) as advance:
             async with open_volume(api, ns, competition) as volume:
-                receipt = await volume.upload(Area.SUBMISSIONS, file, filename, advance)
-    if receipt.reason:
-        tell(f"Warning: this Submission will fail with {receipt.reason}. {' '.join(receipt.message.splitlines())}")
-    return {"upload": receipt.sha256, "filename": receipt.filename}
+                stored = await volume.upload(Area.SUBMISSIONS, file, filename, advance)
+    if stored.reason:
+        tell(f"Warning: this Submission will fail with {stored.reason}. {' '.join(stored.message.splitlines())}")
+    return {"upload": stored.sha256, "filename": stored.filename}
 
 
 async def _follow(api: "Api", ns: str, submission: Json) -> Json:
+    """Prints each change of state until the Submission ends, and returns it."""
     name = submission["metadata"]["name"]
-    told: dict[str, str] = {}
+    printed: dict[str, str] = {}
     async for submission in lookup.until_final(api, ns, name):
         status = status_of(submission)
-        lines = {f"  {each['phase']}": summary(each) for each in status.get("runs", [])} | {name: summary(status)}
+        lines = {f"  {run['phase']}": summary(run) for run in status.get("runs", [])} | {name: summary(status)}
         for subject, line in lines.items():
-            if told.get(subject) != line:
+            if printed.get(subject) != line:
                 tell(f"{subject}: {line}")
-        told = lines
+        printed = lines
     for line in status_of(submission).get("message", "").splitlines()[1:]:
         tell(f"  {line}")
     return submission
