@@ -2,7 +2,7 @@ SHELL := bash
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help up down demo lint generate unit cluster-test test test-tools chaos bench
+.PHONY: help up down demo operator lint generate unit state-machine cluster-test test test-tools chaos bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -18,6 +18,9 @@ down: ## Remove the cluster
 demo: up ## Score three models in examples/learning-curve and print the leaderboard
 	@hack/demo
 
+operator: ## After `make up`, run the checkout's operator in place of the cluster's (KOPF_ARGS=--verbose logs decisions)
+	@hack/operator $(KOPF_ARGS)
+
 lint: ## Run ruff, mypy, import-linter, shellcheck and helm lint
 	@hack/install lint
 	@hack/lint
@@ -29,6 +32,11 @@ generate: ## Rewrite the files that are generated from the API models
 unit: ## Run the tests that need no cluster
 	@hack/install unit
 	eval "$$(hack/cluster path)" && pytest tests/unit -n 2
+
+state-machine: ## Run the operator through 1,000 new histories of faults, without a cluster (SEED=n repeats a run)
+	@hack/install venv
+	@seed=$(or $(SEED),$$RANDOM$$RANDOM); echo "SEED=$$seed"; \
+	  PYTHONHASHSEED=0 .venv/bin/pytest tests/unit/controller/test_state_machine.py --hypothesis-profile fresh --hypothesis-seed $$seed
 
 cluster-test: test-tools up ## Run the tests that need the cluster
 	source .local/env && pytest tests/cluster -n 4 -m "not serial"

@@ -11,6 +11,7 @@ from tests.cluster.kube import until
 from tests.cluster.scenario import ROOT
 
 NAMESPACE = "podium-system"
+LIVENESS_PORT = 8081  # Kopf serves it
 CHART = ROOT / "helm" / "podium"
 
 
@@ -29,9 +30,9 @@ def leader():
     return until(holder, "a leader")
 
 
-def fetch(pod, path):
-    """Gets a path from an operator pod's metrics port."""
-    return kube.request("GET", f"{PODS.path(NAMESPACE)}/{pod}:8080/proxy/{path}")
+def fetch(pod, path, port=8080):
+    """Gets a path from an operator pod, by default from its metrics port."""
+    return kube.request("GET", f"{PODS.path(NAMESPACE)}/{pod}:{port}/proxy/{path}")
 
 
 def samples(pod=None):

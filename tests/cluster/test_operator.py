@@ -18,6 +18,7 @@ def test_the_probes_answer_and_the_metrics_count_a_run(contest):
     contest.scores(contest.submit())
     pod = release.leader()
     assert release.fetch(pod, "healthz") == release.fetch(pod, "readyz") == "ok\n"
+    assert release.fetch(pod, "healthz", release.LIVENESS_PORT) == {"watches": "ok"}
     assert release.pods()[0]["spec"]["containers"][0]["ports"][0]["name"] == "metrics"
     labels = {"namespace": contest.namespace, "competition": "contest", "phase": "main"}
     until(lambda: release.metric("podium_runs_total", reason="Scored", **labels) == 1, "the run to be counted")
@@ -97,10 +98,17 @@ def test_the_probe_notices_a_dead_watch(contest, values):
         except Refused as refusal:
             return "dead watch" in str(refusal)
 
+    def liveness_fails():
+        try:
+            release.fetch(release.leader(), "healthz", release.LIVENESS_PORT)
+        except Refused as refusal:
+            return "500 Internal Server Error" in str(refusal)
+
     set_rules(rules)
     try:
         with release.stopped():
             contest.phase()
         until(reports_dead_watch, "/healthz to fail", pause=1)
+        until(liveness_fails, "Kopf's liveness probe to fail", pause=1)
     finally:
         set_rules(role["rules"])

@@ -45,6 +45,7 @@ spec:
         - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
         ports:
         - {name: metrics, containerPort: 8080}
+        - {name: liveness, containerPort: 8081}
         startupProbe:
           httpGet: {path: /readyz, port: metrics}
           periodSeconds: 1
@@ -55,7 +56,7 @@ spec:
           periodSeconds: 5
           timeoutSeconds: 5
         livenessProbe:
-          httpGet: {path: /healthz, port: metrics}
+          httpGet: {path: /healthz, port: liveness}
           periodSeconds: 10
           timeoutSeconds: 10
         resources: {{ toJson .Values.resources }}

@@ -1,1 +1,1 @@
-"""The operator: watches, reconciles and reports."""
+"""The operator. `handlers` is its entry point, and each kind has a package with its reconciler."""

@@ -1,4 +1,4 @@
-"""All that the operator knows of the cluster."""
+"""Holds the operator's copy of the objects that it watches. A restart fills it again from the cluster."""
 
 import json
 import zlib
@@ -15,86 +15,62 @@ from podium.api.problems import summary
 from podium.api.submission import Submission
 from podium.contract import labels
 from podium.contract.objects import Json
+from podium.controller.work_queue import WorkItem
 from podium.kube.resources import COMPETITIONS, JOBS, PHASES, PODS, SUBMISSIONS, Resource
 from podium.kube.store import Key, Store
 from podium.rules.entries import Entry
+from podium.rules.observe import Workload
 
 T = TypeVar("T", bound=Object)
 
 
 @dataclass(frozen=True)
 class Parsed(Generic[T]):
-    """A schema cannot check all that a model does, so an object may have a problem in place of a model."""
+    """An object with its model, or with the problem that kept it from parsing: models check more than schemas can."""
 
     raw: Json
     model: T | None
     problem: str = ""
 
-
-def parse(kind: type[T], raw: Json) -> Parsed[T]:
-    try:
-        return Parsed(raw, kind.model_validate(raw))
-    except ValidationError as error:
-        return Parsed(raw, None, summary(error))
+    @property
+    def is_being_deleted(self) -> bool:
+        return bool(self.raw["metadata"].get("deletionTimestamp"))
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
-    """A Submission. Most are finished and never read again, so they are kept small."""
+class CachedSubmission:
+    """A compressed Submission, with the few facts that are often needed. Most have ended, and are not read again."""
 
     phase: str
-    entry: Entry | None
-    packed: bytes
+    entry: Entry | None  # None if it does not parse
+    compressed: bytes
     revisions: tuple[str, ...] = ()  # those that its status names
 
     @property
-    def is_at_rest(self) -> bool:
+    def is_finished(self) -> bool:
         return self.entry is not None and not self.entry.busy
 
-    def open(self) -> Parsed[Submission]:
-        return parse(Submission, json.loads(zlib.decompress(self.packed)))
-
-
-def _lean(raw: Json) -> Json:
-    metadata = {key: value for key, value in raw["metadata"].items() if key not in ("managedFields", "annotations")}
-    return {**raw, "metadata": metadata}
-
-
-def _stored(raw: Json) -> Stored:
-    raw = _lean(raw)
-    model = parse(Submission, raw).model
-    status = raw.get("status", {})
-    named = {status.get("revision"), status.get("scoredRevision"), status.get("previous", {}).get("revision")}
-    packed = zlib.compress(json.dumps(raw).encode(), 1)
-    return Stored(raw["spec"]["phase"], Entry.of(model) if model else None, packed, tuple(filter(None, named)))
-
-
-def _workload(raw: Json) -> Json:
-    return _lean(raw) | {"spec": {"suspend": raw["spec"].get("suspend")}}
-
-
-def owner_of(key: Key, workload: Json) -> tuple[str, str, str]:
-    """The kind, namespace and name of the object that a Job or pod works for."""
-    found = workload["metadata"]["labels"]
-    if labels.SUBMISSION in found:
-        return "Submission", key[0], found[labels.SUBMISSION]
-    return "Competition", key[0], found.get(labels.COMPETITION, "")
+    def unpack(self) -> Parsed[Submission]:
+        return _parse(Submission, json.loads(zlib.decompress(self.compressed)))
 
 
 class Cache:
+    """A Store for each watched kind, with the lookups that reconcilers need."""
+
     def __init__(self) -> None:
         self.competitions: Store[Parsed[Competition]] = Store(
-            lambda raw: parse(Competition, _lean(raw)), lambda key, _: ()
+            lambda raw: _parse(Competition, _trimmed(raw)), lambda key, _: ()
         )
-        # Grouped by namespace, and by (namespace, competition).
+        # Grouped by namespace, and by (namespace, Competition).
         self.phases: Store[Parsed[Phase]] = Store(
-            lambda raw: parse(Phase, _lean(raw)),
+            lambda raw: _parse(Phase, _trimmed(raw)),
             lambda key, phase: (key[0], (key[0], phase.raw["spec"]["competition"])),
         )
-        self.submissions: Store[Stored] = Store(_stored, _submission_groups)
-        self.jobs: Store[Json] = Store(_workload, lambda key, job: (owner_of(key, job),))
+        self.submissions: Store[CachedSubmission] = Store(_cached_submission, _submission_groups)
+        # Jobs are grouped by their owner, and pods by their Job's key.
+        self.jobs: Store[Json] = Store(_trimmed_job_or_pod, lambda key, job: (owner_of(key, job),))
         self.pods: Store[Json] = Store(
-            _workload, lambda key, pod: ((key[0], pod["metadata"]["labels"].get(labels.JOB_NAME)),)
+            _trimmed_job_or_pod, lambda key, pod: ((key[0], pod["metadata"]["labels"].get(labels.JOB_NAME)),)
         )
         self.stores: dict[Resource, Store[Any]] = {
             COMPETITIONS: self.competitions,
@@ -105,35 +81,85 @@ class Cache:
         }
 
     def competition(self, key: Key) -> Competition | None:
-        found = self.competitions.get(key)
-        return found.model if found else None
+        parsed = self.competitions.get(key)
+        return parsed.model if parsed else None
 
     def phase(self, key: Key) -> Phase | None:
-        found = self.phases.get(key)
-        return found.model if found else None
+        parsed = self.phases.get(key)
+        return parsed.model if parsed else None
+
+    def submission(self, key: Key) -> Submission | None:
+        cached = self.submissions.get(key)
+        return cached.unpack().model if cached else None
+
+    def workload(self, job: Key) -> Workload:
+        return Workload(self.jobs.get(job), list(self.pods.group(job).values()))
 
     def phases_of(self, competition: Key) -> list[Phase]:
-        return [found.model for found in self.phases.group(competition).values() if found.model]
+        return [parsed.model for parsed in self.phases.group(competition).values() if parsed.model]
 
     def entries(self, namespace: str, phase: str, participant: str | None = None) -> list[Entry]:
+        """Returns the Submissions to a Phase, or those of one participant."""
         group = (namespace, phase) if participant is None else (namespace, phase, participant)
-        return [stored.entry for stored in self.submissions.group(group).values() if stored.entry]
+        return [cached.entry for cached in self.submissions.group(group).values() if cached.entry]
 
-    def is_named(self, revision: Key) -> bool:
-        return bool(self.submissions.group(_naming(revision)))
+    def uses_revision(self, revision: Key) -> bool:
+        """Whether any Submission's status names the revision."""
+        return bool(self.submissions.group(_revision_group(revision)))
 
-    def waiting_on_specs(self, namespace: str) -> list[Key]:
+    def submissions_waiting_on_specs(self, namespace: str) -> list[Key]:
+        """Returns the Submissions that a change of specs can move on: those that await admission or a rescore."""
         return list(self.submissions.group(namespace))
 
 
-def _naming(revision: Key) -> Hashable:
+def owner_of(key: Key, job_or_pod: Json) -> WorkItem:
+    """Returns the Submission or the Competition that a Job or a pod works for."""
+    own_labels = job_or_pod["metadata"]["labels"]
+    if labels.SUBMISSION in own_labels:
+        return WorkItem("Submission", key[0], own_labels[labels.SUBMISSION])
+    return WorkItem("Competition", key[0], own_labels.get(labels.COMPETITION, ""))
+
+
+def _parse(kind: type[T], raw: Json) -> Parsed[T]:
+    try:
+        return Parsed(raw, kind.model_validate(raw))
+    except ValidationError as error:
+        return Parsed(raw, None, summary(error))
+
+
+def _trimmed(raw: Json) -> Json:
+    """Drops the metadata that is large, and that the operator never reads."""
+    metadata = {key: value for key, value in raw["metadata"].items() if key not in ("managedFields", "annotations")}
+    return {**raw, "metadata": metadata}
+
+
+def _trimmed_job_or_pod(raw: Json) -> Json:
+    return _trimmed(raw) | {"spec": {"suspend": raw["spec"].get("suspend")}}
+
+
+def _cached_submission(raw: Json) -> CachedSubmission:
+    raw = _trimmed(raw)
+    model = _parse(Submission, raw).model
+    status = raw.get("status", {})
+    revisions = {status.get("revision"), status.get("scoredRevision"), status.get("previous", {}).get("revision")}
+    return CachedSubmission(
+        phase=raw["spec"]["phase"],
+        entry=Entry.of(model) if model else None,
+        compressed=zlib.compress(json.dumps(raw).encode(), 1),
+        revisions=tuple(filter(None, revisions)),
+    )
+
+
+def _revision_group(revision: Key) -> Hashable:
     return "revision", revision
 
 
-def _submission_groups(key: Key, stored: Stored) -> list[Hashable]:
-    groups = [(key[0], stored.phase), *(_naming((key[0], name)) for name in stored.revisions)]
-    if stored.entry:
-        groups.append((key[0], stored.phase, stored.entry.participant))
-        if stored.entry.undecided or stored.entry.rescoring:
-            groups.append(key[0])
+def _submission_groups(key: Key, cached: CachedSubmission) -> list[Hashable]:
+    """Returns the groups behind `entries`, `uses_revision` and `submissions_waiting_on_specs`."""
+    namespace = key[0]
+    groups = [(namespace, cached.phase), *(_revision_group((namespace, name)) for name in cached.revisions)]
+    if cached.entry:
+        groups.append((namespace, cached.phase, cached.entry.participant))
+        if cached.entry.undecided or cached.entry.rescoring:
+            groups.append(namespace)
     return groups

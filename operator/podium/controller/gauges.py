@@ -1,6 +1,5 @@
-"""Gauges come from the cache, so they are right after a restart. A standby has none, or sums would double."""
+"""Computes the gauges from the cache on each scrape, so that they are right after a restart."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 
@@ -8,17 +7,23 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 
 from podium.api.common import find_condition
-from podium.api.submission import NETWORK_ISOLATED, State
+from podium.api.submission import State
+from podium.contract.conditions import ConditionType
 from podium.contract.reasons import Reason
 from podium.controller.cache import Cache
+from podium.controller.clock import Clock
 from podium.controller.dispatcher import Dispatcher
 from podium.controller.metrics import COMPETITION, PHASE
 from podium.kube.store import Key
 
 
 class Gauges(Collector):
-    def __init__(self, cache: Cache, dispatcher: Dispatcher, leading: Callable[[], bool]) -> None:
-        self._cache, self._dispatcher, self._leading = cache, dispatcher, leading
+    """The operator's gauges. A standby reports only `podium_leader`, or sums over the replicas would double."""
+
+    def __init__(
+        self, cache: Cache, dispatcher: Dispatcher, leading: Callable[[], bool], clock: Clock | None = None
+    ) -> None:
+        self._cache, self._dispatcher, self._leading, self._clock = cache, dispatcher, leading, clock or Clock()
 
     def collect(self) -> Iterator[Gauge]:
         yield Gauge("podium_leader", "1 if this replica is the one that acts.", int(self._leading()))
@@ -30,18 +35,18 @@ class Gauges(Collector):
     def _of_phases(self) -> Iterator[Gauge]:
         submissions = Gauge("podium_submissions", "Submissions that exist.", labels=(*PHASE, "state"))
         ready = Gauge("podium_phase_ready", "1 if the Phase is Ready.", labels=PHASE)
-        # A Submission can outlive its Phase, or name one that never was. Those count under an empty phase.
+        # Count a Submission whose Phase does not exist under an empty label, since users choose that name.
         counts: Counter[tuple[str, ...]] = Counter()
         competitions = {key: phase.raw["spec"]["competition"] for key, phase in self._cache.phases.items()}
-        for (namespace, _), stored in self._cache.submissions.items():
-            competition = competitions.get((namespace, stored.phase))
-            state = stored.entry.shown if stored.entry else State.REJECTED
-            counts[namespace, competition or "", stored.phase if competition else "", state] += 1
+        for (namespace, _), cached in self._cache.submissions.items():
+            competition = competitions.get((namespace, cached.phase))
+            state = cached.entry.shown if cached.entry else State.REJECTED
+            counts[namespace, competition or "", cached.phase if competition else "", state] += 1
         for key, phase in self._cache.phases.items():
-            where = key[0], competitions[key], key[1]
-            counts.update({(*where, state): 0 for state in State})
-            found = find_condition(phase.model.status.conditions, "Ready") if phase.model else None
-            ready.add_metric(where, found is not None and found.status == "True")
+            phase_labels = key[0], competitions[key], key[1]
+            counts.update({(*phase_labels, state): 0 for state in State})
+            condition = find_condition(phase.model.status.conditions, ConditionType.READY) if phase.model else None
+            ready.add_metric(phase_labels, condition is not None and condition.status == "True")
         for labels, count in counts.items():
             submissions.add_metric(labels, count)
         yield from (submissions, ready)
@@ -52,8 +57,8 @@ class Gauges(Collector):
         for key, parsed in self._cache.competitions.items():
             if not parsed.model:
                 continue
-            if found := find_condition(parsed.model.status.conditions, NETWORK_ISOLATED):
-                isolated.add_metric(key, found.status == "True")
+            if condition := find_condition(parsed.model.status.conditions, ConditionType.NETWORK_ISOLATED):
+                isolated.add_metric(key, condition.status == "True")
             reasons = Counter(source.reason for source in parsed.model.status.sources)
             states = {str(reason): reasons.pop(reason, 0) for reason in (Reason.READY, Reason.STAGING)}
             for state, count in (states | {"Failed": reasons.total()}).items():
@@ -64,13 +69,14 @@ class Gauges(Collector):
         active: Counter[Key] = Counter()
         waiting: Counter[Key] = Counter()
         oldest: dict[Key, float] = {}
-        for claimant in self._dispatcher.claimants.values():
-            active[claimant.competition] += claimant.active
-            waiting[claimant.competition] += claimant.waiting
-            if claimant.waiting and not claimant.active:
-                age = time.time() - claimant.since.timestamp()
-                oldest[claimant.competition] = max(age, oldest.get(claimant.competition, 0))
-        limits = {key: one.model.spec.max_concurrent_runs for key, one in self._cache.competitions.items() if one.model}
+        for request in self._dispatcher.requests.values():
+            active[request.competition] += request.active
+            waiting[request.competition] += request.waiting
+            if request.waiting and not request.active:
+                age = (self._clock.exact() - request.since).total_seconds()
+                oldest[request.competition] = max(age, oldest.get(request.competition, 0))
+        competitions = self._cache.competitions.items()
+        limits = {key: parsed.model.spec.max_concurrent_runs for key, parsed in competitions if parsed.model}
         for name, meaning, values in (
             ("podium_slots", "The Competition's maxConcurrentRuns.", limits),
             ("podium_slots_in_use", "Runs that hold a slot.", active),

@@ -1,8 +1,7 @@
-"""Makes, looks at and removes the Jobs that a status records."""
+"""Creates, looks up and deletes the Jobs that a status records."""
 
 import asyncio
-import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 from weakref import WeakValueDictionary
@@ -10,102 +9,117 @@ from weakref import WeakValueDictionary
 from podium.api.settings import Settings
 from podium.contract.objects import Json
 from podium.controller import metrics
-from podium.controller.cluster import Cluster
-from podium.controller.queue import Item, WorkQueue
+from podium.controller.cache import Cache
+from podium.controller.clock import Clock
+from podium.controller.reader import Reader
+from podium.controller.work_queue import WorkItem, WorkQueue
+from podium.controller.writer import Writer
 from podium.kube.api import ApiError
 from podium.kube.resources import CONFIG_MAPS, JOBS
 from podium.kube.store import Key
 from podium.rules.observe import Workload, is_over
+from podium.workloads.runs import RunObjects
 
-LOOK_AGAIN_SECONDS = 5
-_TRUST_CONFIG_MAP_SECONDS = 60
+_SLOW_START = timedelta(seconds=5)
+_CONFIG_MAP_TRUSTED_SECONDS = 60  # how long a ConfigMap that was just created is assumed to exist
 
 
 class Jobs:
-    """Only the process that recorded a Job creates it. To any other, a missing Job is a lost one."""
+    """The Jobs of Submissions and Competitions.
 
-    def __init__(self, cluster: Cluster, queue: WorkQueue, settings: Settings) -> None:
-        self._cluster, self._queue = cluster, queue
+    Only the process that recorded a Job creates it. After a restart, a recorded Job that is missing counts as lost,
+    because it may have run already.
+    """
+
+    def __init__(
+        self, cache: Cache, reader: Reader, writer: Writer, queue: WorkQueue, settings: Settings, clock: Clock
+    ) -> None:
+        self._cache, self._reader, self._writer, self._queue, self._clock = cache, reader, writer, queue, clock
         self._retention = timedelta(seconds=settings.job_retention_seconds)
-        self._max_kept = settings.finished_jobs_kept
-        self._kept: dict[str, dict[str, Item]] = {}  # by namespace, then by name, oldest first
-        self._surplus: set[Key] = set()
-        self._unborn: dict[Item, dict[str, Workload]] = {}
-        self._config_maps: dict[Key, float] = {}
-        self._making: WeakValueDictionary[Key, asyncio.Lock] = WeakValueDictionary()
+        self._max_retained = settings.finished_jobs_kept
+        self._pending_creation: dict[WorkItem, dict[str, Workload]] = {}  # by owner, then by name
+        self._retained: dict[str, dict[str, WorkItem]] = {}  # finished Jobs' owners, by namespace; oldest Job first
+        self._over_limit: set[Key] = set()  # finished Jobs to delete before their time
+        self._config_maps_created: dict[Key, float] = {}
+        self._config_map_locks: WeakValueDictionary[Key, asyncio.Lock] = WeakValueDictionary()
 
-    def expect(self, owner: Item, name: str) -> None:
-        self._unborn.setdefault(owner, {}).setdefault(name, Workload(unborn=True))
+    def expect(self, owner: WorkItem, name: str) -> None:
+        """Notes that this process is to create the Job."""
+        self._pending_creation.setdefault(owner, {}).setdefault(name, Workload.pending())
 
-    def is_unborn(self, owner: Item, name: str) -> bool:
-        unborn = self._unborn.get(owner, {})
-        if self._cluster.cache.jobs.get((owner.namespace, name)):
-            unborn.pop(name, None)
-        return name in unborn
+    def is_pending_creation(self, owner: WorkItem, name: str) -> bool:
+        pending = self._pending_creation.get(owner, {})
+        if self._cache.jobs.get((owner.namespace, name)):
+            pending.pop(name, None)
+        return name in pending
 
-    async def workload(self, owner: Item, name: str, starting_since: datetime | None, now: datetime) -> Workload:
-        if self.is_unborn(owner, name):
-            return self._unborn[owner][name]
-        workload = self._cluster.workload((owner.namespace, name))
-        slow = starting_since is not None and (now - starting_since).total_seconds() >= LOOK_AGAIN_SECONDS
-        if slow and all(pod.get("status", {}).get("phase") == "Pending" for pod in workload.pods):
-            return replace(workload, warning=await self._cluster.last_warning(workload))
+    async def workload(self, owner: WorkItem, name: str, starting_since: datetime | None, now: datetime) -> Workload:
+        """Returns the Job with its pods. For one that is slow to start, it also reads the last Warning Event."""
+        if self.is_pending_creation(owner, name):
+            return self._pending_creation[owner][name]
+        workload = self._cache.workload((owner.namespace, name))
+        is_slow = starting_since is not None and now - starting_since >= _SLOW_START
+        if is_slow and all(pod.get("status", {}).get("phase") == "Pending" for pod in workload.pods):
+            return replace(workload, warning=await self._reader.last_warning(workload))
         return workload
 
-    async def create(self, owner: Item, job: Json, config_maps: Collection[Json] = ()) -> None:
-        name = job["metadata"]["name"]
+    async def create(self, owner: WorkItem, objects: RunObjects) -> None:
+        """Creates an expected Job, after its ConfigMaps. A refusal is kept for the owner's next reconcile to report."""
+        name = objects.job["metadata"]["name"]
         try:
-            for config_map in config_maps:
-                await self._ensure(owner.namespace, config_map)
-            await self._cluster.create(JOBS, owner.namespace, job)
+            for config_map in objects.config_maps:
+                await self._ensure_config_map(owner.namespace, config_map)
+            await self._writer.create(JOBS, owner.namespace, objects.job)
         except ApiError as error:
             if error.transient:
                 raise
             invalid = error.message[:1000] if error.status in (400, 413, 422) else None
-            refused = Workload(unborn=True, warning=error.message, invalid=invalid)
-            if refused != self._unborn[owner][name]:
-                self._unborn[owner][name] = refused
+            refused = Workload.pending(invalid, warning=error.message)
+            if refused != self._pending_creation[owner][name]:
+                self._pending_creation[owner][name] = refused
                 self._queue.add(owner)
         else:
-            self._unborn[owner].pop(name, None)
-            metrics.JOB_DELAY.observe(self._queue.waited(owner))
+            self._pending_creation[owner].pop(name, None)
+            metrics.JOB_DELAY.observe(self._queue.seconds_since_added(owner))
 
-    async def tidy(self, owner: Item, going: Collection[str], ended: dict[str, datetime], now: datetime) -> None:
-        """Keeps the Jobs that are going, and for a while those that ended by themselves."""
-        if not going:
-            self._unborn.pop(owner, None)
-        for key, job in list(self._cluster.cache.jobs.group(tuple(owner)).items()):
-            if key[1] in going:
+    async def delete_unwanted(self, owner: WorkItem, active: Collection[str], ended: Mapping[str, datetime]) -> None:
+        """Deletes the owner's Jobs, except the `active` ones and, for a while, those that `ended` by themselves."""
+        if not active:
+            self._pending_creation.pop(owner, None)
+        now = self._clock.now()
+        for key, job in list(self._cache.jobs.group(owner).items()):
+            name = key[1]
+            if name in active:
                 continue
-            pods = self._cluster.workload(key).pods
-            is_recent = key[1] in ended and now < ended[key[1]] + self._retention and key not in self._surplus
+            pods = self._cache.workload(key).pods
+            is_recent = name in ended and now < ended[name] + self._retention and key not in self._over_limit
             if is_recent and pods and all(map(is_over, pods)):
-                self._queue.add_at(owner, ended[key[1]] + self._retention)
-                self._keep(owner, key[1])
+                self._queue.add_at(owner, ended[name] + self._retention)
+                self._retain(owner, name)
             else:
-                await self._cluster.delete(JOBS, job)
+                await self._writer.delete(JOBS, job)
 
     def forget(self, key: Key) -> None:
-        """For a Job that is gone."""
-        self._surplus.discard(key)
-        if kept := self._kept.get(key[0]):
-            kept.pop(key[1], None)
+        """Drops what is noted about a Job that is gone."""
+        self._over_limit.discard(key)
+        if retained := self._retained.get(key[0]):
+            retained.pop(key[1], None)
 
-    def _keep(self, owner: Item, name: str) -> None:
-        """The kubelet lists every finished container each second, so hundreds of them slow all new pods."""
-        kept = self._kept.setdefault(owner.namespace, {})
-        kept[name] = owner
-        if len(kept) > self._max_kept:
-            oldest = next(iter(kept))
-            self._surplus.add((owner.namespace, oldest))
-            self._queue.add(kept.pop(oldest), urgent=False)
+    def _retain(self, owner: WorkItem, name: str) -> None:
+        """Keeps a finished Job, within a limit: the kubelet lists all finished containers every second."""
+        retained = self._retained.setdefault(owner.namespace, {})
+        retained[name] = owner
+        if len(retained) > self._max_retained:
+            oldest = next(iter(retained))
+            self._over_limit.add((owner.namespace, oldest))
+            self._queue.add(retained.pop(oldest), urgent=False)
 
-    async def _ensure(self, namespace: str, config_map: Json) -> None:
-        key, now = (namespace, config_map["metadata"]["name"]), time.monotonic()
-        self._config_maps = {
-            known: made for known, made in self._config_maps.items() if now - made < _TRUST_CONFIG_MAP_SECONDS
+    async def _ensure_config_map(self, namespace: str, config_map: Json) -> None:
+        key, now = (namespace, config_map["metadata"]["name"]), self._clock.monotonic()
+        self._config_maps_created = {
+            known: time for known, time in self._config_maps_created.items() if now - time < _CONFIG_MAP_TRUSTED_SECONDS
         }
-        async with self._making.setdefault(key, asyncio.Lock()):  # a fan-out's Jobs all want it at once
-            if key not in self._config_maps:
-                await self._cluster.create(CONFIG_MAPS, namespace, config_map)
-                self._config_maps[key] = now
+        async with self._config_map_locks.setdefault(key, asyncio.Lock()):  # a fan-out's Jobs all need it at once
+            if key not in self._config_maps_created:
+                await self._writer.create(CONFIG_MAPS, namespace, config_map)
+                self._config_maps_created[key] = now

@@ -1,4 +1,4 @@
-"""Logs as one JSON object a line."""
+"""Formats the operator's log as one JSON object on each line."""
 
 import json
 import logging
@@ -24,7 +24,7 @@ class _JsonFormatter(logging.Formatter):
 def configure(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter())
-    # Libraries stay quiet: Kopf logs each event that it delivers, and can quote whole objects.
+    # The level applies to Podium alone. Below WARNING, libraries can quote whole objects, scores included.
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.captureWarnings(True)
     logging.getLogger("podium").setLevel(level)

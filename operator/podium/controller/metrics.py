@@ -1,4 +1,4 @@
-"""The operator's counters and histograms. No label ever holds a participant, a Submission or a score."""
+"""Defines the operator's counters and histograms. No label ever holds a participant, a Submission or a score."""
 
 from prometheus_client import Counter, Histogram, disable_created_metrics
 
@@ -9,8 +9,8 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 COMPETITION = ("namespace", "competition")
 PHASE = (*COMPETITION, "phase")
 
-_LONG = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400)
-_SHORT = (0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 1, 2.5, 10)
+_LONG_BUCKETS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400)
+_SHORT_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 RUNS = Counter("podium_runs", "Attempts that have ended, by reason.", (*PHASE, "reason"))
 RETRIES = Counter("podium_run_retries", "Attempts that the cluster lost, and that were started again.", COMPETITION)
@@ -18,36 +18,43 @@ PLATFORM_FAILURES = Counter(
     "podium_platform_failures", "Runs that failed by the doing of the platform or the organiser's set-up.", COMPETITION
 )
 COMPUTE_SECONDS = Counter("podium_compute_seconds", "Time that programs have run.", PHASE)
-QUEUE_WAIT = Histogram("podium_queue_wait_seconds", "From submission to the first slot.", COMPETITION, buckets=_LONG)
-RUN_SECONDS = Histogram("podium_run_duration_seconds", "From a run's slot to its end.", PHASE, buckets=_LONG)
+QUEUE_WAIT = Histogram(
+    "podium_queue_wait_seconds", "From submission to the first slot.", COMPETITION, buckets=_LONG_BUCKETS
+)
+RUN_SECONDS = Histogram("podium_run_duration_seconds", "From a run's slot to its end.", PHASE, buckets=_LONG_BUCKETS)
 OVERHEAD = Histogram(
-    "podium_run_overhead_seconds", "A run's time outside its programs: mostly start-up.", COMPETITION, buckets=_LONG
+    "podium_run_overhead_seconds",
+    "A run's time outside its programs: mostly start-up.",
+    COMPETITION,
+    buckets=_LONG_BUCKETS,
 )
 STAGING_SECONDS = Histogram(
-    "podium_staging_duration_seconds", "Time to stage one source.", (*COMPETITION, "reason"), buckets=_LONG
+    "podium_staging_duration_seconds", "Time to stage one source.", (*COMPETITION, "reason"), buckets=_LONG_BUCKETS
 )
-RECONCILE_SECONDS = Histogram("podium_reconcile_duration_seconds", "Time of one reconcile.", ("kind",), buckets=_SHORT)
+RECONCILE_SECONDS = Histogram(
+    "podium_reconcile_duration_seconds", "Time of one reconcile.", ("kind",), buckets=_SHORT_BUCKETS
+)
 JOB_DELAY = Histogram(
-    "podium_job_delay_seconds", "From the event that called for a Job to its creation.", buckets=_SHORT
+    "podium_job_delay_seconds", "From the event that called for a Job to its creation.", buckets=_SHORT_BUCKETS
 )
 API_WRITES = Counter("podium_api_writes", "Writes to the Kubernetes API, but for the Lease.", ("resource",))
 API_ERRORS = Counter("podium_api_errors", "Failed Kubernetes API requests, by HTTP status; 0 is no answer.", ("code",))
 API_ERRORS.labels(0)
 
 
-def open_competition(key: Key) -> None:
-    """A rate cannot see the first event of a series that did not exist before it."""
+def add_competition(key: Key) -> None:
+    """Creates the Competition's series at zero. A rate misses the first event of a series that did not exist."""
     for metric in (RETRIES, PLATFORM_FAILURES, QUEUE_WAIT, OVERHEAD):
         metric.labels(*key)
 
 
-def open_phase(competition: Key, phase: str) -> None:
+def add_phase(competition: Key, phase: str) -> None:
     RUNS.labels(*competition, phase, "Scored")
     for metric in (COMPUTE_SECONDS, RUN_SECONDS):
         metric.labels(*competition, phase)
 
 
-def close_competition(key: Key) -> None:
+def remove_competition(key: Key) -> None:
     for metric in (
         RUNS,
         RETRIES,

@@ -1,321 +1,306 @@
-"""The pure rules, driven as controller/submissions.py and jobs.py drive them, with a fault between any two steps."""
+"""Drives the real operator through random histories of crashes, stale caches, lost requests and users' actions.
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
-from functools import partial
+`simulation/` stands in for the cluster. The invariants here and in `simulation/history.py` must hold throughout, and
+once the faults stop, every Submission must end with the right score and the board must be right.
+"""
 
-from hypothesis import settings
+import inspect
+import logging
+import logging.handlers
+from collections import Counter
+
+import pytest
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from podium.api.submission import State, Submission
-from podium.contract.pod import CHECKED_IN
-from podium.contract.report import Report
-from podium.rules import admission, lifecycle, rescoring
-from podium.rules.board import board_of
-from podium.rules.entries import Entry
-from podium.rules.observe import Stage, Workload
-from podium.rules.queue import SlotRequest, serve
-from tests.unit.builders import NOW, competition, exited, family, job, pod, revision, submission
+from podium.api.revision import Revision
+from podium.api.settings import Settings
+from podium.api.submission import State
+from podium.kube.api import Api
+from podium.kube.resources import COMPETITIONS, JOBS, PHASES, PODS, REVISIONS, SUBMISSIONS
+from tests.unit.controller.simulation.api import InMemoryApi, Server
+from tests.unit.controller.simulation.history import History
+from tests.unit.controller.simulation.pods import CRASHES, DEAD_LINK, Pods, child_points
+from tests.unit.controller.simulation.process import OperatorProcess
+from tests.unit.controller.simulation.virtual_time import VirtualClock, VirtualLoop
 
-QUOTA, SLOTS, MOST_SUBMISSIONS = 2, 3, 6
-ATTEMPTS = 1000  # more than the faults of one history, so that each Submission can still reach its score
-PHASES = family(quota={"total": QUOTA}, leaderboard={"columns": [{"name": "points"}]})
-PINNED = revision(*PHASES)
-GATE = admission.PhaseReadiness(PHASES[0], PINNED)
+QUOTA, SLOTS, MAX_SUBMISSIONS = 2, 3, 6
+A_DAY = 86_400  # longer than any history, so that no fault uses up a time-out
+SETTINGS = Settings(
+    image="podium",
+    runtime_image="runtime",
+    max_attempts=1000,  # more than the faults of any history, so that each Submission can still reach its score
+    pending_timeout_seconds=A_DAY,
+    job_retention_seconds=0,  # the harder case: a Job is deleted as soon as its result is recorded
+)
+BACK_OFF_SECONDS = 16  # longer than the work queue's longest
 
-CRASH = None
-ENTRIES = st.tuples(st.sampled_from(["team-red", "team-blue"]), st.sampled_from([1, 2, 3, CRASH]))
-PICK = st.integers(0, 11)
-
-
-def child_points(answer, phase, rescore):
-    """Differs by child and by rescore, so that a result in the wrong place shows."""
-    return answer * {"a": 1, "b": 10}[phase] + 100 * rescore
-
-
-def ended_pod(report, **status):
-    return pod({"referee": exited(message=report.dumps()), "scoring": exited(message=CHECKED_IN)}, **status)
+# A participant, an answer, and whether it comes from a URL.
+ENTRIES = st.tuples(st.sampled_from(["red", "blue"]), st.sampled_from([1, 2, 3, CRASHES, DEAD_LINK]), st.booleans())
+WATCHES = st.sampled_from([SUBMISSIONS, JOBS, PODS, PHASES, COMPETITIONS])
+INDEX = st.integers(0, 11)
 
 
-def pick(items, number):
-    return list(items)[number % len(items)]
+def pick(items, index):
+    return list(items)[index % len(items)]
 
 
-@dataclass(frozen=True)
-class Stored:
-    version: int
-    submission: Submission
-
-
-class Cluster:
-    def __init__(self):
-        self.submissions, self.workloads, self.answers = {}, {}, {}
-        self.owners, self.reports = {}, {}  # by Job
-        self.jobs_made = Counter()  # by attempt
-        self.history = defaultdict(list)  # each stored status, by Submission and rescore
-
-    def record(self, version, changed):
-        if self.submissions[changed.name].version != version:
-            return None
-        self.submissions[changed.name] = Stored(version + 1, changed)
-        self.history[changed.name, changed.status.rescore or 0].append(changed.status)
-        return self.submissions[changed.name]
-
-    def create_job(self, owner, run):
-        if run.job not in self.workloads:
-            self.jobs_made[owner.name, owner.status.rescore, run.phase, run.attempt] += 1
-            self.workloads[run.job], self.owners[run.job] = Workload(job()), owner.name
-            self.reports[run.job] = self._report(owner, run)
-        return self.workloads[run.job]
-
-    def _report(self, owner, run):
-        if (answer := self.answers[owner.name]) is CRASH:
-            return Report("ScoringFailed", "It crashed.")
-        if run.phase == "main":
-            points = sum(child.scores["points"] for child in owner.status.runs if child is not run)
-        else:
-            points = child_points(answer, run.phase, owner.status.rescore)
-        return Report("Scored", "Scored.", {"points": points})
-
-    def move_pod(self, name):
-        workload = self.workloads[name]
-        if not workload.job["status"].get("failed"):
-            moved = ended_pod(self.reports[name]) if workload.pods else pod({"referee": {"running": {}}})
-            self.workloads[name] = replace(workload, pods=[moved])
-
-
-class Operator:
-    """One process. A reconcile yields each request to the cluster, and is sent the answer."""
-
-    def __init__(self, cluster):
-        self.cluster, self.unborn = cluster, defaultdict(set)
-        self.request = self._reconciling = None
-        self.hear_of_submissions()
-        self.hear_of_workloads()
-
-    def hear_of_submissions(self):
-        self.submissions = dict(self.cluster.submissions)
-
-    def hear_of_workloads(self):
-        self.workloads = dict(self.cluster.workloads)
-
-    def step(self, name):
-        """Sends the pending request, or else begins to reconcile `name`."""
-        if not self.request:
-            self._reconciling = self._reconcile(name)
-        try:
-            self.request = self._reconciling.send(self.request() if self.request else None)
-        except StopIteration:
-            self.request = None
-
-    def finish(self, name):
-        self.step(name)
-        while self.request:
-            self.step(name)
-
-    def _reconcile(self, name):
-        stored = self.submissions[name]
-        before = stored.submission
-        others = [one.submission for key, one in self.submissions.items() if key != name]
-        own = [Entry.of(one) for one in others if one.spec.participant == before.spec.participant]
-        behind = any(entry.undecided and entry.order < Entry.of(before).order for entry in own)
-        if behind and admission.needs_its_turn(before, GATE):
-            return
-        after = yield from self._decide(before, own, others)
-        if after.status != before.status:
-            self.unborn[name] |= {run.job for run in after.status.runs} - {run.job for run in before.status.runs}
-            if not (written := (yield partial(self.cluster.record, stored.version, after))):
-                return
-            if written.version > self.submissions[name].version:
-                self.submissions[name] = written
-        yield from self._act(after)
-
-    def _decide(self, current, own, others):
-        if current.wants_rescore:
-            current = rescoring.begin(current, PINNED, NOW)
-        elif not current.status.final and not current.status.revision:
-            current = admission.admit(current, GATE, 600, NOW, own)
-        if not current.status.final:
-            current = lifecycle.advance(current, PINNED, (yield from self._look(current)), ATTEMPTS, NOW)
-        current = rescoring.finish(current, NOW)
-        claimants = list(filter(None, map(SlotRequest.of, [current, *others])))
-        free = SLOTS - sum(claimant.active for claimant in claimants)
-        slots = sum(claimant.name == current.name for claimant in serve(claimants, {}, lambda _: free))
-        return lifecycle.start(current, PINNED, slots, 1, NOW)
-
-    def _look(self, current):
-        confirmed = set()
-        while True:
-            workloads = {
-                run.job: self.workloads.get(run.job) or Workload(unborn=self._is_unborn(current.name, run.job))
-                for run in current.status.work
-                if run.holds_slot
-            }
-            sights = lifecycle.look(current, PINNED, workloads, NOW)
-            if not (lost := {name for name, sight in sights.items() if sight.stage is Stage.LOST} - confirmed):
-                return sights
-            for name in sorted(lost):
-                self.workloads[name] = yield partial(self.cluster.workloads.get, name)
-            confirmed |= lost
-
-    def _act(self, current):
-        going = {run.job: run for run in current.status.runs if run.holds_slot}
-        for name, run in going.items():
-            if self._is_unborn(current.name, name):
-                self.workloads[name] = yield partial(self.cluster.create_job, current, run)
-                self.unborn[current.name].discard(name)
-        if not going:
-            self.unborn.pop(current.name, None)
-        # With no retention, which is the harder case.
-        for name in [name for name in self.workloads if self.cluster.owners.get(name) == current.name]:
-            if name not in going:
-                yield partial(self.cluster.workloads.pop, name, None)
-                self.workloads.pop(name, None)
-
-    def _is_unborn(self, owner, name):
-        if self.workloads.get(name):
-            self.unborn[owner].discard(name)
-        return name in self.unborn[owner]
+def scorer(version):
+    return {"command": ["score", str(version)]}
 
 
 class Contest(RuleBasedStateMachine):
+    """A Competition whose Phase `main` has the children `a` and `b`, a quota, and fewer slots than it needs."""
+
     def __init__(self):
         super().__init__()
-        self.cluster = Cluster()
-        self.operator = Operator(self.cluster)
-        self.late_requests = []
+        self.loop = VirtualLoop()
+        self.clock = VirtualClock(self.loop)
+        self.server = Server(self.clock)
+        self.history = History(self.server)
+        self.answers, self.late_requests, self.scorer_version = {}, [], 0
+        self.pods = Pods(self.server, self.answers, self.history.attempts)
+        self.errors = logging.handlers.BufferingHandler(capacity=10_000)
+        self.errors.setLevel(logging.ERROR)
+        logging.getLogger().addHandler(self.errors)
+        self.apply_competition()
+        self.start_operator()
+
+    def apply_competition(self):
+        spec = {"maxConcurrentRuns": SLOTS, "pod": {"startTimeoutSeconds": A_DAY}}
+        self.server.create(COMPETITIONS, {"metadata": {"name": "digits"}, "spec": spec})
+        parent = {
+            "children": [{"phase": "a"}, {"phase": "b"}],
+            "quota": {"total": QUOTA},
+            "leaderboard": {"columns": [{"name": "points"}]},
+        }
+        child = {"acceptsSubmissions": False}
+        for name, spec in {"main": parent, "a": child, "b": child}.items():
+            spec = {"competition": "digits", "scoring": scorer(0), **spec}
+            self.server.create(PHASES, {"metadata": {"name": name}, "spec": spec})
+
+    def start_operator(self):
+        self.operator = OperatorProcess(self.server, self.loop, self.clock, SETTINGS)
 
     def stored(self):
-        return [one.submission for one in self.cluster.submissions.values()]
+        return [self.history.submissions[name] for name in self.server.objects[SUBMISSIONS]]
 
-    @initialize(entries=st.lists(ENTRIES, min_size=1, max_size=4))
-    def open(self, entries):
+    @initialize(entries=st.lists(ENTRIES, min_size=1, max_size=4), is_set_up=st.booleans())
+    def open(self, entries, is_set_up):
+        if is_set_up:
+            self.operator.catch_up()
         for entry in entries:
             self.submit(entry)
-        self.operator.hear_of_submissions()
 
-    @precondition(lambda self: len(self.cluster.submissions) < MOST_SUBMISSIONS)
+    # What users do
+
+    @precondition(lambda self: len(self.answers) < MAX_SUBMISSIONS)
     @rule(entry=ENTRIES)
     def submit(self, entry):
-        name = f"entry-{len(self.cluster.submissions)}"
-        self.cluster.submissions[name] = Stored(0, submission(name, participant=entry[0]))
-        self.cluster.answers[name] = entry[1]
+        (participant, answer, from_url), name = entry, f"entry-{len(self.answers)}"
+        self.answers[name] = answer
+        source = {"url": f"https://example.org/{name}"} if from_url or answer == DEAD_LINK else {"files": {"a": "1"}}
+        spec = {"phase": "main", "participant": participant, "source": source}
+        self.server.create(SUBMISSIONS, {"metadata": {"name": name}, "spec": spec})
 
-    @rule(which=PICK)
-    def ask_for_a_rescore(self, which):
-        stored = pick(self.cluster.submissions.values(), which)
-        spec = stored.submission.spec.model_copy(update={"rescore": stored.submission.spec.rescore + 1})
-        self.cluster.record(stored.version, stored.submission.model_copy(update={"spec": spec}))
-
-    @rule(which=PICK, steps=st.integers(1, 4))
-    def reconcile_partly(self, which, steps):
-        for _ in range(steps):
-            self.operator.step(pick(self.operator.submissions, which))
-
-    @rule(submissions=st.booleans())
-    def deliver_one_watch(self, submissions):
-        self.operator.hear_of_submissions() if submissions else self.operator.hear_of_workloads()
+    @precondition(lambda self: self.stored())
+    @rule(which=INDEX, action=st.sampled_from(["rescore", "rescore", "cancel", "cancel", "delete"]))
+    def change_a_submission(self, which, action):
+        submission = pick(self.stored(), which)
+        if action == "delete":
+            self.server.delete(SUBMISSIONS, submission.name)
+        else:
+            spec = {"cancel": True} if action == "cancel" else {"rescore": submission.spec.rescore + 1}
+            self.server.patch(SUBMISSIONS, submission.name, {"spec": spec})
 
     @rule()
-    def go_well_for_a_while(self):
-        for name in self.cluster.workloads:
-            self.cluster.move_pod(name)
-        self.operator.hear_of_submissions()
-        self.operator.hear_of_workloads()
-        for name in self.cluster.submissions:
-            self.operator.finish(name)
+    def edit_a_scorer(self):
+        self.scorer_version += 1
+        self.server.patch(PHASES, "a", {"spec": {"scoring": scorer(self.scorer_version)}})
 
-    @rule(request=st.sampled_from(["lost", "lands", "lands late"]))
-    def crash(self, request):
-        if self.operator.request and request == "lands":
-            self.operator.request()
-        elif self.operator.request and request == "lands late":
-            self.late_requests.append(self.operator.request)
-        self.operator = Operator(self.cluster)
+    # What the cluster does
 
-    @rule(which=PICK, rounds=st.integers(0, 8))
-    def freeze_mid_request(self, which, rounds):
-        self.operator.step(pick(self.operator.submissions, which))
-        self.crash("lands late")
+    @rule(which=INDEX, count=st.integers(1, 8))
+    def serve_some_requests(self, which, count):
+        for _ in range(count):
+            if requests := self.operator.api.in_flight:
+                pick(requests, which).serve()
+                self.loop.advance()
+
+    @rule(watch=WATCHES, count=st.integers(1, 8))
+    def deliver_some_events(self, watch, count):
+        self.operator.deliver(watch, count)
+
+    @rule(lagging=st.sets(WATCHES, max_size=2), rounds=st.integers(1, 4), seconds=st.sampled_from([0, 6, 50]))
+    def work_with_stale_watches(self, lagging, rounds, seconds):
         for _ in range(rounds):
-            self.go_well_for_a_while()
+            self.advance_pods()
+            self.loop.advance(seconds)
+            self.operator.catch_up(lagging)
+
+    @rule(rounds=st.integers(1, 4))
+    def work_without_faults(self, rounds):
+        for _ in range(rounds):
+            self.advance_pods()
+            self.settle()
+
+    def advance_pods(self):
+        for job in self.pods.unfinished_jobs():
+            self.pods.advance(job)
+
+    def settle(self):
+        """Lets the operator catch up and retry what failed. It must then use every slot that it can, and no more."""
+        self.operator.catch_up()
+        self.loop.advance(BACK_OFF_SECONDS)
+        self.operator.catch_up()
+        runs = [run for submission in self.stored() for run in submission.status.work]
+        active = {run.job for run in runs if run.holds_slot}
+        assert active == self.server.objects[JOBS].keys()
+        assert len(active) == min(SLOTS, sum(not run.state.final for run in runs))
+
+    # Faults
+
+    def run_up_to_a_write(self, resource, skip):
+        """Lets pods and the operator go on until it sends a write of this kind, after `skip` others."""
+        for _ in range(30):
+            if not self.operator.api.in_flight:
+                self.advance_pods()
+                for watch in self.operator.undelivered:
+                    self.operator.deliver(watch)
+            for request in self.operator.api.in_flight:
+                if request.resource is resource and request.verb not in ("get", "list") and (skip := skip - 1) < 0:
+                    return request
+                request.serve()
+            self.loop.advance()
+        return None
+
+    WRITES = {"resource": st.sampled_from([SUBMISSIONS, SUBMISSIONS, JOBS, REVISIONS]), "skip": st.integers(0, 3)}
+
+    @rule(**WRITES, lands=st.booleans())
+    def lose_a_write_or_its_answer(self, resource, skip, lands):
+        if request := self.run_up_to_a_write(resource, skip):
+            created = self.history.jobs_created.copy()
+            if lands:
+                request.land()
+            # If this Job is deleted before the operator sees it, the operator cannot know that it ever existed.
+            self.history.jobs_created = created
+            request.time_out()
+            self.loop.advance()
+
+    @rule(**WRITES, fate=st.sampled_from(["lost", "lands", "lands late"]))
+    def crash_during_a_write(self, resource, skip, fate):
+        self.run_up_to_a_write(resource, skip)
+        for request in self.operator.crash():
+            if fate == "lands":
+                request.land()
+            elif fate == "lands late":
+                self.late_requests.append(request)
+        self.start_operator()
 
     @precondition(lambda self: self.late_requests)
     @rule()
     def land_a_late_request(self):
-        self.late_requests.pop(0)()
+        self.late_requests.pop(0).land()
 
-    @precondition(lambda self: self.cluster.workloads)
-    @rule(which=PICK, fault=st.sampled_from([None, "evict", "delete pod", "delete Job"]))
-    def move_or_lose_a_pod(self, which, fault):
-        name = pick(self.cluster.workloads, which)
-        if fault is None:
-            self.cluster.move_pod(name)
-        elif fault == "delete Job":
-            del self.cluster.workloads[name]
+    @precondition(lambda self: self.pods.unfinished_jobs())
+    @rule(which=INDEX, fault=st.sampled_from(["evict", "delete pod", "delete Job"]))
+    def lose_a_run(self, which, fault):
+        job = pick(self.pods.unfinished_jobs(), which)
+        if fault == "delete Job":
+            self.server.delete(JOBS, job)
         else:
-            # An evicted referee can still report, on half-done work.
-            disrupted = [{"type": "DisruptionTarget", "status": "True"}]
-            evicted = ended_pod(Report("Scored", "Scored.", {"points": -1}), conditions=disrupted)
-            self.cluster.workloads[name] = Workload(job(failed=1), [evicted] if fault == "evict" else [])
+            (self.pods.evict if fault == "evict" else self.pods.delete_pod)(job)
+
+    # What must hold
+
+    @invariant()
+    def nothing_raises(self):
+        assert [self.errors.format(record) for record in self.errors.buffer] == []
 
     @invariant()
     def no_attempt_has_two_jobs(self):
-        assert set(self.cluster.jobs_made.values()) <= {1}
-
-    @invariant()
-    def no_submission_has_two_parent_results(self):
-        for statuses in self.cluster.history.values():
-            parents = [run for status in statuses for run in status.runs if run.phase == "main"]
-            assert len({run.job for run in parents if run.state.final}) <= 1
-
-    @invariant()
-    def no_final_state_changes(self):
-        for statuses in self.cluster.history.values():
-            first = next((index for index, status in enumerate(statuses) if status.final), len(statuses))
-            assert all(status == statuses[first] for status in statuses[first:])
+        assert set(self.history.jobs_created.values()) <= {1}
 
     @invariant()
     def the_quota_is_never_exceeded(self):
-        counted = (one for one in self.stored() if one.status.revision and self.cluster.answers[one.name] is not CRASH)
-        assert max(Counter(one.spec.participant for one in counted).values(), default=0) <= QUOTA
+        admitted = (one for one in self.stored() if one.status.revision and one.status.state is not State.CANCELLED)
+        counted = Counter(one.spec.participant for one in admitted if self.answers[one.name] in (1, 2, 3))
+        assert max(counted.values(), default=0) <= QUOTA
 
     def teardown(self):
-        """Once the faults stop, everything ends as it should."""
+        try:
+            self.run_to_the_end()
+            self.nothing_raises()
+            self.no_attempt_has_two_jobs()
+            self.the_quota_is_never_exceeded()
+            for submission in self.stored():
+                self.check_result(submission)
+            self.check_board()
+            self.check_idle()
+        finally:
+            self.operator.crash()
+            self.loop.close()
+            logging.getLogger().removeHandler(self.errors)
+
+    def run_to_the_end(self):
         while self.late_requests:
             self.land_a_late_request()
         for _ in range(100):
-            self.go_well_for_a_while()
-            if not self.cluster.workloads and not any(Entry.of(one).busy for one in self.stored()):
-                break
-        else:
-            raise AssertionError(f"It never came to rest: {self.stored()}")
-        self.no_attempt_has_two_jobs()
-        self.no_submission_has_two_parent_results()
-        self.no_final_state_changes()
-        self.the_quota_is_never_exceeded()
-        self.check_scores_and_board()
+            self.work_without_faults(rounds=1)
+            if all(one.status.final and not one.wants_rescore for one in self.stored()):
+                return
+        raise AssertionError(f"Not every Submission ended: {self.stored()}")
 
-    def check_scores_and_board(self):
-        best, admitted = {}, Counter()
+    def check_result(self, submission):
+        spec, status, answer = submission.spec, submission.status, self.answers[submission.name]
+        if status.state is State.REJECTED:
+            earlier = [one for one in self.history.submissions.values() if one.name < submission.name]
+            admitted = sum(one.spec.participant == spec.participant and bool(one.status.revision) for one in earlier)
+            assert status.reason == "QuotaExceeded" and admitted >= QUOTA
+        elif status.state is State.CANCELLED:
+            assert spec.cancel and status.scores is None
+        elif answer in (CRASHES, DEAD_LINK):
+            reason = "ChildFailed" if answer == CRASHES else "DownloadFailed"
+            assert (status.state, status.reason, status.scores) == (State.FAILED, reason, None)
+        else:
+            assert status.state is State.SUCCEEDED
+            revision = Revision.model_validate(self.server.objects[REVISIONS][status.scored_revision]["data"])
+            versions = {run.phase: int(run.scoring.command[-1]) for run in revision.children}
+            points = sum(child_points(answer, child, spec.rescore, version) for child, version in versions.items())
+            assert status.scores == {"points": points}
+
+    def check_board(self):
+        best = {}
         for one in self.stored():
-            answer, status, participant = self.cluster.answers[one.name], one.status, one.spec.participant
-            if status.state is State.REJECTED:
-                assert status.reason == "QuotaExceeded" and admitted[participant] >= QUOTA
-                continue
-            admitted[participant] += 1
-            if answer is CRASH:
-                assert (status.state, status.reason, status.scores) == (State.FAILED, "ChildFailed", None)
-                continue
-            points = sum(child_points(answer, child, one.spec.rescore) for child in "ab")
-            assert (status.state, status.scores) == (State.SUCCEEDED, {"points": points})
-            best[participant] = min((-points, one.name), best.get(participant, (0, "")))
+            if one.status.state is State.SUCCEEDED:
+                best[one.spec.participant] = min(
+                    (-one.status.scores["points"], one.name), best.get(one.spec.participant, (0, ""))
+                )
         order = sorted(best.values())
-        offline = [(1 + sum(other < badness for other, _ in order), name, -badness) for badness, name in order]
-        rows = board_of(PHASES[0], competition(), PHASES, map(Entry.of, self.stored())).rows
-        assert [(row.rank, row.submission, row.scores["points"]) for row in rows] == offline
+        expected = [(1 + sum(other < negated for other, _ in order), name, -negated) for negated, name in order]
+        rows = self.server.objects[PHASES]["main"]["status"].get("leaderboard", [])
+        assert [(row["rank"], row["submission"], row["scores"]["points"]) for row in rows] == expected
+
+    def check_idle(self):
+        """Once it has had time to prune, the operator must write nothing, and have kept the revisions in use."""
+        for _ in range(3):
+            self.loop.advance(60)
+            self.operator.catch_up()
+        version = self.server.version
+        self.loop.advance(150)
+        self.operator.catch_up()
+        assert self.server.version == version
+        assert {one.status.revision for one in self.stored()} <= {None, *self.server.objects[REVISIONS]}
 
 
 TestContest = Contest.TestCase
-TestContest.settings = settings(max_examples=100, stateful_step_count=60)
+TestContest.settings = settings(
+    stateful_step_count=30, phases=[Phase.generate, Phase.shrink], report_multiple_bugs=False
+)
+
+
+@pytest.mark.parametrize("method", ["get", "list", "list_pages", "create", "patch", "apply", "delete"])
+def test_the_stand_in_takes_the_same_arguments_as_the_real_api(method):
+    stand_in, real = (list(inspect.signature(getattr(api, method)).parameters) for api in (InMemoryApi, Api))
+    assert stand_in == real[: len(stand_in)]

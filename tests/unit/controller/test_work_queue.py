@@ -1,12 +1,15 @@
+"""Tests the order in which the work queue gives out items."""
+
 import asyncio
 
-from podium.controller.queue import Item, WorkQueue
+from podium.controller.clock import Clock
+from podium.controller.work_queue import WorkItem, WorkQueue
 
-A, B, C = (Item("Submission", "contest", name) for name in "abc")
+A, B, C = (WorkItem("Submission", "contest", name) for name in "abc")
 
 
 def run(scenario):
-    asyncio.run(asyncio.wait_for(scenario(WorkQueue()), 10))
+    asyncio.run(asyncio.wait_for(scenario(WorkQueue(Clock())), 10))
 
 
 def test_an_item_waits_once_and_urgent_ones_go_first():

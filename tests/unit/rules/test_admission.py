@@ -1,15 +1,8 @@
-import asyncio
-from types import SimpleNamespace
+"""Tests which new Submissions are admitted, and what the others are told."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from podium.api.settings import Settings
 from podium.contract.reasons import Failure, Reason
-from podium.controller.door import Door
-from podium.controller.queue import Item
-from podium.rules import lifecycle
 from podium.rules.admission import PhaseReadiness, admit
 from podium.rules.entries import Entry
 from tests.unit.builders import NOW, after, phase, revision, submission
@@ -55,33 +48,3 @@ def test_trials_and_migrations_are_outside_schedule_and_quota(spec):
 def test_quota_is_not_judged_until_the_phase_is_ready():
     staging = PhaseReadiness(phase(quota={"total": 0}), Failure(Reason.STAGING, "It is being staged."))
     assert admit(submission(), staging, 600, NOW).status.state == "Pending"
-
-
-THREE = gate(quota={"total": 3})
-
-
-@given(st.permutations(range(20)))
-def test_twenty_at_once_admit_the_first_three_in_whatever_order_they_are_seen(order):
-    stored = {f"s{n:02}": submission(f"s{n:02}", submittedAt=after(n // 2)) for n in order}
-    entries = {name: Entry.of(one) for name, one in stored.items()}
-    woken = []
-    cluster = SimpleNamespace(cache=SimpleNamespace(entries=lambda *_: entries.values()))
-    settings = Settings(image="image", runtime_image="runtime")
-    door = Door(cluster, settings, SimpleNamespace(add=woken.append), SimpleNamespace(gate=lambda _: THREE))
-
-    async def reconcile(item):
-        with door.turn(item, stored[item.name]) as its_turn:
-            if its_turn:
-                decided = admit(stored[item.name], THREE, 600, NOW, list(entries.values()))
-                if decided.status.revision:
-                    decided = lifecycle.conclude(decided, THREE.readiness, NOW)
-                await asyncio.sleep(0)  # the write, during which the others go on
-                stored[item.name], entries[item.name] = decided, Entry.of(decided)
-
-    async def work():
-        await asyncio.gather(*(reconcile(Item("Submission", "contest", name)) for name in stored))
-        while woken:
-            await reconcile(woken.pop())
-
-    asyncio.run(work())
-    assert [stored[name].status.state for name in sorted(stored)] == ["Queued"] * 3 + ["Rejected"] * 17

@@ -1,4 +1,4 @@
-"""The Events and metrics that follow from a Submission's stored change."""
+"""Reports a Submission's recorded change: in metrics, to its Competition, and in Events."""
 
 from collections.abc import Iterator
 
@@ -6,14 +6,22 @@ from podium.api.submission import Run, State, Submission
 from podium.contract.objects import Json
 from podium.contract.reasons import PARTICIPANTS_OWN, Reason
 from podium.controller import metrics
-from podium.controller.cluster import Cluster
+from podium.controller.context import Context
+from podium.controller.events import Events
 
-_TROUBLE = (Reason.UNSCHEDULABLE, Reason.POD_REFUSED, Reason.IMAGE_UNAVAILABLE)
+_BLOCKED_REASONS = (Reason.UNSCHEDULABLE, Reason.POD_REFUSED, Reason.IMAGE_UNAVAILABLE)
 _SECOND_TRY = "it failed, and runs again with its archive's top folder treated the other way."
 _STALE = "a source may have changed since its predictions were made, so they are made again."
 
 
-def count(before: Submission, after: Submission) -> None:
+async def announce(context: Context, raw: Json, before: Submission, after: Submission) -> None:
+    _update_metrics(before, after)
+    for isolated in _new_network_checks(before, after):
+        context.network_checks.note((after.namespace, after.status.competition or ""), isolated)
+    await _post_events(context.events, raw, before, after)
+
+
+def _update_metrics(before: Submission, after: Submission) -> None:
     status = after.status
     competition = after.namespace, status.competition or ""
     if status.start_time and not before.status.start_time:
@@ -39,28 +47,31 @@ def count(before: Submission, after: Submission) -> None:
                 metrics.PLATFORM_FAILURES.labels(*competition).inc()
 
 
-def network_checks(before: Submission, after: Submission) -> Iterator[bool]:
+def _new_network_checks(before: Submission, after: Submission) -> Iterator[bool]:
     for old, new in _changed_runs(before, after):
         if new.network_isolated is not None and old and old.job == new.job and not old.state.final:
             yield new.network_isolated
 
 
-async def tell(cluster: Cluster, raw: Json, before: Submission, after: Submission) -> None:
+async def _post_events(events: Events, raw: Json, before: Submission, after: Submission) -> None:
     old, new = before.status, after.status
     if (new.final or new.state is State.PENDING) and (new.state, new.reason) != (old.state, old.reason):
-        healthy = new.state is State.SUCCEEDED or new.reason in (Reason.STAGING, Reason.WAITING_FOR_QUOTA)
-        await cluster.announce(raw, new.reason or "", new.message or "", warning=not healthy)
+        is_normal = new.state is State.SUCCEEDED or new.reason in (Reason.STAGING, Reason.WAITING_FOR_QUOTA)
+        await events.post(raw, new.reason or "", new.message or "", warning=not is_normal)
         return
     if new.start_time and not old.start_time:
-        await cluster.announce(raw, "Started", f"Started with revision {new.revision}.")
-    for was, run in _changed_runs(before, after):
-        if was and run.attempt > was.attempt:
+        await events.post(raw, "Started", f"Started with revision {new.revision}.")
+    for old_run, run in _changed_runs(before, after):
+        if old_run and run.attempt > old_run.attempt:
             why = f"{run.last_loss}. It runs again." if run.last_loss else _SECOND_TRY if run.first_failure else _STALE
-            await cluster.announce(raw, Reason.RETRYING, f"{run.phase}: {why}", warning=bool(run.last_loss))
-        elif (run.reason in _TROUBLE or run.state is State.FAILED) and (not was or was.reason != run.reason):
-            await cluster.announce(raw, run.reason, f"{run.phase}: {run.message}", warning=True)
+            await events.post(raw, Reason.RETRYING, f"{run.phase}: {why}", warning=bool(run.last_loss))
+        elif (run.reason in _BLOCKED_REASONS or run.state is State.FAILED) and (
+            not old_run or old_run.reason != run.reason
+        ):
+            await events.post(raw, run.reason, f"{run.phase}: {run.message}", warning=True)
 
 
 def _changed_runs(before: Submission, after: Submission) -> Iterator[tuple[Run | None, Run]]:
+    """Yields each run that changed, as it was (None if it is new) and as it is."""
     old = {run.phase: run for run in before.status.runs}
     return ((old.get(run.phase), run) for run in after.status.runs if run != old.get(run.phase))

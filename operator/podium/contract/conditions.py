@@ -1,0 +1,18 @@
+"""Lists the conditions that the operator sets."""
+
+from enum import StrEnum
+
+
+class ConditionType(StrEnum):
+    """The `type` of a condition. Each comment names the kinds that have it, and says when it is True."""
+
+    READY = "Ready"  # Competition, Phase: it can take work
+    SITE_CONFIGURED = "SiteConfigured"  # Competition: its site's objects are in place
+    NETWORK_ISOLATED = "NetworkIsolated"  # Competition, Submission: the network check found the network closed
+    OPEN = "Open"  # Phase: it takes Submissions
+    SETTLED = "Settled"  # Phase: it has closed, and all its work has ended
+    SCORES_COMPLETE = "ScoresComplete"  # Phase: no entry lacks a score that the board needs
+    MIGRATES_AFTER_CLOSE = "MigratesAfterClose"  # Phase: the Phase that it migrates from closes first
+    FINISHED = "Finished"  # Submission: it is in a final state
+    SUCCEEDED = "Succeeded"  # Submission: that state is Succeeded
+    RESCORED = "Rescored"  # Submission: its last rescore gave a new result

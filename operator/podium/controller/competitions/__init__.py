@@ -1,0 +1,1 @@
+"""Reconciles Competitions: their volume, their site, and the staging of their sources."""

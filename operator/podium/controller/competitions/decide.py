@@ -1,0 +1,72 @@
+"""Decides a Competition's next status. Everything here is pure: it reads only its arguments, and changes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from podium.api.common import with_condition
+from podium.api.competition import Competition, CompetitionStatus, StagedSource, Volume
+from podium.api.settings import Settings
+from podium.api.site import SiteStatus
+from podium.contract.conditions import ConditionType
+from podium.contract.objects import Json
+from podium.contract.reasons import Failure, Reason
+from podium.controller.conditions import with_readiness
+from podium.rules import staging
+from podium.rules.isolation import with_isolation
+from podium.rules.observe import Workload
+
+
+@dataclass(frozen=True)
+class ObservedSource:
+    """A source that the Competition needs on its volume, with its staging Job if one is under way."""
+
+    source: StagedSource
+    workload: Workload | None
+    reporting_container: str
+
+
+@dataclass(frozen=True)
+class Observed:
+    """All that the decision depends on."""
+
+    status: CompetitionStatus
+    generation: int
+    now: datetime
+    competition: Competition | None  # None if it does not parse
+    volume: Volume | Failure  # how setting it up went
+    sources: Sequence[ObservedSource]
+    network_isolated: bool | None  # what the last run to check found
+
+
+def decide(observed: Observed, settings: Settings) -> CompetitionStatus:
+    """Sets the Competition's conditions and volume, and moves each source's staging on."""
+    competition, now = observed.competition, observed.now
+    conditions = with_readiness(observed.status.conditions, observed.volume, observed.generation, now)
+    if observed.network_isolated is not None:
+        conditions = with_isolation(conditions, observed.network_isolated, now)
+    changes: Json = {"observed_generation": observed.generation, "conditions": conditions}
+    if competition and isinstance(observed.volume, Volume):
+        changes["volume"] = observed.volume
+        if not competition.is_being_restored:  # a restore brings the staged sources, and their status
+            timeout = competition.spec.pod.start_timeout
+            sources = [
+                staging.advance(each.source, each.workload, each.reporting_container, timeout, now)
+                if each.workload
+                else each.source
+                for each in observed.sources
+            ]
+            changes["sources"] = staging.start_waiting(sources, settings.max_concurrent_staging, now)
+    return observed.status.model_copy(update=changes)
+
+
+def with_site(
+    observed: Observed, status: CompetitionStatus, site: SiteStatus | None, failure: Failure | None
+) -> CompetitionStatus:
+    """Adds how applying the site went. A Competition without a site has no SiteConfigured condition."""
+    kind = ConditionType.SITE_CONFIGURED
+    conditions = [condition for condition in status.conditions if site or condition.type != kind]
+    if site:
+        reason, message = (failure.reason, failure.message) if failure else (Reason.READY, "")
+        conditions = with_condition(conditions, kind, not failure, reason, message, observed.now, observed.generation)
+    return status.model_copy(update={"site": site, "conditions": conditions})

@@ -1,0 +1,36 @@
+"""Builds the services that all reconcilers share."""
+
+from collections.abc import Callable
+
+from podium.api.settings import Settings
+from podium.controller.cache import Cache
+from podium.controller.clock import Clock
+from podium.controller.events import Events
+from podium.controller.jobs import Jobs
+from podium.controller.network_checks import NetworkChecks
+from podium.controller.phase_readiness import ReadinessCache
+from podium.controller.reader import Reader
+from podium.controller.revisions import Revisions
+from podium.controller.watches import Watches
+from podium.controller.work_queue import WorkQueue
+from podium.controller.writer import Writer
+from podium.kube.api import Api
+
+
+class Context:
+    """All that a reconciler may use. It has no `Api`, so that every write goes through the Writer's Lease check."""
+
+    def __init__(
+        self, settings: Settings, clock: Clock, api: Api, cache: Cache, watches: Watches, is_leader: Callable[[], bool]
+    ) -> None:
+        self.settings = settings
+        self.clock = clock
+        self.cache = cache
+        self.queue = WorkQueue(clock)
+        self.reader = Reader(api, cache)
+        self.writer = Writer(api, self.reader, watches, is_leader)
+        self.events = Events(self.writer, clock)
+        self.jobs = Jobs(cache, self.reader, self.writer, self.queue, settings, clock)
+        self.readiness = ReadinessCache(cache, settings.runtime_image)
+        self.revisions = Revisions(cache, self.reader, self.writer, clock)
+        self.network_checks = NetworkChecks(self.queue)

@@ -1,0 +1,1 @@
+"""Reconciles Phases: their readiness, schedule, migration and leaderboard."""

@@ -1,0 +1,107 @@
+"""Decides a Phase's next status. Everything here is pure: it reads only its arguments, and changes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import accumulate
+
+from podium.api.common import Condition, with_condition
+from podium.api.competition import Competition
+from podium.api.leaderboard import Row
+from podium.api.phase import Phase, PhaseStatus
+from podium.api.revision import Revision
+from podium.contract.conditions import ConditionType
+from podium.contract.reasons import Failure
+from podium.controller.conditions import with_readiness
+from podium.rules import migration, schedule
+from podium.rules.board import board_of, parents_of
+from podium.rules.eligibility import belonging
+from podium.rules.entries import Entry
+
+# The conditions that warn the organiser, each with its reason when it is True and when it is False.
+WARNING_CONDITIONS = {
+    ConditionType.SCORES_COMPLETE: ("Complete", "ScoresDropped"),
+    ConditionType.MIGRATES_AFTER_CLOSE: ("SourceCloses", "SourceStaysOpen"),
+}
+_MAX_ROWS = 100
+_MAX_ROW_BYTES = 300_000  # etcd takes 1.5 MB, and the spec may have 1.2 MB
+
+
+@dataclass(frozen=True)
+class Observed:
+    """All that the decision depends on."""
+
+    status: PhaseStatus  # as stored, with the migration's latest progress
+    generation: int
+    now: datetime
+    readiness: Revision | Failure
+    phase: Phase | None  # None if it does not parse
+    competition: Competition | None
+    siblings: Sequence[Phase]  # all the Phases of its Competition
+    entries: Sequence[Entry]  # the Submissions to it and to its parents
+
+    @property
+    def status_time(self) -> datetime:
+        """`now` in whole seconds, as a status stores it."""
+        return self.now.replace(microsecond=0)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The next status, and when the schedule will change it again."""
+
+    status: PhaseStatus
+    requeue_at: datetime | None = None
+
+
+def decide(observed: Observed) -> Decision:
+    """Sets the Phase's readiness and, if it and its Competition are valid, its state and leaderboard."""
+    phase, generation = observed.phase, observed.generation
+    conditions = with_readiness(observed.status.conditions, observed.readiness, generation, observed.status_time)
+    status = observed.status.model_copy(update={"conditions": conditions, "observed_generation": generation})
+    if not phase:
+        return Decision(status)
+    has_submissions = any(entry.competition == phase.spec.competition for entry in observed.entries)
+    status = status.model_copy(update={"has_submissions": has_submissions or None})
+    if not observed.competition:
+        return Decision(status)
+    return _with_state_and_board(observed, phase, observed.competition, status)
+
+
+def _with_state_and_board(observed: Observed, phase: Phase, competition: Competition, status: PhaseStatus) -> Decision:
+    siblings, now = observed.siblings, observed.now
+    entries = belonging(observed.entries, competition.name)
+    board = board_of(phase, competition, siblings, entries, _MAX_ROWS)
+    governing = schedule.governing_phases(phase, parents_of(phase, siblings))
+    is_migrating = phase.model_copy(update={"status": status}).is_migrating
+    is_settled = not is_migrating and schedule.is_settled(governing, entries, now)
+    state = "Settled" if is_settled else schedule.window(governing, now)
+
+    conditions = status.conditions
+    for kind in (ConditionType.OPEN, ConditionType.SETTLED):
+        conditions = with_condition(
+            conditions, kind, state == kind, state, "", observed.status_time, observed.generation
+        )
+    conditions = _with_warning(conditions, ConditionType.SCORES_COMPLETE, board.warning, observed)
+    if source := migration.source_of(phase, siblings):
+        overlap = migration.overlap_warning(phase, source, parents_of(source, siblings))
+        conditions = _with_warning(conditions, ConditionType.MIGRATES_AFTER_CLOSE, overlap, observed)
+    else:
+        conditions = [condition for condition in conditions if condition.type != ConditionType.MIGRATES_AFTER_CLOSE]
+    rows = _rows_that_fit(board.rows)
+    changes = {"leaderboard": rows, "entries": board.size, "state": state, "conditions": conditions}
+    return Decision(status.model_copy(update=changes), schedule.next_change(governing, now))
+
+
+def _with_warning(
+    conditions: list[Condition], kind: ConditionType, warning: str | None, observed: Observed
+) -> list[Condition]:
+    reason = WARNING_CONDITIONS[kind][bool(warning)]
+    return with_condition(
+        conditions, kind, not warning, reason, warning or "", observed.status_time, observed.generation
+    )
+
+
+def _rows_that_fit(rows: list[Row]) -> list[Row]:
+    sizes = accumulate(len(row.model_dump_json().encode()) for row in rows)
+    return [row for row, size in zip(rows, sizes, strict=True) if size <= _MAX_ROW_BYTES]

@@ -1,0 +1,77 @@
+"""Reconciles a Phase: migrates entries into it, then observes, decides, records and announces its status."""
+
+from podium.api.common import find_condition
+from podium.api.phase import MigrationStatus, Phase, PhaseStatus
+from podium.contract.objects import Json
+from podium.controller import metrics
+from podium.controller.cache import Parsed
+from podium.controller.conditions import readiness_event
+from podium.controller.context import Context
+from podium.controller.phases.decide import WARNING_CONDITIONS, Observed, decide
+from podium.controller.phases.migration import Migrator
+from podium.controller.work_queue import WorkItem
+from podium.kube.resources import PHASES
+from podium.rules.board import parents_of
+
+
+class PhaseReconciler:
+    """Keeps a Phase's status in line with its spec, the clock and its Submissions."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._cache = context, context.cache
+        self._migrator = Migrator(context)
+
+    async def reconcile(self, item: WorkItem) -> None:
+        if not (parsed := self._cache.phases.get(item.key)):
+            return
+        before = PhaseStatus.model_validate(parsed.raw.get("status", {}))
+        migration = before.migration
+        try:
+            # Migrate first, since the status records how far that got. Repeating it copies nothing twice.
+            if (phase := parsed.model) and (competition := self._cache.competition(_competition_of(phase))):
+                metrics.add_phase(_competition_of(phase), phase.name)
+                migration = await self._migrator.advance(item, phase, competition)
+        finally:  # update the board even if Kubernetes refused a copy
+            decision = decide(self._observe(item, parsed, before, migration))
+            if decision.requeue_at:
+                self._context.queue.add_at(item, decision.requeue_at)
+            if decision.status != before:
+                await self._context.writer.write_status(PHASES, parsed.raw, decision.status)
+                await self._announce(parsed.raw, before, decision.status)
+
+    def _observe(
+        self, item: WorkItem, parsed: Parsed[Phase], status: PhaseStatus, migration: MigrationStatus | None
+    ) -> Observed:
+        phase = parsed.model
+        siblings = self._cache.phases_of(_competition_of(phase)) if phase else []
+        feeding = [phase, *parents_of(phase, siblings)] if phase else []
+        return Observed(
+            status=status.model_copy(update={"migration": migration}),
+            generation=parsed.raw["metadata"]["generation"],
+            now=self._context.clock.exact(),
+            readiness=self._context.readiness.of(item.key).readiness,
+            phase=phase,
+            competition=self._cache.competition(_competition_of(phase)) if phase else None,
+            siblings=siblings,
+            entries=[entry for each in feeding for entry in self._cache.entries(item.namespace, each.name)],
+        )
+
+    async def _announce(self, raw: Json, before: PhaseStatus, after: PhaseStatus) -> None:
+        events = self._context.events
+        if event := readiness_event(before.conditions, after.conditions):
+            await events.post(raw, *event)
+        if before.state in ("Closed", "Settled") and after.state in ("Upcoming", "Open"):
+            message = (
+                f"The Phase had closed, and is now {after.state.lower()}. What was shown at its end has been seen."
+            )
+            await events.post(raw, after.state, message, warning=True)
+        elif before.state and after.state and before.state != after.state:
+            await events.post(raw, after.state, f"The Phase is now {after.state.lower()}.")
+        for condition_type in WARNING_CONDITIONS:
+            old, new = (find_condition(status.conditions, condition_type) for status in (before, after))
+            if new and new.status == "False" and not (old and old.status == "False"):
+                await events.post(raw, new.reason, new.message, warning=True)
+
+
+def _competition_of(phase: Phase) -> tuple[str, str]:
+    return phase.namespace, phase.spec.competition

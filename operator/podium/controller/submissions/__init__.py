@@ -1,0 +1,1 @@
+"""Reconciles Submissions. `reconciler` calls the stages: `observe`, `decide`, record, act and `announce`."""

@@ -1,0 +1,112 @@
+"""Turns each change in the cache into the work items that it calls for."""
+
+from podium.api.competition import Competition
+from podium.api.phase import Phase
+from podium.contract.objects import Json
+from podium.controller import pruning
+from podium.controller.cache import CachedSubmission, Parsed, owner_of
+from podium.controller.context import Context
+from podium.controller.dispatcher import Dispatcher
+from podium.controller.submissions.admission_order import AdmissionOrder
+from podium.controller.work_queue import WorkItem
+from podium.kube.store import Key
+from podium.rules.entries import Entry
+
+_BOARD_DELAY_SECONDS = 0.25  # lets Submissions that end together share one write of the board
+_RANKED_PER_SECOND = 10_000
+
+
+class Triggers:
+    """Listens to the cache. Each listener gets an object's key, its old value and its new one; None means absent."""
+
+    def __init__(self, context: Context, dispatcher: Dispatcher, admission_order: AdmissionOrder) -> None:
+        self._context, self._cache, self._queue = context, context.cache, context.queue
+        self._dispatcher, self._admission_order = dispatcher, admission_order
+
+    def start(self) -> None:
+        """Starts to listen, and queues what the last leader may have left unfinished."""
+        cache, queue = self._cache, self._queue
+        cache.competitions.on_change = self._competition_changed
+        cache.phases.on_change = self._phase_changed
+        cache.submissions.on_change = self._submission_changed
+        cache.jobs.on_change = cache.pods.on_change = self._job_or_pod_changed
+        unfinished = [(key, cached.entry) for key, cached in cache.submissions.items() if not cached.is_finished]
+        for key, _ in sorted(unfinished, key=lambda pair: pair[1].submitted.timestamp() if pair[1] else 0):
+            queue.add(WorkItem("Submission", *key))
+        for key, _ in cache.competitions.items():
+            queue.add(WorkItem("Competition", *key))
+            pruning.schedule(queue, *key)
+        for key, _ in cache.phases.items():
+            queue.add(WorkItem("Phase", *key))
+        for key, job in cache.jobs.items():
+            queue.add(owner_of(key, job), urgent=False)
+
+    def _competition_changed(self, key: Key, old: Parsed[Competition] | None, new: Parsed[Competition] | None) -> None:
+        self._queue.add(WorkItem("Competition", *key))
+        pruning.schedule(self._queue, *key)
+        self._specs_changed(key[0])
+        self._dispatcher.allocate()  # its limit may have been raised
+        if new is None:
+            for submission, request in self._dispatcher.requests.items():
+                if request.competition == key:
+                    self._queue.add(WorkItem("Submission", *submission))
+
+    def _phase_changed(self, key: Key, old: Parsed[Phase] | None, new: Parsed[Phase] | None) -> None:
+        if old and new and old.raw["spec"] == new.raw["spec"]:
+            if any(old.raw["metadata"].get(part) != new.raw["metadata"].get(part) for part in ("generation", "labels")):
+                self._queue.add(WorkItem("Phase", *key))
+            return
+        for version in filter(None, (old, new)):
+            competition = key[0], version.raw["spec"]["competition"]
+            self._queue.add(WorkItem("Competition", *competition))
+            pruning.schedule(self._queue, *competition)
+        self._specs_changed(key[0])
+
+    def _specs_changed(self, namespace: str) -> None:
+        """Queues all that depends on a Phase's readiness, since any spec in its namespace can change that."""
+        self._context.readiness.forget(namespace)
+        for key in self._cache.phases.group(namespace):
+            self._queue.add(WorkItem("Phase", *key))
+        for key in self._cache.submissions_waiting_on_specs(namespace):
+            self._queue.add(WorkItem("Submission", *key))
+
+    def _submission_changed(self, key: Key, old: CachedSubmission | None, new: CachedSubmission | None) -> None:
+        namespace = key[0]
+        self._queue.add(WorkItem("Submission", *key))
+        before, after = (cached.entry if cached else None for cached in (old, new))
+        if old and before and before.competition and set(old.revisions).difference(new.revisions if new else ()):
+            pruning.schedule(self._queue, namespace, before.competition)
+        if not (entry := after or before) or before == after:
+            return
+        group = namespace, entry.phase, entry.participant
+        if before and before.undecided:
+            self._admission_order.wake_next(group)
+        if not (phase := self._cache.phase((namespace, entry.phase))):
+            return
+        busy_changed = bool(before and before.busy) != bool(after and after.busy)
+        if phase.spec.quota.compute_seconds_per_day is not None and (busy_changed or (before and before.held)):
+            self._admission_order.wake_held(group)
+        # Rank a larger board less often, since it takes longer.
+        delay = _BOARD_DELAY_SECONDS + len(self._cache.submissions.group((namespace, phase.name))) / _RANKED_PER_SECOND
+        for name in self._affected_phases(phase, before, after, busy_changed):
+            self._queue.add_after(WorkItem("Phase", namespace, name), delay)
+
+    def _affected_phases(self, phase: Phase, before: Entry | None, after: Entry | None, busy_changed: bool) -> set[str]:
+        """Returns the Phases whose status may change because a Submission to `phase` did."""
+        # A failure counts too: it can fill the place in the quota that a rescored Submission had.
+        board_changed = any(entry and entry.admitted and entry.state.final for entry in (before, after))
+        board_changed |= after is None or (after.admitted and not phase.status.has_submissions)
+        has_closed = phase.spec.end_time is not None and phase.spec.end_time <= self._context.clock.exact()
+        names = set()
+        if board_changed or (busy_changed and has_closed):  # a closed Phase settles when its last work ends
+            names = {phase.name, *(child.phase for child in phase.spec.children)}
+        if busy_changed:  # a migration waits for each participant's work to end
+            siblings = self._cache.phases_of((phase.namespace, phase.spec.competition))
+            names |= {sibling.name for sibling in siblings if sibling.is_migrating}
+        return names
+
+    def _job_or_pod_changed(self, key: Key, old: Json | None, new: Json | None) -> None:
+        if new is None and old and old["kind"] == "Job":
+            self._context.jobs.forget(key)
+        if job_or_pod := new or old:
+            self._queue.add(owner_of(key, job_or_pod))

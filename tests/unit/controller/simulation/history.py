@@ -1,0 +1,60 @@
+"""Checks each write to the in-memory API as it happens, against all the writes before it."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from podium.api.submission import Submission
+from podium.contract.steps import StepKind
+from podium.kube.resources import JOBS, REVISIONS, SUBMISSIONS
+from podium.rules.steps import all_steps
+
+
+class Attempt(NamedTuple):
+    """One try at one step of a Submission."""
+
+    submission: str
+    url: str | None
+    rescore: int
+    kind: StepKind
+    phase: str
+    number: int
+
+
+class History:
+    """Holds what has been stored, and fails at the write that breaks a promise."""
+
+    def __init__(self, server):
+        self._server = server
+        self.submissions = {}  # the last version of each, also once it is deleted
+        self.attempts = {}  # by the name of the Job that a status recorded
+        self.jobs_created = Counter()  # by Attempt
+        self._results = {}  # by Submission and rescore
+        self._parent_jobs = {}  # the Job of the parent run that ended, by Submission and rescore
+        server.watchers.append(self._check)
+
+    def _check(self, resource, event):
+        if resource is SUBMISSIONS and event["type"] != "DELETED":
+            self._check_submission(Submission.model_validate(event["object"]))
+        elif resource is JOBS and event["type"] == "ADDED":
+            name = event["object"]["metadata"]["name"]
+            assert name in self.attempts, "a Job was created before a status recorded it"
+            self.jobs_created[self.attempts[name]] += 1
+
+    def _check_submission(self, submission):
+        name, spec, status = submission.name, submission.spec, submission.status
+        before, scoring = self.submissions.get(name), (name, status.rescore or 0)
+        self.submissions[name] = submission
+        if before is None or before.status == status:
+            return
+        for step in all_steps(status):
+            if job := step.run.job:
+                attempt = Attempt(name, spec.source.url, scoring[1], step.kind, step.run.phase, step.run.attempt)
+                self.attempts.setdefault(job, attempt)
+        result = (status.state, status.reason, status.scores, status.runs)
+        if status.final or scoring in self._results:
+            assert self._results.setdefault(scoring, result) == result, "a final state changed"
+        for run in status.runs:
+            if run.phase == spec.phase and run.state.final:
+                assert self._parent_jobs.setdefault(scoring, run.job) == run.job, "it has two parent results"
+        assert status.final or status.previous or not spec.cancel, "a status was written that ignores a cancel"
+        assert status.revision in (None, *self._server.objects[REVISIONS]), "it names a revision that is not stored"
