@@ -1,4 +1,4 @@
-"""Podium's objects, and the Jobs and pods that Kubernetes would report."""
+"""Builds Podium's objects for tests, and the Jobs and pods that Kubernetes would report."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -43,7 +43,7 @@ def phase(name="main", **spec):
 
 
 def family(**spec):
-    """A parent, and then its children a and b."""
+    """Returns a parent Phase, and then its children a and b."""
     children = [phase(name, acceptsSubmissions=False) for name in "ab"]
     return [phase(children=[{"phase": "a"}, {"phase": "b"}], **spec), *children]
 

@@ -1,3 +1,5 @@
+"""Scores a file of capitals."""
+
 import tempfile
 from pathlib import Path
 
@@ -5,6 +7,8 @@ import yaml
 
 
 class AIcrowdEvaluator:
+    """The class that AIcrowd calls, once for each submission."""
+
     def __init__(self, ground_truth_path, **kwargs):
         self.truth = yaml.safe_load(Path(ground_truth_path).read_bytes())
 

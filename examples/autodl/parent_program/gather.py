@@ -1,3 +1,5 @@
+"""Gathers the children's scores into one file."""
+
 import sys
 from pathlib import Path
 

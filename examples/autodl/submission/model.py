@@ -1,3 +1,6 @@
+"""Guesses square roots, better each time."""
+
+
 def guesses(numbers):
     """Newton's method, for as long as it is allowed to run."""
     roots = numbers

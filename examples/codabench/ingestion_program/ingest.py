@@ -1,3 +1,5 @@
+"""Runs the submitted model on each text, and saves its counts."""
+
 import importlib
 import json
 import sys

@@ -1,3 +1,5 @@
+"""Compares the counts with the reference data."""
+
 import json
 from pathlib import Path
 

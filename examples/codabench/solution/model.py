@@ -1,3 +1,5 @@
+"""Counts words and letters, as the organiser's sample solution."""
+
 import re
 
 

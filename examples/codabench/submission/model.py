@@ -1,3 +1,6 @@
+"""Counts words and letters, roughly."""
+
+
 def count(text):
     """Takes punctuation for words and letters."""
     words = text.split()

@@ -1,3 +1,5 @@
+"""Fits the submitted model, and saves its predictions."""
+
 import sys
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""Compares the predictions with the reference data."""
+
 import sys
 from pathlib import Path
 

@@ -8,9 +8,7 @@ from pydantic import Field
 
 from podium.api.common import Condition, Model, Name, Object, PrinterColumn, Time, find_condition, rules
 from podium.api.sources import SubmissionSource
-
-NETWORK_ISOLATED = "NetworkIsolated"
-RESCORED = "Rescored"
+from podium.contract.conditions import ConditionType
 
 ParticipantName = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f\x7f]+$")]
 
@@ -287,7 +285,7 @@ class Submission(Object):
     @property
     def waiting_since(self) -> datetime:
         """Returns when it began to wait. That is later than `submitted` for a migration, a restore or a rescore."""
-        finished = find_condition(self.status.conditions, "Finished")
+        finished = find_condition(self.status.conditions, ConditionType.FINISHED)
         if self.status.previous and finished:
             return finished.last_transition_time
         return self.metadata.creation_timestamp or self.submitted
@@ -295,3 +293,7 @@ class Submission(Object):
     @property
     def wants_rescore(self) -> bool:
         return self.status.final and self.spec.rescore > (self.status.rescore or 0)
+
+
+NETWORK_ISOLATED = ConditionType.NETWORK_ISOLATED.value  # its released name
+RESCORED = ConditionType.RESCORED.value  # its released name

@@ -9,14 +9,11 @@ from typing import TYPE_CHECKING
 import typer
 
 from podium.cli.errors import CommandError, explain
-from podium.cli.status import FINAL_STATES, summary
 from podium.cli.terminal import tell
 from podium.contract.reasons import Failure
 
 if TYPE_CHECKING:
     from podium.kube.api import Api
-
-__all__ = ["FINAL_STATES", "CommandError", "run", "summary"]  # site_client imports all but `run` from here
 
 
 def run(

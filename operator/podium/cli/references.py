@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from podium.bundles.objects import NAMING
+from podium.bundles.objects import REFERENCE_FIELDS
 from podium.contract.objects import Json
 
-_REFERRING_FIELDS = {**NAMING, "PersistentVolumeClaim": ("claim",)}
+_REFERRING_FIELDS = {**REFERENCE_FIELDS, "PersistentVolumeClaim": ("claim",)}
 
 
 def referenced_names(kind: str, objects: Sequence[Json]) -> list[str]:

@@ -18,7 +18,7 @@ from podium.kube.api import ApiError
 from podium.kube.resources import CONFIG_MAPS, JOBS
 from podium.kube.store import Key
 from podium.rules.observe import Workload, is_over
-from podium.workloads.runs import RunObjects
+from podium.workloads.runs import JobObjects
 
 _SLOW_START = timedelta(seconds=5)
 _CONFIG_MAP_TRUSTED_SECONDS = 60  # how long a ConfigMap that was just created is assumed to exist
@@ -63,7 +63,7 @@ class Jobs:
             return replace(workload, warning=await self._reader.last_warning(workload))
         return workload
 
-    async def create(self, owner: WorkItem, objects: RunObjects) -> None:
+    async def create(self, owner: WorkItem, objects: JobObjects) -> None:
         """Creates an expected Job, after its ConfigMaps. A refusal is kept for the owner's next reconcile to report."""
         name = objects.job["metadata"]["name"]
         try:

@@ -8,9 +8,10 @@ from podium.api.common import amount, find_condition
 from podium.api.phase import Phase
 from podium.api.revision import Revision
 from podium.api.submission import State, Submission
+from podium.contract.conditions import ConditionType
 from podium.contract.reasons import Failure, Reason
 from podium.rules import lifecycle, quota, schedule
-from podium.rules.eligibility import belonging
+from podium.rules.eligibility import in_competition
 from podium.rules.entries import Entry
 from podium.rules.quota import Refusal
 
@@ -34,7 +35,7 @@ def admit(
     Submissions to that Phase.
     """
     spec = submission.spec
-    own = belonging(own, gate.phase.spec.competition) if gate.phase else own
+    own = in_competition(own, gate.phase.spec.competition) if gate.phase else own
     if gate.phase and not spec.test and not spec.migrated_from:
         # Judge the quota only once the Phase is ready: until then, earlier Submissions are not counted.
         counted = own if isinstance(gate.readiness, Revision) else None
@@ -103,7 +104,7 @@ def _wait(submission: Submission, obstacle: Failure, patience: int, now: datetim
 
 def gives_up_at(submission: Submission, patience: int, now: datetime) -> datetime:
     """Returns when a pending Submission fails. The time counts from its first status, so downtime fails none."""
-    seen = find_condition(submission.status.conditions, "Finished")
+    seen = find_condition(submission.status.conditions, ConditionType.FINISHED)
     return (seen.last_transition_time if seen else now) + timedelta(seconds=patience)
 
 

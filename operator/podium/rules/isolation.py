@@ -3,7 +3,8 @@
 from datetime import datetime
 
 from podium.api.common import Condition, with_condition
-from podium.api.submission import NETWORK_ISOLATED, Submission
+from podium.api.submission import Submission
+from podium.contract.conditions import ConditionType
 from podium.rules.lifecycle import changed
 
 _OPEN = "The pod's network was open, although its Phase asks for none. The cluster does not enforce NetworkPolicy."
@@ -11,7 +12,7 @@ _OPEN = "The pod's network was open, although its Phase asks for none. The clust
 
 def with_isolation(conditions: list[Condition], closed: bool, now: datetime) -> list[Condition]:
     reason, message = ("CanaryUnreachable", "") if closed else ("CanaryReached", _OPEN)
-    return with_condition(conditions, NETWORK_ISOLATED, closed, reason, message, now)
+    return with_condition(conditions, ConditionType.NETWORK_ISOLATED, closed, reason, message, now)
 
 
 def note_isolation(submission: Submission, now: datetime) -> Submission:

@@ -9,6 +9,7 @@ from podium.api.competition import StagedSource
 from podium.api.revision import Revision
 from podium.api.submission import Received, Run, State, Submission, SubmissionStatus
 from podium.contract import volume
+from podium.contract.conditions import ConditionType
 from podium.contract.reasons import Reason
 from podium.rules import runs, steps, top_folder
 from podium.rules.observe import Observation, Workload, observe
@@ -25,9 +26,9 @@ def changed(submission: Submission, **changes: Any) -> Submission:
 def with_state(submission: Submission, state: State, reason: str, message: str, now: datetime) -> Submission:
     """Sets the state, and the conditions and end time that follow from it."""
     status, headline = submission.status, message.partition("\n")[0]
-    conditions = with_condition(status.conditions, "Finished", state.final, reason, headline, now)
+    conditions = with_condition(status.conditions, ConditionType.FINISHED, state.final, reason, headline, now)
     succeeded = state is State.SUCCEEDED if state.final else None
-    conditions = with_condition(conditions, "Succeeded", succeeded, reason, headline, now)
+    conditions = with_condition(conditions, ConditionType.SUCCEEDED, succeeded, reason, headline, now)
     end_time = now if state.final else None
     return changed(submission, state=state, reason=reason, message=message, conditions=conditions, end_time=end_time)
 

@@ -8,6 +8,7 @@ from podium.api.leaderboard import Leaderboard
 from podium.api.phase import Evaluation, Phase
 from podium.api.programs import Program, Scoring
 from podium.api.revision import Revision, RunSpec
+from podium.contract.conditions import ConditionType
 from podium.contract.reasons import Failure, Reason
 from podium.contract.report import MAX_COLUMNS
 from podium.rules.board import leaderboard_of, parents_of, stated_leaderboard
@@ -26,7 +27,7 @@ def ready_revision(
     name = phase.spec.competition
     if competition is None:
         raise Failure(Reason.COMPETITION_NOT_FOUND, f"Competition {name} does not exist, or is not valid. Apply it.")
-    ready = find_condition(competition.status.conditions, "Ready")
+    ready = find_condition(competition.status.conditions, ConditionType.READY)
     if not ready or ready.status != "True" or not competition.status.volume:
         why = ready.message if ready else "It is being set up."
         raise Failure(Reason.COMPETITION_NOT_READY, f"Competition {name} is not ready. {why}")

@@ -4,7 +4,8 @@ from datetime import datetime
 
 from podium.api.common import with_condition
 from podium.api.revision import Revision, RunSpec
-from podium.api.submission import RESCORED, Outcome, Run, State, Submission, SubmissionStatus
+from podium.api.submission import Outcome, Run, State, Submission, SubmissionStatus
+from podium.contract.conditions import ConditionType
 from podium.contract.reasons import PARTICIPANTS_OWN, Failure, Reason
 from podium.rules import lifecycle, runs
 from podium.rules.entries import failure_of
@@ -91,7 +92,7 @@ def roll_back(submission: Submission, now: datetime) -> Submission:
         runs=previous.runs,
         progress=previous.progress,
         download=status.download if status.download and status.download.state.final else None,
-        conditions=[condition for condition in status.conditions if condition.type != RESCORED],
+        conditions=[condition for condition in status.conditions if condition.type != ConditionType.RESCORED],
     )
     if previous.state is State.SUCCEEDED:
         own_run = next((run for run in previous.runs if run.phase == submission.spec.phase), None)
@@ -102,5 +103,5 @@ def roll_back(submission: Submission, now: datetime) -> Submission:
 def _with_rescored_condition(
     submission: Submission, holds: bool | None, reason: str, message: str, now: datetime
 ) -> Submission:
-    conditions = with_condition(submission.status.conditions, RESCORED, holds, reason, message, now)
+    conditions = with_condition(submission.status.conditions, ConditionType.RESCORED, holds, reason, message, now)
     return lifecycle.changed(submission, conditions=conditions)

@@ -13,7 +13,7 @@ from podium.contract.layouts import HOME
 from podium.contract.plan import SOURCES, Installation
 from podium.workloads import pods, refereed
 from podium.workloads.plans import source_kind
-from podium.workloads.runs import RunObjects
+from podium.workloads.runs import JobObjects
 from podium.workloads.volumes import Volumes
 
 _SHM = "shm"
@@ -39,7 +39,7 @@ def install_plan(program: Container, options: PodOptions, time_limit: int, defau
 
 def install_objects(
     settings: Settings, competition: Competition, store: Volume, program: Container, key: str, name: str
-) -> RunObjects:
+) -> JobObjects:
     """Builds the Job `name`, which leaves the packages in data/<key>/content."""
     options, container = competition.spec.pod, install.CONTAINER
     plan = install_plan(program, options, settings.staging_timeout_seconds, settings.package_index_url or None)
@@ -65,4 +65,4 @@ def install_objects(
     pod_spec = refereed.pod_spec(options, plan.time_limit, containers, volumes, [_SHM])
     pod_labels = {labels.ROLE: "staging", labels.COMPETITION: competition.name}
     template = pods.pod_template(settings, options, store, pod_labels, pod_spec)
-    return RunObjects(pods.job(name, competition.reference(), template), volumes.config_maps)
+    return JobObjects(pods.job(name, competition.reference(), template), volumes.config_maps)

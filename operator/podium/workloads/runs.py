@@ -16,7 +16,7 @@ from podium.workloads.volumes import Volumes
 
 
 @dataclass(frozen=True)
-class RunObjects:
+class JobObjects:
     """Holds a Job, and the ConfigMaps that its pod mounts."""
 
     job: Json
@@ -25,7 +25,7 @@ class RunObjects:
 
 def run_objects(
     settings: Settings, submission: Submission, revision: Revision, phase: str, name: str, canary_host: str = ""
-) -> RunObjects:
+) -> JobObjects:
     spec = spec_for(submission, revision, phase)
     plan = plan_for(submission, revision, phase)
     if spec.network == "None" and len(plan.programs) > 1:
@@ -45,7 +45,7 @@ def run_objects(
     }
     template = pods.pod_template(settings, spec.pod, revision.volume, pod_labels, pod_spec, queued=True)
     template["metadata"]["annotations"]["kubectl.kubernetes.io/default-container"] = pod.REFEREE
-    return RunObjects(pods.job(name, submission.reference(), template), volumes.config_maps)
+    return JobObjects(pods.job(name, submission.reference(), template), volumes.config_maps)
 
 
 def _pod_spec(settings: Settings, spec: RunSpec, plan: Plan, volumes: Volumes, results_folder: str) -> Json:

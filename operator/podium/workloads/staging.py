@@ -10,7 +10,7 @@ from podium.contract.objects import Json
 from podium.contract.staging import StagingRequest
 from podium.workloads import pods
 from podium.workloads.plans import size_limit
-from podium.workloads.runs import RunObjects
+from podium.workloads.runs import JobObjects
 
 
 def source_objects(
@@ -21,7 +21,7 @@ def source_objects(
     request: StagingRequest,
     lender: Volume | None,
     name: str,
-) -> RunObjects:
+) -> JobObjects:
     """Builds the Job for an organiser's source. `lender` is another Competition's volume that holds its upload."""
     mounts: list[Json] = [{"name": pods.STORE, "mountPath": volume.MOUNT}]
     volumes = [pods.store_volume(store)]
@@ -36,7 +36,7 @@ def source_objects(
     pod_labels = {labels.ROLE: "staging", labels.COMPETITION: competition.name}
     spec = _spec(settings, request, mounts, volumes)
     template = pods.pod_template(settings, competition.spec.pod, store, pod_labels, spec)
-    return RunObjects(pods.job(name, competition.reference(), template), [])
+    return JobObjects(pods.job(name, competition.reference(), template), [])
 
 
 def download_job(settings: Settings, submission: Submission, revision: Revision, name: str) -> Json:

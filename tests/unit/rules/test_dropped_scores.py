@@ -12,7 +12,7 @@ from podium.rules.board import board_of, rank
 from podium.rules.entries import Entry
 from podium.workloads.plans import plan_for
 from tests.unit.builders import NOW, after, competition, family, phase, revision, submission
-from tests.unit.rules.test_lifecycle import ended, play
+from tests.unit.rules.test_lifecycle import ended, run_fan_out
 
 KEYS = [f"dice_of_case_number_{number:03}" for number in range(150)]
 WIDE = {"columns": [{"name": "mean", "computed": {"function": "Mean", "of": KEYS}}, *({"name": key} for key in KEYS)]}
@@ -22,7 +22,7 @@ def reported_entry(name, scores, released=False, board=WIDE):
     """Returns the entry of a run that gave these scores. With `released`, the first release's referee reports them."""
     pinned = revision(phase(leaderboard=board))
     report, columns = Report("Scored", "Scored.", scores), pinned.own.columns
-    status, _ = play(
+    status, _ = run_fan_out(
         pinned, lambda _: ended(report.within(4096, columns) if released else report.packed(4096, columns))
     )
     return Entry.of(submission(name, participant=name).model_copy(update={"status": status}))
@@ -120,7 +120,7 @@ def test_scores_too_large_to_store_end_the_submission_with_the_reason():
     children = [phase(name, leaderboard=wide) for name in "abc"]
     pinned = revision(phase(children=[{"phase": name} for name in "abc"], scoring=None), *children)
     keys = pinned.run("a").columns
-    status, _ = play(pinned, lambda _: ended(Report("Scored", "", dict.fromkeys(keys, 1.0)).packed(4096, keys)))
+    status, _ = run_fan_out(pinned, lambda _: ended(Report("Scored", "", dict.fromkeys(keys, 1.0)).packed(4096, keys)))
     assert (status.state, status.reason) == ("Failed", "InvalidSpec")
     assert len(status.model_dump_json()) < 10_000
 

@@ -15,14 +15,14 @@ from podium.rules.entries import Entry
 from podium.rules.observe import Observation, Stage
 from tests.unit.builders import NOW, PROGRAM, after, competition, exited, family, phase, revision, submission
 from tests.unit.rules import test_rescoring
-from tests.unit.rules.test_lifecycle import CRASHED, LOST, SCORED, ended, play
+from tests.unit.rules.test_lifecycle import CRASHED, LOST, SCORED, ended, run_fan_out
 
 BROKEN = ended(Report("InvalidProgram", "It has no command."))
 TOO_LARGE = ended(Report("TooLarge", "It is too large."))
 
 
 def entry_after(pinned, observations):
-    status, _ = play(pinned, observations.__getitem__)
+    status, _ = run_fan_out(pinned, observations.__getitem__)
     return Entry.of(submission().model_copy(update={"status": status}))
 
 

@@ -1,3 +1,5 @@
+"""Tests how a Job and its pod are read as the state of an attempt, and then as its result."""
+
 import pytest
 
 from podium.contract.pod import CHECKED_IN
@@ -8,7 +10,7 @@ from tests.unit.builders import NOW, PROGRAM, after, exited, job, phase, pod, re
 
 RUNNING = {"running": {}}
 SCORED = {"referee": exited(message=Report("Scored").dumps()), "scoring": exited(message=CHECKED_IN)}
-STARVED = SCORED | {"ingestion": exited(reason="OOMKilled")}
+OUT_OF_MEMORY = SCORED | {"ingestion": exited(reason="OOMKilled")}
 
 
 def with_pod(*containers, **status):
@@ -31,8 +33,8 @@ def condition(kind, status):
 @pytest.mark.parametrize(
     ("workload", "seconds", "stage", "reason"),
     [
-        (Workload(unborn=True), 0, Stage.STARTING, "Starting"),
-        (Workload(unborn=True, invalid="bad label"), 0, Stage.BROKEN, "InvalidSpec"),
+        (Workload.pending(), 0, Stage.STARTING, "Starting"),
+        (Workload.pending(invalid="bad label"), 0, Stage.BROKEN, "InvalidSpec"),
         (Workload(), 0, Stage.LOST, "Disrupted"),
         (Workload(job(failed=1)), 0, Stage.LOST, "Disrupted"),
         (Workload(job()), 300, Stage.BROKEN, "StartFailed"),
@@ -52,12 +54,12 @@ def condition(kind, status):
         (with_pod(SCORED, reason="DeadlineExceeded"), 0, Stage.BROKEN, "TimeLimitExceeded"),
     ],
 )
-def test_what_a_workload_tells(workload, seconds, stage, reason):
-    sight = observe(workload, "referee", None, NOW, 300, after(seconds))
-    assert (sight.stage, sight.reason) == (stage, reason)
+def test_a_job_and_its_pod_give_the_attempts_stage_and_reason(workload, seconds, stage, reason):
+    observation = observe(workload, "referee", None, NOW, 300, after(seconds))
+    assert (observation.stage, observation.reason) == (stage, reason)
 
 
-def test_another_pod_never_stands_in_for_the_known_one():
+def test_a_replacement_pod_is_not_taken_for_the_recorded_one():
     assert observe(with_pod(SCORED), "referee", "earlier", NOW, 300, NOW).stage is Stage.LOST
 
 
@@ -65,16 +67,16 @@ def test_another_pod_never_stands_in_for_the_known_one():
     ("containers", "spec", "reason"),
     [
         (SCORED, {}, "Scored"),
-        (STARVED, {}, "OutOfMemory"),
-        (STARVED, {"onIngestionFailure": "Score"}, "Scored"),
-        (STARVED | {"referee": RUNNING}, {}, None),
-        (STARVED | {"referee": RUNNING}, {"mode": "Concurrent"}, "OutOfMemory"),
+        (OUT_OF_MEMORY, {}, "OutOfMemory"),
+        (OUT_OF_MEMORY, {"onIngestionFailure": "Score"}, "Scored"),
+        (OUT_OF_MEMORY | {"referee": RUNNING}, {}, None),
+        (OUT_OF_MEMORY | {"referee": RUNNING}, {"mode": "Concurrent"}, "OutOfMemory"),
         ({"referee": RUNNING, "scoring": exited()}, {}, "StartFailed"),
         (SCORED | {"referee": exited(137)}, {}, "Interference"),
         (SCORED | {"referee": exited(1)}, {}, "InternalError"),
     ],
 )
-def test_verdicts(containers, spec, reason):
-    sight = observe(with_pod(containers), "referee", None, NOW, 300, NOW)
-    report = run_verdict(sight, revision(phase(ingestion=PROGRAM, **spec)).own)
+def test_the_containers_exits_give_the_runs_result(containers, spec, reason):
+    observation = observe(with_pod(containers), "referee", None, NOW, 300, NOW)
+    report = run_verdict(observation, revision(phase(ingestion=PROGRAM, **spec)).own)
     assert (report and report.reason) == reason

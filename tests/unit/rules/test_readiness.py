@@ -1,3 +1,5 @@
+"""Tests when a Phase is ready, and what its revision holds."""
+
 import pytest
 
 from podium.api.revision import Revision
@@ -9,7 +11,7 @@ FETCHING = phase(referenceData={"url": "https://example.org/truth.zip"})
 
 
 @pytest.mark.parametrize(
-    ("phases", "reason", "told"),
+    ("phases", "reason", "words"),
     [
         ([PARENT, A], "ChildNotFound", "Phase b"),
         ([PARENT, A, phase("b", competition="other")], "InvalidSpec", "belongs to"),
@@ -20,15 +22,15 @@ FETCHING = phase(referenceData={"url": "https://example.org/truth.zip"})
         ([FETCHING], "Staging", "reference-data"),
     ],
 )
-def test_obstacles(phases, reason, told):
-    with pytest.raises(Failure, match=told) as caught:
+def test_a_phase_that_is_not_ready_says_why(phases, reason, words):
+    with pytest.raises(Failure, match=words) as caught:
         revision(*phases)
     assert caught.value.reason == reason
 
 
-def test_staging_decides():
-    (order,) = FETCHING.spec.staging_requests().values()
-    source = {"key": order.key, "origin": "truth.zip", "message": "It gave 404."}
+def test_a_phase_is_ready_only_once_its_sources_are_staged():
+    (request,) = FETCHING.spec.staging_requests().values()
+    source = {"key": request.key, "origin": "truth.zip", "message": "It gave 404."}
     assert revision(FETCHING, of=competition([source | {"reason": "Ready"}])).phase == "main"
     with pytest.raises(Failure, match="It gave 404"):
         revision(FETCHING, of=competition([source | {"reason": "DownloadFailed"}]))

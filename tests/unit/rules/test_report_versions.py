@@ -1,4 +1,4 @@
-"""During an upgrade, the operator and a run's referee are of different versions."""
+"""Tests that the operator reads an older or a newer referee's report, as it must during an upgrade."""
 
 import pytest
 
@@ -26,6 +26,6 @@ def test_the_operator_reads_the_report_of_another_version(text, expected):
     pinned = revision(phase())
     started = lifecycle.start(lifecycle.begin(submission(), pinned), pinned, 1, 1, NOW)
     workload = Workload(job(), [pod({"referee": exited(message=text), "scoring": exited(message=CHECKED_IN)})])
-    sights = lifecycle.look(started, pinned, {started.status.runs[0].job: workload}, NOW)
-    status = lifecycle.advance(started, pinned, sights, 5, NOW).status
+    observations = lifecycle.observe_steps(started, pinned, {started.status.runs[0].job: workload}, NOW)
+    status = lifecycle.advance(started, pinned, observations, 5, NOW).status
     assert (status.state, status.reason, status.message, status.scores) == expected

@@ -1,3 +1,5 @@
+"""Fits a straight line."""
+
 from statistics import linear_regression
 
 

@@ -14,6 +14,7 @@ from podium.cli.errors import CommandError
 from podium.cli.options import ContextOption, NamespaceOption
 from podium.cli.status import status_of
 from podium.cli.terminal import progress_bar, show, tell
+from podium.contract.conditions import ConditionType
 from podium.contract.objects import Json
 from podium.contract.reasons import Reason
 from podium.kube.resources import COMPETITIONS, CONFIG_MAPS, PARTICIPANTS, PHASES, SECRETS, SUBMISSIONS, Resource
@@ -96,7 +97,7 @@ async def _apply(api: "Api", ns: str, imported: Imported, timeout: int) -> None:
     await apply_all(SUBMISSIONS)
     try:
         with_site = [manifest for manifest in competitions if "site" in manifest["spec"]]
-        await _until_ready(api, ns, COMPETITIONS, with_site, timeout, "SiteConfigured")
+        await _until_ready(api, ns, COMPETITIONS, with_site, timeout, ConditionType.SITE_CONFIGURED)
     except CommandError as error:  # only a warning, because Submissions are scored without the site
         tell(f"Warning: {error}")
     names = {phase["metadata"]["name"] for phase in imported.of_kind("Phase")}
@@ -127,7 +128,7 @@ async def _upload(api: "Api", ns: str, competition: str, imported: Imported) -> 
 
 
 async def _until_ready(
-    api: "Api", ns: str, resource: Resource, applied: list[Json], timeout: int, condition: str = "Ready"
+    api: "Api", ns: str, resource: Resource, applied: list[Json], timeout: int, condition: str = ConditionType.READY
 ) -> None:
     """Waits until each applied object has the condition, and prints what it waits for."""
     import asyncio
@@ -147,7 +148,7 @@ async def _until_ready(
             if not ready or ready["status"] == "True" or ready["reason"] in TRANSIENT_REASONS:
                 failing_since.pop(name, None)
             elif now - failing_since.setdefault(name, now) >= SETTLE_SECONDS:
-                subject = resource.kind if condition == "Ready" else f"The site of {resource.kind}"
+                subject = resource.kind if condition == ConditionType.READY else f"The site of {resource.kind}"
                 raise CommandError(f"{subject} {name} is not ready ({ready['reason']}). {ready['message']}")
             if not ready and now - start > 10:
                 waiting.append(f"{resource.kind} {name} has no status. Does the operator watch namespace {ns}?")

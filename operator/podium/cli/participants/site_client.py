@@ -14,7 +14,8 @@ import aiohttp
 import typer
 
 from podium.api.leaderboard import Column, Row
-from podium.cli.cluster import FINAL_STATES, CommandError, summary
+from podium.cli.errors import CommandError
+from podium.cli.status import FINAL_STATES, summary
 from podium.cli.terminal import progress_bar, tell
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure

@@ -10,6 +10,7 @@ from podium.cli.errors import CommandError
 from podium.cli.options import ContextOption, NamespaceOption
 from podium.cli.status import FINAL_STATES, standing_state, status_of, summary
 from podium.cli.terminal import show, tell
+from podium.contract.conditions import ConditionType
 from podium.contract.objects import Json
 from podium.kube.resources import PHASES, SUBMISSIONS
 
@@ -92,9 +93,7 @@ async def _wait_for_rescore(api: "Api", ns: str, name: str, count: int) -> bool:
                 tell(f"{name} was deleted.")
                 return False
             status = status_of(submission)
-            rescored = next(
-                (condition for condition in status.get("conditions", []) if condition["type"] == "Rescored"), {}
-            )
+            rescored = {each["type"]: each for each in status.get("conditions", [])}.get(ConditionType.RESCORED, {})
             if status.get("rescore", 0) >= count and status.get("state") in FINAL_STATES:
                 break
             if rescored.get("reason") == "PhaseNotReady" and rescored["message"] != last_printed:

@@ -16,7 +16,7 @@ from podium.controller.work_queue import WorkItem
 from podium.rules import staging
 from podium.rules.observe import Workload
 from podium.workloads.installs import install_objects, requirements_source
-from podium.workloads.runs import RunObjects
+from podium.workloads.runs import JobObjects
 from podium.workloads.staging import source_objects
 
 _POLL_SECONDS = 5  # time-outs and Warning Events cause no watch event
@@ -28,7 +28,7 @@ class StagingTask:
 
     origin: str  # how the status describes it
     reporting_container: str
-    build: Callable[[str], RunObjects]  # takes the Job's name
+    build: Callable[[str], JobObjects]  # takes the Job's name
     uploaded: bool = False
 
 

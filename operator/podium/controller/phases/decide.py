@@ -15,7 +15,7 @@ from podium.contract.reasons import Failure
 from podium.controller.conditions import with_readiness
 from podium.rules import migration, schedule
 from podium.rules.board import board_of, parents_of
-from podium.rules.eligibility import belonging
+from podium.rules.eligibility import in_competition
 from podium.rules.entries import Entry
 
 # The conditions that warn the organiser, each with its reason when it is True and when it is False.
@@ -70,7 +70,7 @@ def decide(observed: Observed) -> Decision:
 
 def _with_state_and_board(observed: Observed, phase: Phase, competition: Competition, status: PhaseStatus) -> Decision:
     siblings, now = observed.siblings, observed.now
-    entries = belonging(observed.entries, competition.name)
+    entries = in_competition(observed.entries, competition.name)
     board = board_of(phase, competition, siblings, entries, _MAX_ROWS)
     governing = schedule.governing_phases(phase, parents_of(phase, siblings))
     is_migrating = phase.model_copy(update={"status": status}).is_migrating

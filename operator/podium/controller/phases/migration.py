@@ -8,7 +8,7 @@ from podium.controller.work_queue import WorkItem
 from podium.kube.resources import SUBMISSIONS
 from podium.rules import migration, schedule
 from podium.rules.board import parents_of
-from podium.rules.eligibility import belonging
+from podium.rules.eligibility import in_competition
 from podium.rules.entries import SUPERSEDED, Entry
 
 
@@ -35,7 +35,7 @@ class Migrator:
         entries = [entry for each in (source, *parents) for entry in cache.entries(item.namespace, each.name)]
         moves = migration.moves(source, competition, entries, status.cutoff, set(status.participants), parents)
         for participant in (*moves.ready, *moves.without_entry):
-            own_entries = belonging(cache.entries(item.namespace, phase.name, participant), competition.name)
+            own_entries = in_competition(cache.entries(item.namespace, phase.name, participant), competition.name)
             copies = migration.copies_from(phase, participant, own_entries)
             await self._migrate_participant(phase, moves.ready.get(participant, []), copies)
         done = [*status.participants, *moves.ready]
