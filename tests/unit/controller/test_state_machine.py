@@ -150,10 +150,11 @@ class Contest(RuleBasedStateMachine):
             self.pods.advance(job)
 
     def settle(self):
-        """Lets the operator catch up and retry what failed. It must then use every slot that it can, and no more."""
-        self.operator.catch_up()
-        self.loop.advance(BACK_OFF_SECONDS)
-        self.operator.catch_up()
+        """Lets the operator catch up and retry what failed. Then the slots must be used, and the board be right."""
+        for seconds in (0, BACK_OFF_SECONDS, 1):  # the last is the board's delay
+            self.loop.advance(seconds)
+            self.operator.catch_up()
+        self.check_board()
         runs = [run for submission in self.stored() for run in submission.status.work]
         active = {run.job for run in runs if run.holds_slot}
         assert active == self.server.objects[JOBS].keys()
@@ -201,7 +202,9 @@ class Contest(RuleBasedStateMachine):
     @precondition(lambda self: self.late_requests)
     @rule()
     def land_a_late_request(self):
+        jobs = set(self.server.objects[JOBS])
         self.late_requests.pop(0).land()
+        self.history.late_jobs |= self.server.objects[JOBS].keys() - jobs
 
     @precondition(lambda self: self.pods.unfinished_jobs())
     @rule(which=INDEX, fault=st.sampled_from(["evict", "delete pod", "delete Job"]))
@@ -236,7 +239,6 @@ class Contest(RuleBasedStateMachine):
             self.the_quota_is_never_exceeded()
             for submission in self.stored():
                 self.check_result(submission)
-            self.check_board()
             self.check_idle()
         finally:
             self.operator.crash()
@@ -273,10 +275,10 @@ class Contest(RuleBasedStateMachine):
     def check_board(self):
         best = {}
         for one in self.stored():
-            if one.status.state is State.SUCCEEDED:
-                best[one.spec.participant] = min(
-                    (-one.status.scores["points"], one.name), best.get(one.spec.participant, (0, ""))
-                )
+            standing = one.status.previous or one.status  # during a rescore, the old result stands
+            if standing.state is State.SUCCEEDED:
+                key = -standing.runs[-1].scores["points"], one.name
+                best[one.spec.participant] = min(key, best.get(one.spec.participant, key))
         order = sorted(best.values())
         expected = [(1 + sum(other < negated for other, _ in order), name, -negated) for negated, name in order]
         rows = self.server.objects[PHASES]["main"]["status"].get("leaderboard", [])

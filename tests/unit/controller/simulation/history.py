@@ -28,6 +28,7 @@ class History:
         self.submissions = {}  # the last version of each, also once it is deleted
         self.attempts = {}  # by the name of the Job that a status recorded
         self.jobs_created = Counter()  # by Attempt
+        self.late_jobs = set()  # those that a crashed operator's request created after the next one took over
         self._results = {}  # by Submission and rescore
         self._parent_jobs = {}  # the Job of the parent run that ended, by Submission and rescore
         server.watchers.append(self._check)
@@ -50,6 +51,7 @@ class History:
             if job := step.run.job:
                 attempt = Attempt(name, spec.source.url, scoring[1], step.kind, step.run.phase, step.run.attempt)
                 self.attempts.setdefault(job, attempt)
+        self._check_retries(before.status, status)
         result = (status.state, status.reason, status.scores, status.runs)
         if status.final or scoring in self._results:
             assert self._results.setdefault(scoring, result) == result, "a final state changed"
@@ -58,3 +60,10 @@ class History:
                 assert self._parent_jobs.setdefault(scoring, run.job) == run.job, "it has two parent results"
         assert status.final or status.previous or not spec.cancel, "a status was written that ignores a cancel"
         assert status.revision in (None, *self._server.objects[REVISIONS]), "it names a revision that is not stored"
+
+    def _check_retries(self, before, after):
+        """Checks that an attempt is given up as lost only if it was, and not because the cache is behind."""
+        for old, new in zip(before.all_runs, after.all_runs, strict=False):
+            job = self._server.objects[JOBS].get(old.job)
+            if new.attempt > old.attempt and job and old.job not in self.late_jobs:
+                assert job.get("status", {}).get("failed"), "a healthy attempt was tried again"
