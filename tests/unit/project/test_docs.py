@@ -109,6 +109,13 @@ def test_every_test_file_that_the_docs_name_exists():
     assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
+def test_every_module_that_the_contributors_pages_name_exists():
+    text = "".join(prose(ROOT / "docs" / page) for page in ("architecture.md", "contributors/tour.md"))
+    paths = set(re.findall(r"`((?!tests/)\w+/[\w/]+\.py)`", text))
+    assert paths
+    assert [path for path in paths if not (ROOT / "operator/podium" / path).exists()] == []
+
+
 def test_the_docs_show_every_kind():
     assert {manifest.values[0]["kind"] for manifest in MANIFESTS} == {kind.__name__ for kind in KINDS}
 
