@@ -21,6 +21,7 @@ def test_every_dependency_has_a_lower_bound():
     ("name", "version"),
     [
         ("pydantic", "2.11.10"),  # model_validate_json has no `extra`, so `podium validate` crashes
+        ("pydantic", "2.14.1"),  # `podium validate` does not report a field that is spelt in snake_case
         ("python-socks", "2.5.1"),  # it imports async_timeout, which it does not install
         ("typer", "0.17.4"),  # with a recent Click, it does not check that required arguments are given
     ],
