@@ -21,6 +21,12 @@ def test_every_kind_of_write_keeps_emoji(scenario):
     assert [stored["data"]["text"] for stored in with_api(write)] == ["é 🥉", "é 🥈", "é 🥇", "é 🏆"]
 
 
+def test_the_largest_revision_can_be_stored_in_any_alphabet(scenario):
+    # It has 1.2 MB as UTF-8. Escaped, it would have 3.6 MB, and the server takes 3 MiB.
+    revision = {"metadata": {"name": "large"}, "revision": 1, "data": {"text": "я" * 600_000}}
+    assert with_api(lambda api: api.create(REVISIONS, scenario.namespace, revision))["data"] == revision["data"]
+
+
 def test_a_watch_delivers_an_object_of_the_largest_size(scenario):
     revision = {"metadata": {"name": "large"}, "revision": 1, "data": {"text": "x" * 1_500_000}}
 

@@ -25,9 +25,7 @@ MAX_RETRIES = 10  # as in kubectl
 
 _JSON = "application/json"
 _MERGE_PATCH = "application/merge-patch+json"
-# With the charset, the client sends our bytes as they are. Without it, the client would write an emoji as a JSON
-# surrogate pair, which the YAML parser behind server-side apply refuses.
-_APPLY_PATCH = "application/apply-patch+yaml; charset=utf-8"
+_APPLY_PATCH = "application/apply-patch+yaml"
 _NO_LIMITS = aiohttp.ClientTimeout()
 
 
@@ -131,7 +129,7 @@ class Api:
             "PATCH",
             resource.path(ns, body["metadata"]["name"]),
             timeout,
-            json.dumps(_with_kind(resource, body), ensure_ascii=False).encode(errors="replace"),
+            _with_kind(resource, body),
             query={"fieldManager": manager, "force": "true"} | ({"dryRun": "All"} if dry_run else {}),
             media_type=_APPLY_PATCH,
         )
@@ -230,7 +228,7 @@ class Api:
         method: str,
         path: str,
         timeout: float,
-        body: Json | bytes | None = None,
+        body: Json | None = None,
         *,
         query: dict[str, str] | None = None,
         media_type: str = _JSON,
@@ -252,7 +250,7 @@ class Api:
         path: str,
         timeout: float,
         query: dict[str, str] | None,
-        body: Json | bytes | None = None,
+        body: Json | None = None,
         media_type: str = _JSON,
         limits: aiohttp.ClientTimeout = _NO_LIMITS,
     ) -> aiohttp.ClientResponse:
@@ -264,15 +262,37 @@ class Api:
         deadline, retries = time.monotonic() + timeout, 0
         while True:
             url, headers = await self._prepare(method, path, query, media_type)
-            sent = await self._login.client.call_api(method, url, headers, body, _request_timeout=limits)
-            response: aiohttp.ClientResponse = sent.response
+            response = await self._send_once(method, url, headers, body, limits)
             repeatable = response.status == 429 or (response.status >= 500 and method == "GET")
-            wait = retry_after_seconds(sent.response) if repeatable else None
+            # It is declared for the client's exceptions, and reads only their `headers`.
+            wait = retry_after_seconds(response) if repeatable else None  # type: ignore[arg-type]
             if wait is None or retries == MAX_RETRIES or time.monotonic() + wait >= deadline:
                 return response
             self.on_error(_error_from(response.status, await response.read()))
             retries += 1
             await asyncio.sleep(wait)
+
+    async def _send_once(
+        self, method: str, url: str, headers: dict[str, str], body: Json | None, limits: aiohttp.ClientTimeout
+    ) -> aiohttp.ClientResponse:
+        """Sends a request through the client or, if its body is not ASCII, as UTF-8 through the client's session.
+
+        The client would escape such text. That can triple its size, past the server's limit on a request, and it turns
+        an emoji into a surrogate pair, which server-side apply refuses.
+        """
+        client, text = self._login.client, json.dumps(body, ensure_ascii=False)
+        if text.isascii():
+            sent = await client.call_api(method, url, headers, body, _request_timeout=limits)
+            response: aiohttp.ClientResponse = sent.response
+            return response
+        return await self._login.session.request(
+            method,
+            url,
+            headers=headers,
+            data=text.encode(errors="replace"),
+            timeout=limits,
+            server_hostname=client.configuration.tls_server_name,
+        )
 
     async def _prepare(
         self, method: str, path: str, query: Sequence[tuple[str, str]] | dict[str, str] | None, media_type: str

@@ -48,7 +48,7 @@ CALLS = {
         ("create", "POST", "", "application/json", WITH_KIND),
         ("replace", "PUT", "/a/status", "application/json", WITH_KIND),
         ("patch", "PATCH", "/a", "application/merge-patch+json", {"data": None}),
-        ("apply", "PATCH", "/a", "application/apply-patch+yaml; charset=utf-8", WITH_KIND),
+        ("apply", "PATCH", "/a", "application/apply-patch+yaml", WITH_KIND),
         (
             "delete",
             "DELETE",
@@ -66,9 +66,17 @@ def test_each_write_sends_its_request(server, call, method, path, media_type, bo
     assert headers == [media_type, "podium", "Bearer secret"]
 
 
-def test_apply_sends_emoji_unescaped(server):
-    with_api(lambda api: api.apply(CONFIG_MAPS, "contest", OBJECT | {"data": {"title": "🏆"}}, dry_run=True))
-    assert "🏆".encode() in server.requests[0].body
+@pytest.mark.parametrize("write", ["create", "replace", "apply", "patch"])
+def test_each_write_sends_text_that_is_not_ascii_as_utf_8(server, write):
+    arguments = ["a"] if write == "patch" else []
+    with_api(lambda api: getattr(api, write)(CONFIG_MAPS, "contest", *arguments, OBJECT | {"data": {"title": "я🏆"}}))
+    [request] = server.requests
+    assert "я🏆".encode() in request.body
+    assert request.headers["Authorization"] == "Bearer secret"
+
+
+def test_apply_forces_its_fields_and_can_be_a_dry_run(server):
+    with_api(CALLS["apply"])
     assert server.requests[0].query == [("fieldManager", "podium"), ("force", "true"), ("dryRun", "All")]
 
 
