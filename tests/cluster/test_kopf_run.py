@@ -27,14 +27,14 @@ def test_the_checkouts_operator_scores_a_submission_and_hands_back_on_ctrl_c(con
     try:
         holder = until(lambda: (name := lease_holder()) and not name.startswith("podium-") and name, log.read_text)
         contest.phase()
-        assert contest.scores(contest.submit("score: 7")) == {"score": 7}
+        assert contest.scores(contest.submit("score: 7", name="entry")) == {"score": 7}
         assert (lease_holder(), release.pods()) == (holder, [])
     finally:
         os.killpg(process.pid, signal.SIGINT)  # as a terminal does
         process.wait(timeout=60)
         kube.run("kubectl", "-n", release.NAMESPACE, "rollout", "status", "deployment/podium", "--timeout=240s")
 
-    assert "Decided: Succeeded/Scored" in log.read_text()
+    assert f"[{contest.namespace}/entry] Decided: Succeeded/Scored" in log.read_text()
     assert "Traceback" not in log.read_text()
     assert release.leader() and len(release.pods()) == replicas
 

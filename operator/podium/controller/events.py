@@ -4,6 +4,7 @@ import logging
 
 from podium.api.common import stamp
 from podium.contract.objects import Json
+from podium.controller import logs
 from podium.controller.clock import Clock
 from podium.controller.writer import Writer
 from podium.kube.api import ApiError
@@ -21,7 +22,7 @@ class Events:
     async def post(self, raw: Json, reason: str, message: str, warning: bool = False) -> None:
         """Posts the message's first line only. The rest quotes programs, which may have printed hidden scores."""
         metadata, headline = raw["metadata"], message.partition("\n")[0][:1000]
-        about = {"namespace": metadata["namespace"], raw["kind"].lower(): metadata["name"], "reason": reason}
+        about = logs.about(raw["kind"], metadata["namespace"], metadata["name"]) | {"reason": reason}
         log.info("%s", headline, extra=about)
         nanoseconds, now = int(self._clock.exact().timestamp() * 1e9), stamp(self._clock.now())
         event = {

@@ -21,6 +21,11 @@ class _JsonFormatter(logging.Formatter):
         return json.dumps(line, ensure_ascii=False)
 
 
+def about(kind: str, namespace: str, name: str) -> dict[str, object]:
+    """Returns the `extra` of a line about an object. Under `kopf run`, Kopf's format names it from `k8s_ref`."""
+    return {"namespace": namespace, kind.lower(): name, "k8s_ref": {"namespace": namespace, "name": name}}
+
+
 def configure(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter())

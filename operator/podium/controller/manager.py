@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from podium.controller import metrics, pruning
+from podium.controller import logs, metrics, pruning
 from podium.controller.canary import CanaryAddress
 from podium.controller.competitions.reconciler import CompetitionReconciler
 from podium.controller.context import Context
@@ -70,9 +70,9 @@ class Manager:
         except ApiError as error:
             # A 404 or 409 is routine: the cache was behind.
             level = logging.DEBUG if error.status in (404, 409) else logging.WARNING
-            log.log(level, "Will try again: %s", error, extra=item.log_fields)
+            log.log(level, "Will try again: %s", error, extra=logs.about(*item))
             return False
         except Exception:
-            log.exception("Reconcile failed", extra=item.log_fields)
+            log.exception("Reconcile failed", extra=logs.about(*item))
             return False
         return True

@@ -24,10 +24,6 @@ class WorkItem(NamedTuple):
     def key(self) -> Key:
         return self.namespace, self.name
 
-    @property
-    def log_fields(self) -> dict[str, str]:
-        return {"namespace": self.namespace, self.kind.lower(): self.name}
-
 
 class WorkQueue:
     """Holds each item once, gives it to one worker at a time, and retries a failed one with a growing delay.

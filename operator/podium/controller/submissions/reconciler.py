@@ -7,6 +7,7 @@ from dataclasses import replace
 from podium.api.submission import State, Submission
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
+from podium.controller import logs
 from podium.controller.cache import Parsed
 from podium.controller.canary import CanaryAddress
 from podium.controller.context import Context
@@ -72,7 +73,7 @@ class SubmissionReconciler:
         if slots := self._dispatcher.claim(item.key, SlotRequest.of(decision.submission)):
             decision = start_steps(observed, decision, slots, self._dispatcher.turn)
         before, after = observed.submission.status, decision.submission.status
-        log.debug("Decided: %s", decision, extra=item.log_fields)
+        log.debug("Decided: %s", decision, extra=logs.about(*item))
         if after == before:
             return decision
         # Expect the new Jobs before the write: if its answer is lost, the status may still name them.
