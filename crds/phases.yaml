@@ -56,7 +56,7 @@ spec:
       type: integer
       priority: 0
     - name: Leader
-      jsonPath: .status.leaderboard[0].participant
+      jsonPath: .status.leaderboard[?(@.rank==1)].participant
       type: string
       priority: 0
     - name: Age
@@ -218,7 +218,14 @@ spec:
                         maxLength: 255
                         pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
                         type: string
-                        description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                        description: 'With `url`, `upload` or `local`: the file''s name. Its ending tells whether it is an
+                          archive.'
+                      local:
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                        description: A file, folder or archive of any size, relative to the manifest. `podium apply` makes
+                          an `upload` of it, and `kubectl apply` is refused.
                       url:
                         maxLength: 8192
                         pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
@@ -240,7 +247,7 @@ spec:
                         maxLength: 1024
                         minLength: 1
                         type: string
-                        description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive.
+                        description: 'With `url`, `upload` or `local`: the folder, file or inner archive to take from it.
                           `.` is its root as it is.'
                       fromCompetition:
                         maxLength: 63
@@ -290,17 +297,20 @@ spec:
                     x-kubernetes-validations:
                     - message: set exactly one of files, url, upload, configMap, secret, claim
                       rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
-                        set)'
+                        set) || has(self.local)'
+                    - message: the cluster cannot read a local file; use `podium apply`, or put here the source that `podium
+                        upload` prints
+                      rule: '!has(self.local)'
                     - message: sha256 goes with url
                       rule: '!has(self.sha256) || has(self.url)'
                     - message: filename goes with url or upload
-                      rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                      rule: '!has(self.filename) || has(self.url) || has(self.upload) || has(self.local)'
                     - message: fromCompetition goes with upload
                       rule: '!has(self.fromCompetition) || has(self.upload)'
                     - message: secretRef goes with url
                       rule: '!has(self.secretRef) || has(self.url)'
                     - message: path goes with url or upload
-                      rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                      rule: '!has(self.path) || has(self.url) || has(self.upload) || has(self.local)'
                   command:
                     items:
                       type: string
@@ -414,7 +424,14 @@ spec:
                         maxLength: 255
                         pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
                         type: string
-                        description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                        description: 'With `url`, `upload` or `local`: the file''s name. Its ending tells whether it is an
+                          archive.'
+                      local:
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                        description: A file, folder or archive of any size, relative to the manifest. `podium apply` makes
+                          an `upload` of it, and `kubectl apply` is refused.
                       url:
                         maxLength: 8192
                         pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
@@ -436,7 +453,7 @@ spec:
                         maxLength: 1024
                         minLength: 1
                         type: string
-                        description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive.
+                        description: 'With `url`, `upload` or `local`: the folder, file or inner archive to take from it.
                           `.` is its root as it is.'
                       fromCompetition:
                         maxLength: 63
@@ -486,17 +503,20 @@ spec:
                     x-kubernetes-validations:
                     - message: set exactly one of files, url, upload, configMap, secret, claim
                       rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
-                        set)'
+                        set) || has(self.local)'
+                    - message: the cluster cannot read a local file; use `podium apply`, or put here the source that `podium
+                        upload` prints
+                      rule: '!has(self.local)'
                     - message: sha256 goes with url
                       rule: '!has(self.sha256) || has(self.url)'
                     - message: filename goes with url or upload
-                      rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                      rule: '!has(self.filename) || has(self.url) || has(self.upload) || has(self.local)'
                     - message: fromCompetition goes with upload
                       rule: '!has(self.fromCompetition) || has(self.upload)'
                     - message: secretRef goes with url
                       rule: '!has(self.secretRef) || has(self.url)'
                     - message: path goes with url or upload
-                      rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                      rule: '!has(self.path) || has(self.url) || has(self.upload) || has(self.local)'
                   command:
                     items:
                       type: string
@@ -531,10 +551,73 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         description: Further arguments for the constructor.
                     type: object
+                  metric:
+                    description: Computes a metric in place of a command. It runs in the chart's runtime image, unless `image`
+                      is set here.
+                    properties:
+                      name:
+                        enum:
+                        - accuracy
+                        - balanced_accuracy
+                        - f1
+                        - f1_macro
+                        - auc
+                        - average_precision
+                        - log_loss
+                        - quadratic_kappa
+                        - rmse
+                        - mae
+                        - r2
+                        - pearson
+                        - spearman
+                        type: string
+                        description: A built-in metric. Its score has the same name.
+                      file:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                        description: A Kaggle metric file in `source`, with a `score` function. Its score is named `score`.
+                      order:
+                        enum:
+                        - Ascending
+                        - Descending
+                        type: string
+                        description: 'With `file`: Ascending means that lower is better.'
+                      keywords:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: 'With `file`: further arguments for `score`.'
+                      id:
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                        description: 'The column that names each row. Default: the solution''s first.'
+                      target:
+                        x-kubernetes-preserve-unknown-fields: true
+                        description: 'The column to predict, or a list of them. Default: all others.'
+                      usage:
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                        description: 'The solution''s column of Public, Private and Ignored. Private rows give `private_<score>`.
+                          Default: a column named Usage, if there is one, but then the default leaderboard has no private
+                          column.'
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set name or file
+                      rule: has(self.name) != has(self.file)
+                    - message: a metric file needs order, and a built-in metric has its own
+                      rule: has(self.order) == has(self.file)
+                    - message: keywords goes with file
+                      rule: '!has(self.keywords) || has(self.file)'
                 type: object
                 x-kubernetes-validations:
                 - message: set command or evaluator, not both
                   rule: '!(has(self.command) && has(self.evaluator))'
+                - message: a metric needs no command or evaluator
+                  rule: '!has(self.metric) || !(has(self.command) || has(self.evaluator))'
+                - message: a metric file needs a source, and a built-in metric takes none
+                  rule: '!has(self.metric) || has(self.metric.file) == has(self.source)'
               submissionProgram:
                 description: Runs the command that a submission brings in its `metadata` file.
                 properties:
@@ -640,7 +723,13 @@ spec:
                     maxLength: 255
                     pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
                     type: string
-                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                    description: 'With `url`, `upload` or `local`: the file''s name. Its ending tells whether it is an archive.'
+                  local:
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                    description: A file, folder or archive of any size, relative to the manifest. `podium apply` makes an
+                      `upload` of it, and `kubectl apply` is refused.
                   url:
                     maxLength: 8192
                     pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
@@ -661,7 +750,7 @@ spec:
                     maxLength: 1024
                     minLength: 1
                     type: string
-                    description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
+                    description: 'With `url`, `upload` or `local`: the folder, file or inner archive to take from it. `.`
                       is its root as it is.'
                   fromCompetition:
                     maxLength: 63
@@ -711,17 +800,20 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of files, url, upload, configMap, secret, claim
                   rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
-                    set)'
+                    set) || has(self.local)'
+                - message: the cluster cannot read a local file; use `podium apply`, or put here the source that `podium upload`
+                    prints
+                  rule: '!has(self.local)'
                 - message: sha256 goes with url
                   rule: '!has(self.sha256) || has(self.url)'
                 - message: filename goes with url or upload
-                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                  rule: '!has(self.filename) || has(self.url) || has(self.upload) || has(self.local)'
                 - message: fromCompetition goes with upload
                   rule: '!has(self.fromCompetition) || has(self.upload)'
                 - message: secretRef goes with url
                   rule: '!has(self.secretRef) || has(self.url)'
                 - message: path goes with url or upload
-                  rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                  rule: '!has(self.path) || has(self.url) || has(self.upload) || has(self.local)'
               referenceData:
                 description: The answers. Only scoring reads them.
                 properties:
@@ -746,7 +838,13 @@ spec:
                     maxLength: 255
                     pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
                     type: string
-                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                    description: 'With `url`, `upload` or `local`: the file''s name. Its ending tells whether it is an archive.'
+                  local:
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                    description: A file, folder or archive of any size, relative to the manifest. `podium apply` makes an
+                      `upload` of it, and `kubectl apply` is refused.
                   url:
                     maxLength: 8192
                     pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
@@ -767,7 +865,7 @@ spec:
                     maxLength: 1024
                     minLength: 1
                     type: string
-                    description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
+                    description: 'With `url`, `upload` or `local`: the folder, file or inner archive to take from it. `.`
                       is its root as it is.'
                   fromCompetition:
                     maxLength: 63
@@ -817,17 +915,20 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of files, url, upload, configMap, secret, claim
                   rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
-                    set)'
+                    set) || has(self.local)'
+                - message: the cluster cannot read a local file; use `podium apply`, or put here the source that `podium upload`
+                    prints
+                  rule: '!has(self.local)'
                 - message: sha256 goes with url
                   rule: '!has(self.sha256) || has(self.url)'
                 - message: filename goes with url or upload
-                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                  rule: '!has(self.filename) || has(self.url) || has(self.upload) || has(self.local)'
                 - message: fromCompetition goes with upload
                   rule: '!has(self.fromCompetition) || has(self.upload)'
                 - message: secretRef goes with url
                   rule: '!has(self.secretRef) || has(self.url)'
                 - message: path goes with url or upload
-                  rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                  rule: '!has(self.path) || has(self.url) || has(self.upload) || has(self.local)'
               topFolder:
                 default: Lift
                 description: What to do with a submitted archive that holds one folder and nothing else. Auto does as the
@@ -930,6 +1031,12 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
+              extends:
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+                description: Another Phase of the Competition. This one takes from it the programs, limits and feedback that
+                  it does not set, but never its data, dates or network.
               title:
                 maxLength: 200
                 minLength: 1
@@ -988,7 +1095,14 @@ spec:
                           maxLength: 255
                           pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
                           type: string
-                          description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                          description: 'With `url`, `upload` or `local`: the file''s name. Its ending tells whether it is
+                            an archive.'
+                        local:
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                          description: A file, folder or archive of any size, relative to the manifest. `podium apply` makes
+                            an `upload` of it, and `kubectl apply` is refused.
                         url:
                           maxLength: 8192
                           pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
@@ -1011,7 +1125,7 @@ spec:
                           maxLength: 1024
                           minLength: 1
                           type: string
-                          description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive.
+                          description: 'With `url`, `upload` or `local`: the folder, file or inner archive to take from it.
                             `.` is its root as it is.'
                         fromCompetition:
                           maxLength: 63
@@ -1061,17 +1175,20 @@ spec:
                       x-kubernetes-validations:
                       - message: set exactly one of files, url, upload, configMap, secret, claim
                         rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
-                          set)'
+                          set) || has(self.local)'
+                      - message: the cluster cannot read a local file; use `podium apply`, or put here the source that `podium
+                          upload` prints
+                        rule: '!has(self.local)'
                       - message: sha256 goes with url
                         rule: '!has(self.sha256) || has(self.url)'
                       - message: filename goes with url or upload
-                        rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                        rule: '!has(self.filename) || has(self.url) || has(self.upload) || has(self.local)'
                       - message: fromCompetition goes with upload
                         rule: '!has(self.fromCompetition) || has(self.upload)'
                       - message: secretRef goes with url
                         rule: '!has(self.secretRef) || has(self.url)'
                       - message: path goes with url or upload
-                        rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                        rule: '!has(self.path) || has(self.url) || has(self.upload) || has(self.local)'
                   required:
                   - title
                   type: object
@@ -1208,7 +1325,8 @@ spec:
                 - Fail
                 type: string
               leaderboard:
-                description: 'Default: the Competition''s, or for a child, its parent''s columns about it.'
+                description: 'Default: the Competition''s; for a child, its parent''s columns about it; or else its metric''s
+                  scores.'
                 properties:
                   entry:
                     default: Best
@@ -1219,6 +1337,25 @@ spec:
                     - All
                     - Chosen
                     type: string
+                  choose:
+                    description: 'With `entry: Chosen`: how many finals there are, and how gaps are filled. Default: one,
+                      or else the last.'
+                    properties:
+                      count:
+                        default: 1
+                        description: How many finals each participant has.
+                        maximum: 100
+                        minimum: 1
+                        type: integer
+                      fillBy:
+                        description: A public column. Finals that a participant has not picked are their best Submissions
+                          in it.
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                    required:
+                    - fillBy
+                    type: object
                   sortBy:
                     maxLength: 200
                     minLength: 1
@@ -1351,15 +1488,15 @@ spec:
             - message: endTime must be after startTime
               rule: '!has(self.startTime) || !has(self.endTime) || self.startTime < self.endTime'
             - message: a Phase needs scoring, or children
-              rule: has(self.scoring) || (has(self.children) && size(self.children) > 0)
+              rule: has(self.scoring) || (has(self.children) && size(self.children) > 0) || has(self.extends)
             - message: 'a parent only scores: put ingestion, submissionProgram and inputData on its children'
               rule: '!(has(self.children) && size(self.children) > 0) || !(has(self.ingestion) || has(self.submissionProgram)
                 || has(self.inputData))'
             - message: Concurrent mode needs ingestion or submissionProgram
-              rule: self.mode != 'Concurrent' || has(self.ingestion) || has(self.submissionProgram)
+              rule: self.mode != 'Concurrent' || has(self.ingestion) || has(self.submissionProgram) || has(self.extends)
             - message: to accept code, set ingestion or submissionProgram
               rule: '!has(self.accepts) || self.accepts == ''Results'' || has(self.ingestion) || has(self.submissionProgram)
-                || (has(self.children) && size(self.children) > 0)'
+                || (has(self.children) && size(self.children) > 0) || has(self.extends)'
           status:
             description: Its readiness and its leaderboard.
             properties:
@@ -1464,8 +1601,8 @@ spec:
                   description: Holds one entry of a leaderboard.
                   properties:
                     rank:
-                      description: From 1. Equal entries share one.
                       type: integer
+                      description: From 1. Equal entries share one. A baseline has none.
                     participant:
                       description: Whose entry it is.
                       type: string
@@ -1477,8 +1614,13 @@ spec:
                         type: number
                       description: By column name. A missing score has no key.
                       type: object
+                    baseline:
+                      type: boolean
+                      description: True for an organiser's baseline, which is shown in its place.
+                    publicRank:
+                      type: integer
+                      description: 'On a board that private scores order: the participant''s rank on the public board.'
                   required:
-                  - rank
                   - participant
                   - submission
                   type: object

@@ -109,7 +109,13 @@ spec:
                     maxLength: 255
                     pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
                     type: string
-                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                    description: 'With `url`, `upload` or `local`: the file''s name. Its ending tells whether it is an archive.'
+                  local:
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                    description: A file, folder or archive of any size, relative to the manifest. `podium apply` makes an
+                      `upload` of it, and `kubectl apply` is refused.
                   url:
                     maxLength: 8192
                     pattern: ^[hH][tT][tT][pP][sS]?://[^\s]+$
@@ -118,14 +124,22 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: set exactly one of files, url, upload
-                  rule: '[has(self.files), has(self.url), has(self.upload)].exists_one(set, set)'
+                  rule: '[has(self.files), has(self.url), has(self.upload)].exists_one(set, set) || has(self.local)'
+                - message: the cluster cannot read a local file; use `podium apply`, or put here the source that `podium upload`
+                    prints
+                  rule: '!has(self.local)'
                 - message: sha256 goes with url
                   rule: '!has(self.sha256) || has(self.url)'
                 - message: filename goes with url or upload
-                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                  rule: '!has(self.filename) || has(self.url) || has(self.upload) || has(self.local)'
               test:
                 default: false
                 description: An organiser's trial, outside the schedule, the quota and the leaderboard.
+                type: boolean
+              baseline:
+                default: false
+                description: An organiser's reference result, outside the schedule and the quota. The leaderboard shows it
+                  with no rank.
                 type: boolean
               submittedAt:
                 format: date-time
@@ -179,6 +193,8 @@ spec:
               rule: 'has(self.submittedAt) ? has(oldSelf.submittedAt) && self.submittedAt == oldSelf.submittedAt : !has(oldSelf.submittedAt)'
             - message: migratedFrom cannot change; make a new Submission
               rule: 'has(self.migratedFrom) ? has(oldSelf.migratedFrom) && self.migratedFrom == oldSelf.migratedFrom : !has(oldSelf.migratedFrom)'
+            - message: baseline cannot change; make a new Submission
+              rule: 'has(self.baseline) ? has(oldSelf.baseline) && self.baseline == oldSelf.baseline : !has(oldSelf.baseline)'
             - message: cancel cannot be taken back
               rule: self.cancel || !oldSelf.cancel
             - message: rescore can only be raised
@@ -332,6 +348,10 @@ spec:
                     revealedScore:
                       type: boolean
                       description: True if it failed after scoring had written a score, or live results.
+                    invalidFile:
+                      type: boolean
+                      description: True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase, and
+                        it costs no quota.
                     startTime:
                       format: date-time
                       type: string
@@ -454,6 +474,10 @@ spec:
                   revealedScore:
                     type: boolean
                     description: True if it failed after scoring had written a score, or live results.
+                  invalidFile:
+                    type: boolean
+                    description: True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase, and
+                      it costs no quota.
                   startTime:
                     format: date-time
                     type: string
@@ -629,6 +653,10 @@ spec:
                         revealedScore:
                           type: boolean
                           description: True if it failed after scoring had written a score, or live results.
+                        invalidFile:
+                          type: boolean
+                          description: True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase,
+                            and it costs no quota.
                         startTime:
                           format: date-time
                           type: string

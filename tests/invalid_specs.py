@@ -12,6 +12,7 @@ FILES = {"files": {"a": "1"}}
 URL = {"url": "https://example.org/a.zip"}
 UPLOAD = {"upload": SHA256}
 CHILDREN = [{"phase": "a"}]
+METRIC_FILE = {"file": "a.py", "order": "Ascending"}
 NOON = "2030-01-01T12:00:00Z"
 
 
@@ -64,6 +65,10 @@ def computed(function, weights=None, **column):
     return board({"name": "b", "computed": formula, **column})
 
 
+def metric(source=None, **fields):
+    return phase(scoring={"metric": fields, "source": source})
+
+
 def page(name="a", **fields):
     return {"name": name, **fields}
 
@@ -96,23 +101,27 @@ RULES = [
     ),
     RuleCase(
         "a Phase needs scoring, or children",
-        "has(self.scoring) || (has(self.children) && size(self.children) > 0)",
+        "has(self.scoring) || (has(self.children) && size(self.children) > 0) || has(self.extends)",
         [phase(scoring=None), phase(scoring=None, children=[])],
-        [phase(), phase(children=[]), phase(scoring=None, children=CHILDREN)],
+        [phase(), phase(scoring=None, extends="a"), phase(children=[]), phase(scoring=None, children=CHILDREN)],
     ),
     RuleCase(
         "Concurrent mode needs ingestion or submissionProgram",
-        "self.mode != 'Concurrent' || has(self.ingestion) || has(self.submissionProgram)",
+        "self.mode != 'Concurrent' || has(self.ingestion) || has(self.submissionProgram) || has(self.extends)",
         [phase(mode="Concurrent"), phase(mode="Concurrent", children=CHILDREN)],
-        [phase(mode="Concurrent", ingestion=PROGRAM), phase(mode="Concurrent", submissionProgram={})],
+        [
+            phase(mode="Concurrent", **way)
+            for way in ({"ingestion": PROGRAM}, {"submissionProgram": {}}, {"extends": "a"})
+        ],
     ),
     RuleCase(
         "to accept code, set ingestion or submissionProgram",
         "!has(self.accepts) || self.accepts == 'Results' || has(self.ingestion) || has(self.submissionProgram) || "
-        "(has(self.children) && size(self.children) > 0)",
+        "(has(self.children) && size(self.children) > 0) || has(self.extends)",
         [phase(accepts="Code"), phase(accepts="Either", children=[])],
         [
             phase(accepts="Results"),
+            phase(accepts="Code", extends="a"),
             phase(accepts="Code", ingestion=PROGRAM),
             phase(accepts="Either", submissionProgram={}),
             phase(accepts="Code", children=CHILDREN),
@@ -144,6 +153,36 @@ RULES = [
         "!(has(self.command) && has(self.evaluator))",
         [phase(layout="AIcrowd", scoring=PROGRAM | {"evaluator": {}})],
         [phase(layout="AIcrowd", scoring={"source": URL, "evaluator": {}})],
+    ),
+    RuleCase(
+        "set name or file",
+        "has(self.name) != has(self.file)",
+        [metric(), metric(FILES, name="auc", **METRIC_FILE)],
+        [metric(name="auc", target="a"), metric(name="rmse", target=["a", "b"]), metric(FILES, **METRIC_FILE)],
+    ),
+    RuleCase(
+        "a metric file needs order, and a built-in metric has its own",
+        "has(self.order) == has(self.file)",
+        [metric(FILES, file="a.py"), metric(name="auc", order="Ascending")],
+        [metric(FILES, file="a.py", order="Descending")],
+    ),
+    RuleCase(
+        "keywords goes with file",
+        "!has(self.keywords) || has(self.file)",
+        [metric(name="auc", keywords={"a": 1})],
+        [metric(FILES, keywords={"a": 1}, **METRIC_FILE)],
+    ),
+    RuleCase(
+        "a metric needs no command or evaluator",
+        "!has(self.metric) || !(has(self.command) || has(self.evaluator))",
+        [phase(scoring={"metric": {"name": "auc"}} | other) for other in (PROGRAM, {"evaluator": {}})],
+        [phase(scoring={"metric": {"name": "auc"}, "timeLimitSeconds": 5})],
+    ),
+    RuleCase(
+        "a metric file needs a source, and a built-in metric takes none",
+        "!has(self.metric) || has(self.metric.file) == has(self.source)",
+        [metric(**METRIC_FILE), metric(FILES, name="auc")],
+        [metric(URL, **METRIC_FILE)],
     ),
     RuleCase(
         "set file, packages, or both",
@@ -188,13 +227,13 @@ RULES = [
     RuleCase(
         "set exactly one of files, url, upload, configMap, secret, claim",
         "[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), "
-        "has(self.claim)].exists_one(set, set)",
+        "has(self.claim)].exists_one(set, set) || has(self.local)",
         [*in_every_place(FILES | URL), phase(inputData={})],
         [phase(inputData={origin: {"name": "a"}}) for origin in ("configMap", "secret", "claim")],
     ),
     RuleCase(
         "set exactly one of files, url, upload",
-        "[has(self.files), has(self.url), has(self.upload)].exists_one(set, set)",
+        "[has(self.files), has(self.url), has(self.upload)].exists_one(set, set) || has(self.local)",
         [submission({}), submission(URL | UPLOAD)],
         [submission(source) for source in (FILES, URL, UPLOAD)],
     ),
@@ -206,7 +245,7 @@ RULES = [
     ),
     RuleCase(
         "filename goes with url or upload",
-        "!has(self.filename) || has(self.url) || has(self.upload)",
+        "!has(self.filename) || has(self.url) || has(self.upload) || has(self.local)",
         [competition(logo=FILES | {"filename": "a"}), submission(FILES | {"filename": "a"})],
         [competition(logo=URL | {"filename": "a"}), submission(UPLOAD | {"filename": "a"})],
     ),
@@ -224,7 +263,7 @@ RULES = [
     ),
     RuleCase(
         "path goes with url or upload",
-        "!has(self.path) || has(self.url) || has(self.upload)",
+        "!has(self.path) || has(self.url) || has(self.upload) || has(self.local)",
         [download(source=FILES | {"path": "a"}), download(source={"claim": {"name": "a"}, "path": "a"})],
         [
             download(source=source)
@@ -244,6 +283,14 @@ RULES = [
         [competition(pages=[page(content="")]), competition(pages=[page(source=FILES)])],
     ),
 ]
+
+# Only the API server refuses these. `podium` resolves them first.
+LOCAL = RuleCase(
+    "the cluster cannot read a local file; use `podium apply`, or put here the source that `podium upload` prints",
+    "!has(self.local)",
+    [*in_every_place({"local": "a"}), phase(inputData={"local": "a.zip", "path": "b"}), submission({"local": "a"})],
+    [],
+)
 
 # The cases for lists whose entries must differ in a key, by the list's field. The API server words this error itself.
 LIST_KEYS = {

@@ -8,7 +8,7 @@ from podium.kube.resources import COMPETITIONS, PARTICIPANTS, PHASES, SUBMISSION
 from tests.cluster import kube
 from tests.cluster.kube import Refused, until
 from tests.cluster.scenario import ECHO, board
-from tests.invalid_specs import LIST_KEYS, RULES
+from tests.invalid_specs import LIST_KEYS, LOCAL, RULES
 
 RESOURCES = {resource.kind: resource for resource in (COMPETITIONS, PHASES, SUBMISSIONS, PARTICIPANTS)}
 
@@ -43,7 +43,7 @@ def refusals(scenario, manifest):
 
 
 def test_the_api_server_agrees_with_the_offline_check_on_every_rule(scenario):
-    for case in RULES:
+    for case in (*RULES, LOCAL):
         for manifest in case.refused:
             assert [reason.endswith(f": {case.message}") for reason in refusals(scenario, manifest)] == [True], manifest
         for manifest in case.accepted:

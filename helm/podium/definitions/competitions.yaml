@@ -133,7 +133,13 @@ spec:
                     maxLength: 255
                     pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
                     type: string
-                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                    description: 'With `url`, `upload` or `local`: the file''s name. Its ending tells whether it is an archive.'
+                  local:
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                    description: A file, folder or archive of any size, relative to the manifest. `podium apply` makes an
+                      `upload` of it, and `kubectl apply` is refused.
                   url:
                     maxLength: 8192
                     pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
@@ -154,7 +160,7 @@ spec:
                     maxLength: 1024
                     minLength: 1
                     type: string
-                    description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
+                    description: 'With `url`, `upload` or `local`: the folder, file or inner archive to take from it. `.`
                       is its root as it is.'
                   fromCompetition:
                     maxLength: 63
@@ -204,17 +210,20 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of files, url, upload, configMap, secret, claim
                   rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
-                    set)'
+                    set) || has(self.local)'
+                - message: the cluster cannot read a local file; use `podium apply`, or put here the source that `podium upload`
+                    prints
+                  rule: '!has(self.local)'
                 - message: sha256 goes with url
                   rule: '!has(self.sha256) || has(self.url)'
                 - message: filename goes with url or upload
-                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                  rule: '!has(self.filename) || has(self.url) || has(self.upload) || has(self.local)'
                 - message: fromCompetition goes with upload
                   rule: '!has(self.fromCompetition) || has(self.upload)'
                 - message: secretRef goes with url
                   rule: '!has(self.secretRef) || has(self.url)'
                 - message: path goes with url or upload
-                  rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                  rule: '!has(self.path) || has(self.url) || has(self.upload) || has(self.local)'
               pages:
                 description: The site's pages, in order.
                 items:
@@ -257,7 +266,14 @@ spec:
                           maxLength: 255
                           pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
                           type: string
-                          description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                          description: 'With `url`, `upload` or `local`: the file''s name. Its ending tells whether it is
+                            an archive.'
+                        local:
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                          description: A file, folder or archive of any size, relative to the manifest. `podium apply` makes
+                            an `upload` of it, and `kubectl apply` is refused.
                         url:
                           maxLength: 8192
                           pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
@@ -280,7 +296,7 @@ spec:
                           maxLength: 1024
                           minLength: 1
                           type: string
-                          description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive.
+                          description: 'With `url`, `upload` or `local`: the folder, file or inner archive to take from it.
                             `.` is its root as it is.'
                         fromCompetition:
                           maxLength: 63
@@ -330,17 +346,20 @@ spec:
                       x-kubernetes-validations:
                       - message: set exactly one of files, url, upload, configMap, secret, claim
                         rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
-                          set)'
+                          set) || has(self.local)'
+                      - message: the cluster cannot read a local file; use `podium apply`, or put here the source that `podium
+                          upload` prints
+                        rule: '!has(self.local)'
                       - message: sha256 goes with url
                         rule: '!has(self.sha256) || has(self.url)'
                       - message: filename goes with url or upload
-                        rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                        rule: '!has(self.filename) || has(self.url) || has(self.upload) || has(self.local)'
                       - message: fromCompetition goes with upload
                         rule: '!has(self.fromCompetition) || has(self.upload)'
                       - message: secretRef goes with url
                         rule: '!has(self.secretRef) || has(self.url)'
                       - message: path goes with url or upload
-                        rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                        rule: '!has(self.path) || has(self.url) || has(self.upload) || has(self.local)'
                     format:
                       default: Markdown
                       description: Markdown may hold HTML too. Scripts are removed from both.
@@ -383,7 +402,13 @@ spec:
                     maxLength: 255
                     pattern: ^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$
                     type: string
-                    description: 'With `url` or `upload`: the file''s name. Its ending tells whether it is an archive.'
+                    description: 'With `url`, `upload` or `local`: the file''s name. Its ending tells whether it is an archive.'
+                  local:
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                    description: A file, folder or archive of any size, relative to the manifest. `podium apply` makes an
+                      `upload` of it, and `kubectl apply` is refused.
                   url:
                     maxLength: 8192
                     pattern: ^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$
@@ -404,7 +429,7 @@ spec:
                     maxLength: 1024
                     minLength: 1
                     type: string
-                    description: 'With `url` or `upload`: the folder, file or inner archive to take from the archive. `.`
+                    description: 'With `url`, `upload` or `local`: the folder, file or inner archive to take from it. `.`
                       is its root as it is.'
                   fromCompetition:
                     maxLength: 63
@@ -454,17 +479,20 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of files, url, upload, configMap, secret, claim
                   rule: '[has(self.files), has(self.url), has(self.upload), has(self.configMap), has(self.secret), has(self.claim)].exists_one(set,
-                    set)'
+                    set) || has(self.local)'
+                - message: the cluster cannot read a local file; use `podium apply`, or put here the source that `podium upload`
+                    prints
+                  rule: '!has(self.local)'
                 - message: sha256 goes with url
                   rule: '!has(self.sha256) || has(self.url)'
                 - message: filename goes with url or upload
-                  rule: '!has(self.filename) || has(self.url) || has(self.upload)'
+                  rule: '!has(self.filename) || has(self.url) || has(self.upload) || has(self.local)'
                 - message: fromCompetition goes with upload
                   rule: '!has(self.fromCompetition) || has(self.upload)'
                 - message: secretRef goes with url
                   rule: '!has(self.secretRef) || has(self.url)'
                 - message: path goes with url or upload
-                  rule: '!has(self.path) || has(self.url) || has(self.upload)'
+                  rule: '!has(self.path) || has(self.url) || has(self.upload) || has(self.local)'
               terms:
                 type: string
                 description: What participants must accept, in Markdown. A page named `terms` takes its place.
@@ -615,6 +643,25 @@ spec:
                     - All
                     - Chosen
                     type: string
+                  choose:
+                    description: 'With `entry: Chosen`: how many finals there are, and how gaps are filled. Default: one,
+                      or else the last.'
+                    properties:
+                      count:
+                        default: 1
+                        description: How many finals each participant has.
+                        maximum: 100
+                        minimum: 1
+                        type: integer
+                      fillBy:
+                        description: A public column. Finals that a participant has not picked are their best Submissions
+                          in it.
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                    required:
+                    - fillBy
+                    type: object
                   sortBy:
                     maxLength: 200
                     minLength: 1

@@ -87,6 +87,17 @@ spec:
                 default: false
                 description: Their tokens stop working. Their entries stay on the board until they are excluded.
                 type: boolean
+              disqualified:
+                description: Takes all their entries off every leaderboard, also later ones, until it is removed.
+                properties:
+                  reason:
+                    description: Why. The participant can read it.
+                    maxLength: 1000
+                    minLength: 1
+                    type: string
+                required:
+                - reason
+                type: object
               acceptedTerms:
                 format: date-time
                 type: string

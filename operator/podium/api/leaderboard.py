@@ -76,6 +76,15 @@ class Column(Model):
         return self.computed is not None and self.computed.function in ("MeanRank", "SumOfRanks")
 
 
+class Choose(Model):
+    """Lets each participant pick several finals, of which the best stands."""
+
+    count: Annotated[int, Field(ge=1, le=100)] = 1
+    """How many finals each participant has."""
+    fill_by: ColumnName
+    """A public column. Finals that a participant has not picked are their best Submissions in it."""
+
+
 class Leaderboard(Model):
     """Says which Submissions a leaderboard lists, with which columns and in what order."""
 
@@ -85,6 +94,8 @@ class Leaderboard(Model):
 
     entry: Literal["Best", "Last", "All", "Chosen"] = "Best"
     """Which of a participant's successful Submissions are on the board. Last goes by the time submitted."""
+    choose: Choose | None = None
+    """With `entry: Chosen`: how many finals there are, and how gaps are filled. Default: one, or else the last."""
     sort_by: ColumnName | None = None
     """The column that orders the board. Default: the first."""
     then_by: Annotated[list[ColumnName], Field(max_length=200)] = []
@@ -136,11 +147,15 @@ class Leaderboard(Model):
 class Row(Model):
     """Holds one entry of a leaderboard."""
 
-    rank: int
-    """From 1. Equal entries share one."""
+    rank: int | None = None
+    """From 1. Equal entries share one. A baseline has none."""
     participant: str
     """Whose entry it is."""
     submission: str
     """The Submission's name."""
     scores: dict[str, float] = {}
     """By column name. A missing score has no key."""
+    baseline: bool | None = None
+    """True for an organiser's baseline, which is shown in its place."""
+    public_rank: int | None = None
+    """On a board that private scores order: the participant's rank on the public board."""

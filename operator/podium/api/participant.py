@@ -35,6 +35,13 @@ class RevokedToken(Model):
     """The token that works in its place while `members` lists a revoked one. A member's last record decides."""
 
 
+class Disqualification(Model):
+    """Records why a participant was taken off every leaderboard."""
+
+    reason: Annotated[str, Field(min_length=1, max_length=1000)]
+    """Why. The participant can read it."""
+
+
 class ParticipantSpec(Model):
     """Says who a participant is, and what they may do."""
 
@@ -56,6 +63,8 @@ class ParticipantSpec(Model):
     """Only approved participants may submit and download."""
     banned: bool = False
     """Their tokens stop working. Their entries stay on the board until they are excluded."""
+    disqualified: Disqualification | None = None
+    """Takes all their entries off every leaderboard, also later ones, until it is removed."""
     accepted_terms: Time | None = None
     """When they accepted the Competition's terms."""
     members: Annotated[

@@ -98,12 +98,16 @@ class Evaluation(Model):
         sources = {slot: request.key for slot, request in self.staging_requests().items()}
         return sources | {slot: key for slot, (key, _) in self.installations().items()}
 
-    def with_images(self, image: str) -> Self:
-        """Returns a copy in which each program that names no image has this one."""
-        programs = {name: getattr(self, name) for name in ("ingestion", "scoring", "submission_program")}
-        without_image = {name: program for name, program in programs.items() if program and not program.image}
+    def with_images(self, image: str, metric_image: str | None = None) -> Self:
+        """Returns a copy in which each program that names no image has this one, and a metric has `metric_image`."""
+        scoring_image = metric_image if metric_image and self.scoring and self.scoring.metric else image
+        images = {"ingestion": image, "submission_program": image, "scoring": scoring_image}
         return self.model_copy(
-            update={name: program.model_copy(update={"image": image}) for name, program in without_image.items()}
+            update={
+                name: program.model_copy(update={"image": default})
+                for name, default in images.items()
+                if (program := getattr(self, name)) and not program.image
+            }
         )
 
     def staging_requests(self) -> dict[Slot, StagingRequest]:
@@ -154,6 +158,7 @@ class Migration(Model):
 
 _HAS_CHILDREN = "has(self.children) && size(self.children) > 0"
 _RUNS_CODE = "has(self.ingestion) || has(self.submissionProgram)"
+_EXTENDS = "has(self.extends)"  # rules/inheritance.py checks such a Phase, once it has what it inherits
 
 
 class PhaseSpec(Evaluation):
@@ -164,20 +169,26 @@ class PhaseSpec(Evaluation):
             "!has(self.startTime) || !has(self.endTime) || self.startTime < self.endTime",
             "endTime must be after startTime",
         ),
-        (f"has(self.scoring) || ({_HAS_CHILDREN})", "a Phase needs scoring, or children"),
+        (f"has(self.scoring) || ({_HAS_CHILDREN}) || {_EXTENDS}", "a Phase needs scoring, or children"),
         (
             f"!({_HAS_CHILDREN}) || !({_RUNS_CODE} || has(self.inputData))",
             "a parent only scores: put ingestion, submissionProgram and inputData on its children",
         ),
-        (f"self.mode != 'Concurrent' || {_RUNS_CODE}", "Concurrent mode needs ingestion or submissionProgram"),
         (
-            f"!has(self.accepts) || self.accepts == 'Results' || {_RUNS_CODE} || ({_HAS_CHILDREN})",
+            f"self.mode != 'Concurrent' || {_RUNS_CODE} || {_EXTENDS}",
+            "Concurrent mode needs ingestion or submissionProgram",
+        ),
+        (
+            f"!has(self.accepts) || self.accepts == 'Results' || {_RUNS_CODE} || ({_HAS_CHILDREN}) || {_EXTENDS}",
             "to accept code, set ingestion or submissionProgram",
         ),
     )
 
     competition: Name
     """The Competition that it belongs to. It cannot change once the Phase has Submissions."""
+    extends: Name | None = None
+    """Another Phase of the Competition. This one takes from it the programs, limits and feedback that it does not
+    set, but never its data, dates or network."""
     title: Title | None = None
     """What the site calls it. Default: its name."""
     description: Annotated[str, Field(max_length=20000)] | None = None
@@ -210,7 +221,7 @@ class PhaseSpec(Evaluation):
     on_child_failure: Literal["Score", "Fail"] = "Score"
     """Score: go on with the children that scored. If none did, the Submission fails either way."""
     leaderboard: Leaderboard | None = None
-    """Default: the Competition's, or for a child, its parent's columns about it."""
+    """Default: the Competition's; for a child, its parent's columns about it; or else its metric's scores."""
 
     @property
     def is_blind(self) -> bool:
@@ -282,7 +293,7 @@ class Phase(Object):
         PrinterColumn(name="Starts", json_path=".spec.startTime", priority=1),
         PrinterColumn(name="Ends", json_path=".spec.endTime", priority=1),
         PrinterColumn(name="Entries", json_path=".status.entries", type="integer"),
-        PrinterColumn(name="Leader", json_path=".status.leaderboard[0].participant"),
+        PrinterColumn(name="Leader", json_path=".status.leaderboard[?(@.rank==1)].participant"),
     )
     selectable_fields = (".spec.competition",)
     object_rules = (

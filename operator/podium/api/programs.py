@@ -1,11 +1,12 @@
 """Defines the settings of programs and of their pods."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, WithJsonSchema, model_validator
 
 from podium.api.common import Model, Passthrough, Quantity, Size, amount, rules
 from podium.api.sources import InnerPath, Named, Source
+from podium.contract.metrics import FILE_SCORE, LOWER_IS_BETTER, PRIVATE_PREFIX, MetricName
 
 Image = Annotated[str, Field(min_length=1, max_length=512, pattern=r"^\S+$")]
 
@@ -65,6 +66,53 @@ class Evaluator(Model):
     """Further arguments for the constructor."""
 
 
+Heading = Annotated[str, Field(min_length=1, max_length=200)]
+# The schema leaves this untyped, because it cannot say "a string or a list".
+Headings = Annotated[
+    Heading | Annotated[list[Heading], Field(min_length=1, max_length=10000)],
+    WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True}),
+]
+
+
+class Metric(Model):
+    """Scores a CSV file of predictions against the one in the reference data."""
+
+    model_config = rules(
+        ("has(self.name) != has(self.file)", "set name or file"),
+        ("has(self.order) == has(self.file)", "a metric file needs order, and a built-in metric has its own"),
+        ("!has(self.keywords) || has(self.file)", "keywords goes with file"),
+    )
+
+    name: MetricName | None = None
+    """A built-in metric. Its score has the same name."""
+    file: InnerPath | None = None
+    """A Kaggle metric file in `source`, with a `score` function. Its score is named `score`."""
+    order: Literal["Ascending", "Descending"] | None = None
+    """With `file`: Ascending means that lower is better."""
+    keywords: Passthrough | None = None
+    """With `file`: further arguments for `score`."""
+    id: Heading | None = None
+    """The column that names each row. Default: the solution's first."""
+    target: Headings | None = None
+    """The column to predict, or a list of them. Default: all others."""
+    usage: Heading | None = None
+    """The solution's column of Public, Private and Ignored. Private rows give `private_<score>`. Default: a column
+    named Usage, if there is one, but then the default leaderboard has no private column."""
+
+    @property
+    def key(self) -> str:
+        """Returns the name of the public score."""
+        return self.name or FILE_SCORE
+
+    @property
+    def private_key(self) -> str:
+        return PRIVATE_PREFIX + self.key
+
+    @property
+    def ascending(self) -> bool:
+        return self.order == "Ascending" or self.name in LOWER_IS_BETTER
+
+
 class Container(Model):
     """Configures the container that a program runs in."""
 
@@ -94,12 +142,21 @@ class Program(Container):
 
 
 class Scoring(Program):
-    """Describes the scoring program, which is a command or an AIcrowd evaluator."""
+    """Describes the scoring program, which is a command, a metric or an AIcrowd evaluator."""
 
-    model_config = rules(("!(has(self.command) && has(self.evaluator))", "set command or evaluator, not both"))
+    model_config = rules(
+        ("!(has(self.command) && has(self.evaluator))", "set command or evaluator, not both"),
+        ("!has(self.metric) || !(has(self.command) || has(self.evaluator))", "a metric needs no command or evaluator"),
+        (
+            "!has(self.metric) || has(self.metric.file) == has(self.source)",
+            "a metric file needs a source, and a built-in metric takes none",
+        ),
+    )
 
     evaluator: Evaluator | None = None
     """Calls an AIcrowd evaluator class in place of a command."""
+    metric: Metric | None = None
+    """Computes a metric in place of a command. It runs in the chart's runtime image, unless `image` is set here."""
 
 
 class PodOptions(Model):

@@ -54,16 +54,21 @@ class ClaimSource(Named):
 
 def _one_of(*names: str) -> tuple[str, str]:
     """Returns the CEL rule that exactly one of these fields is set, and its message."""
-    return f"[{', '.join(f'has(self.{name})' for name in names)}].exists_one(set, set)", _one_of_message(*names)
+    exactly_one = f"[{', '.join(f'has(self.{name})' for name in names)}].exists_one(set, set)"
+    return f"{exactly_one} || has(self.local)", _one_of_message(*names)  # `local` has a message of its own
 
 
 def _one_of_message(*names: str) -> str:
     return f"set exactly one of {', '.join(names)}"
 
 
+LOCAL_REFUSAL = (
+    "the cluster cannot read a local file; use `podium apply`, or put here the source that `podium upload` prints"
+)
 _COMMON_RULES = (
+    ("!has(self.local)", LOCAL_REFUSAL),
     ("!has(self.sha256) || has(self.url)", "sha256 goes with url"),
-    ("!has(self.filename) || has(self.url) || has(self.upload)", "filename goes with url or upload"),
+    ("!has(self.filename) || has(self.url) || has(self.upload) || has(self.local)", "filename goes with url or upload"),
 )
 
 
@@ -77,10 +82,13 @@ class _Source(Model):
     sha256: Sha256 | None = None
     """With `url`: the digest that the download must have."""
     filename: Filename | None = None
-    """With `url` or `upload`: the file's name. Its ending tells whether it is an archive."""
+    """With `url`, `upload` or `local`: the file's name. Its ending tells whether it is an archive."""
+    local: Annotated[str, Field(min_length=1, max_length=4096)] | None = None
+    """A file, folder or archive of any size, relative to the manifest. `podium apply` makes an `upload` of it, and
+    `kubectl apply` is refused."""
 
     def _check_one_of(self, *names: str) -> None:
-        if sum(name in self.json_dict() for name in names) != 1:
+        if sum(name in self.json_dict() for name in (*names, "local")) != 1:
             raise ValueError(_one_of_message(*names))
 
 
@@ -109,7 +117,7 @@ class Source(_Source):
         *_COMMON_RULES,
         ("!has(self.fromCompetition) || has(self.upload)", "fromCompetition goes with upload"),
         ("!has(self.secretRef) || has(self.url)", "secretRef goes with url"),
-        ("!has(self.path) || has(self.url) || has(self.upload)", "path goes with url or upload"),
+        ("!has(self.path) || has(self.url) || has(self.upload) || has(self.local)", "path goes with url or upload"),
     )
 
     url: Annotated[str, Field(max_length=8192, pattern=r"^([hH][tT][tT][pP][sS]?|s3|gs|az)://[^\s]+$")] | None = None
@@ -117,7 +125,7 @@ class Source(_Source):
     secret_ref: Named | None = None
     """With `url`: a Secret with credentials, such as AWS_ACCESS_KEY_ID, AWS_ENDPOINT_URL or Authorization."""
     path: InnerPath | None = None
-    """With `url` or `upload`: the folder, file or inner archive to take from the archive. `.` is its root as it is."""
+    """With `url`, `upload` or `local`: the folder, file or inner archive to take from it. `.` is its root as it is."""
     from_competition: Name | None = None
     """With `upload`: another Competition in this namespace whose volume has the file, so it need not be sent again."""
     config_map: Named | None = None

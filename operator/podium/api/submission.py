@@ -48,7 +48,7 @@ class SubmissionSpec(Model):
     """Holds what was submitted, and later requests such as a cancel or a rescore."""
 
     model_config = rules(
-        *_immutable("phase", "participant", "source", "test", "submittedAt", "migratedFrom"),
+        *_immutable("phase", "participant", "source", "test", "submittedAt", "migratedFrom", "baseline"),
         ("self.cancel || !oldSelf.cancel", "cancel cannot be taken back"),
         ("self.rescore >= oldSelf.rescore", "rescore can only be raised"),
     )
@@ -61,6 +61,8 @@ class SubmissionSpec(Model):
     """The results or the code."""
     test: bool = False
     """An organiser's trial, outside the schedule, the quota and the leaderboard."""
+    baseline: bool = False
+    """An organiser's reference result, outside the schedule and the quota. The leaderboard shows it with no rank."""
     submitted_at: Time | None = None
     """Set by a restore or a migration. Default: the time the object was created."""
     migrated_from: Name | None = None
@@ -133,6 +135,8 @@ class Run(Model):
     """What it read: a digest of each of its ingestion, scoring, input-data and reference-data sources."""
     revealed_score: bool | None = None
     """True if it failed after scoring had written a score, or live results."""
+    invalid_file: bool | None = None
+    """True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase, and it costs no quota."""
     start_time: Time | None = None
     """When this attempt got its slot."""
     end_time: Time | None = None
@@ -252,6 +256,11 @@ class SubmissionStatus(Model):
     @property
     def final(self) -> bool:
         return self.state is not None and self.state.final
+
+    @property
+    def invalid_file(self) -> bool:
+        """Tells whether `message` is the text of a run's `invalid.txt`."""
+        return any(run.invalid_file and run.message == self.message for run in self.runs)
 
     @property
     def all_runs(self) -> list[Run]:

@@ -63,6 +63,8 @@ def rename(imported: Imported, name: str) -> None:
         manifest["metadata"]["name"] = renamed(manifest["metadata"]["name"])
         if spec.get("competition") == old_competition:
             spec["competition"] = name
+        if spec.get("extends") in phase_names:
+            spec["extends"] = renamed(spec["extends"])
         for child in maps_in(spec.get("children")):
             child.setdefault("folder", f"res_{child.get('phase')}")  # the parent's program knows it by this name
         for mapping in (spec, *maps_in([spec.get(key) for key in ("children", "migrateFrom", "leaderboard")])):

@@ -8,7 +8,7 @@ from podium.api.phase import Phase
 from podium.api.revision import RunSpec
 from podium.api.sources import Source
 from podium.bundles.model import Imported
-from podium.bundles.objects import model_of
+from podium.bundles.objects import model_of, phases_in
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure
 from podium.rules import exposure
@@ -22,7 +22,7 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
     The objects must have passed `checks.check`.
     """
     manifests = imported.of_kind("Phase")
-    phases = [model_of(Phase, _with_local_paths(imported, manifest)) for manifest in manifests]
+    phases = phases_in(_with_local_paths(imported, manifests))
     for manifest, phase in zip(manifests, phases, strict=True):
         siblings = [other for other in phases if other.spec.competition == phase.spec.competition]
         _check_inputs(imported, file_of(manifest), phase, siblings)

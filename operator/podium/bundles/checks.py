@@ -17,6 +17,7 @@ from podium.bundles.crd_rules import broken_rules
 from podium.bundles.model import Imported
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
+from podium.rules.effective import effective_in_namespace
 from podium.rules.readiness import resolve
 
 _MODELS = {model.__name__: model for model in KINDS}
@@ -47,6 +48,9 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
         parsed[kind, name], schema_faults = _parse(manifest) if kind in _MODELS else (None, [])
         for field, message in faults + limits.faults(manifest) + schema_faults:
             imported.error(file_of(manifest), f"{kind}/{name} {field}".strip(), message)
+    phases = [model for model in parsed.values() if isinstance(model, Phase)]
+    competitions = [model for model in parsed.values() if isinstance(model, Competition)]
+    parsed |= {("Phase", phase.name): phase for phase in effective_in_namespace(phases, competitions)}
 
     for manifest in imported.objects:
         file, model = file_of(manifest), parsed[manifest["kind"], manifest["metadata"]["name"]]
@@ -55,9 +59,10 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
             if (kind, name) not in parsed:
                 imported.warn(file, key, f"{kind} {name} is not among these objects, so it must exist in the cluster.")
         if isinstance(model, Phase) and (failure := _readiness_failure(model, parsed)):
-            # Manifests with no Competition are a partial set, so a missing child may already be in the cluster.
+            # Manifests with no Competition are a partial set, so a missing Phase may already be in the cluster.
             is_partial = ("Competition", model.spec.competition) not in parsed
-            report = imported.warn if failure.reason == Reason.CHILD_NOT_FOUND and is_partial else imported.error
+            is_missing = failure.reason in (Reason.CHILD_NOT_FOUND, Reason.PHASE_NOT_FOUND)
+            report = imported.warn if is_missing and is_partial else imported.error
             report(file, key, failure.message)
 
 
@@ -95,8 +100,8 @@ def _readiness_failure(phase: Phase, parsed: _Parsed) -> Failure | None:
     phases = {
         name: model if isinstance(model, Phase) else None for (kind, name), model in parsed.items() if kind == "Phase"
     }
-    has_invalid_child = any(phases.get(child.phase, phase) is None for child in phase.spec.children)
-    if has_invalid_child or not (phase.spec.scoring or phase.spec.children):
+    needed = [child.phase for child in phase.spec.children] + ([phase.spec.extends] if phase.spec.extends else [])
+    if any(phases.get(name, phase) is None for name in needed) or not (phase.spec.scoring or needed):
         return None
     competition = parsed.get(("Competition", phase.spec.competition))
     if not isinstance(competition, Competition):

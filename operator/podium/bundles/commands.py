@@ -5,11 +5,10 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from podium.api.phase import Phase
 from podium.api.programs import Program
 from podium.bundles import files
 from podium.bundles.model import Imported
-from podium.bundles.objects import model_of
+from podium.bundles.objects import phases_in
 from podium.contract.layouts import LAYOUTS
 from podium.contract.objects import Json
 from podium.contract.views import PROGRAM_FOLDERS, Layout, Role, Slot
@@ -19,6 +18,7 @@ from podium.store.documents import DocumentError
 
 _VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)\}?")
 _INTERPRETER = re.compile(r"python[\d.]*|Rscript|(ba)?sh|perl|ruby|node|julia")
+_NO_COMMAND = {"evaluator", "metric"}
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,14 @@ class _ProgramContents:
 
 def check(imported: Imported, programs: list[files.Program], file_of: Callable[[Json], str]) -> None:
     """Checks each Phase's commands. The objects must have passed `checks.check`, and `programs` are the bundle's."""
-    for manifest in imported.of_kind("Phase"):
-        phase = model_of(Phase, manifest)
+    for manifest, phase in zip(imported.of_kind("Phase"), phases_in(imported.objects), strict=True):
         layout = LAYOUTS[phase.spec.layout, phase.spec.mode]
         for role, program in phase.spec.containers().items():
-            if not isinstance(program, Program) or "evaluator" in manifest["spec"][role]:
+            stated = manifest["spec"].get(role)  # one that is wholly inherited is checked where it is stated
+            if not isinstance(program, Program) or stated is None or program.json_dict().keys() & _NO_COMMAND:
                 continue
-            contents = _contents(imported, programs, manifest["spec"][role].get("source", {}))
+            source = stated.get("source") or (program.source.json_dict() if program.source else {})
+            contents = _contents(imported, programs, source)
             where = file_of(manifest), f"Phase/{phase.name} {role}"
             for number, words in enumerate([program.command] if program.command else contents.commands):
                 for is_fatal, message in _unknown_variables(words, layout, role, program):

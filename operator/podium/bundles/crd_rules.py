@@ -34,23 +34,40 @@ def _runs_code(spec: Json) -> bool:
     return "ingestion" in spec or "submissionProgram" in spec
 
 
+def _may_run_code(spec: Json) -> bool:
+    return _runs_code(spec) or "extends" in spec
+
+
 def _ends_too_early(spec: Json) -> bool:
     start, end = time_in(spec, "startTime"), time_in(spec, "endTime")
     return bool(start and end and end <= start)
 
 
 # The check for each CEL rule, by the rule's message. A rule that a model's own validator enforces has no entry.
-# Nor has a rule about `oldSelf`, which applies only to updates.
+# Nor has a rule about `oldSelf`, which applies only to updates, nor the one that refuses `local`.
 _CHECKS = {
     "sha256 goes with url": _goes_with("sha256", "url"),
     "secretRef goes with url": _goes_with("secretRef", "url"),
     "fromCompetition goes with upload": _goes_with("fromCompetition", "upload"),
-    "filename goes with url or upload": _goes_with("filename", "url", "upload"),
-    "path goes with url or upload": _goes_with("path", "url", "upload"),
+    "filename goes with url or upload": _goes_with("filename", "url", "upload", "local"),
+    "path goes with url or upload": _goes_with("path", "url", "upload", "local"),
     "set content or source": _either("content", "source"),
     "set url or source": _either("url", "source"),
     "set file, packages, or both": _Check(lambda requirements: not requirements.keys() & {"file", "packages"}),
     "set command or evaluator, not both": _Check(lambda scoring: "command" in scoring and "evaluator" in scoring),
+    "set name or file": _either("name", "file"),
+    "a metric file needs order, and a built-in metric has its own": _Check(
+        lambda metric: ("order" in metric) != ("file" in metric), "order"
+    ),
+    "keywords goes with file": _goes_with("keywords", "file"),
+    "a metric needs no command or evaluator": _Check(
+        lambda scoring: "metric" in scoring and scoring.keys() & {"command", "evaluator"}
+    ),
+    "a metric file needs a source, and a built-in metric takes none": _Check(
+        lambda scoring: (
+            isinstance(metric := scoring.get("metric"), dict) and ("file" in metric) != ("source" in scoring)
+        )
+    ),
     "a computed column has no score or phase": _Check(
         lambda column: "computed" in column and column.keys() & {"score", "phase"}
     ),
@@ -58,15 +75,17 @@ _CHECKS = {
         lambda computed: "weights" in computed and computed.get("function") in ("Min", "Max"), "weights"
     ),
     "endTime must be after startTime": _Check(_ends_too_early, "endTime"),
-    "a Phase needs scoring, or children": _Check(lambda spec: "scoring" not in spec and not spec.get("children")),
+    "a Phase needs scoring, or children": _Check(
+        lambda spec: not spec.keys() & {"scoring", "extends"} and not spec.get("children")
+    ),
     "a parent only scores: put ingestion, submissionProgram and inputData on its children": _Check(
         lambda spec: spec.get("children") and (_runs_code(spec) or "inputData" in spec)
     ),
     "Concurrent mode needs ingestion or submissionProgram": _Check(
-        lambda spec: spec.get("mode") == "Concurrent" and not _runs_code(spec), "mode"
+        lambda spec: spec.get("mode") == "Concurrent" and not _may_run_code(spec), "mode"
     ),
     "to accept code, set ingestion or submissionProgram": _Check(
-        lambda spec: spec.get("accepts") in ("Code", "Either") and not _runs_code(spec) and not spec.get("children"),
+        lambda spec: spec.get("accepts") in ("Code", "Either") and not _may_run_code(spec) and not spec.get("children"),
         "accepts",
     ),
 }

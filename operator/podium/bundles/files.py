@@ -146,7 +146,7 @@ class Files:
             return None
         remedy = f"or pass --set {section.file}/{section.key(key)}=PATH"
         parts = [part for part in value.replace("\\", "/").split("/") if part not in ("", ".")]
-        match = None if ".." in parts or not parts else _resolve_loosely(self.root, parts)
+        match = None if ".." in parts or not parts else resolve_loosely(self.root, parts)
         if not match and (match := self._find_elsewhere(parts)):
             section.warn(key, f"There is no {value}, so {match.relative_to(self.root)} is used in its place.")
         if not match:
@@ -161,9 +161,7 @@ class Files:
         if value in self.supplied and (path := Path(self.supplied[value]).expanduser()).exists():
             return path.resolve()
         parts = [part for part in value.replace("\\", "/").split("/") if part not in ("", ".")]
-        match = (
-            None if ".." in parts or not parts else _resolve_loosely(self.root, parts) or self._find_elsewhere(parts)
-        )
+        match = None if ".." in parts or not parts else resolve_loosely(self.root, parts) or self._find_elsewhere(parts)
         return match if match and match.resolve().is_relative_to(self.root.resolve()) else None
 
     def _find_elsewhere(self, parts: list[str]) -> Path | None:
@@ -172,9 +170,9 @@ class Files:
         An export keeps the server's folders in its paths, and a repository may keep a program one level down.
         """
         if len(parts) > 1 and any(UUID.fullmatch(part) for part in parts[:-1]):
-            return _resolve_loosely(self.root, parts[-1:])
+            return resolve_loosely(self.root, parts[-1:])
         folders = [path for path in visible(self.root) if path.is_dir()] if len(parts) == 1 else []
-        matches = [path for folder in folders if (path := _resolve_loosely(folder, parts))]
+        matches = [path for folder in folders if (path := resolve_loosely(folder, parts))]
         return matches[0] if len(matches) == 1 else None
 
     def _as_folder(self, path: Path) -> Path:
@@ -203,7 +201,7 @@ def _is_junk(name: str) -> bool:
     return name in ("__MACOSX", ".DS_Store", *LEFT_OUT) or name.startswith("._")
 
 
-def _resolve_loosely(folder: Path, parts: list[str]) -> Path | None:
+def resolve_loosely(folder: Path, parts: list[str]) -> Path | None:
     """Follows a path, ignoring case and Unicode form as the systems that bundles are made on do.
 
     x.zip and x/ also match each other.

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
-from podium.bundles import adjust, answers, checks, commands, dates, manifests, schedules, settings
+from podium.bundles import adjust, answers, checks, commands, dates, extends, local, manifests, schedules, settings
 from podium.bundles.files import Files
 from podium.bundles.importers import Converter
 from podium.bundles.model import Imported, Options, Problem, Upload
@@ -61,6 +61,7 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
             return
 
     now = datetime.now(UTC)
+    local.anchor(imported.objects)
     adjust.adjust(imported, options)
     for competition in imported.of_kind("Competition") if options.site else ():
         competition.setdefault("spec", {}).setdefault("site", {})
@@ -79,8 +80,10 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
     def file_of(manifest: Json) -> str:
         return file_by_id.get(id(manifest), file)
 
+    local.resolve(files, file_of)
     checks.check(imported, file_of)
     if not imported.failed:
+        extends.settle(imported, file_of)
         commands.check(imported, files.programs, file_of)
         answers.check(imported, file_of)
         schedules.check(imported, file_of)

@@ -5,7 +5,10 @@ import unicodedata
 from typing import Any, TypeVar
 
 from podium.api.common import API_VERSION, Object
+from podium.api.competition import Competition
+from podium.api.phase import Phase
 from podium.contract.objects import Json
+from podium.rules.effective import effective_in_namespace
 
 T = TypeVar("T", bound=Object)
 
@@ -27,6 +30,13 @@ def manifest(kind: str, name: str, spec: Json) -> Json:
 def model_of(kind: type[T], found: Json) -> T:
     """Parses the name and spec of a manifest that has passed `checks.check`."""
     return kind.model_validate({"metadata": {"name": found["metadata"]["name"]}, "spec": found["spec"]})
+
+
+def phases_in(objects: list[Json]) -> list[Phase]:
+    """Parses the Phases among manifests that have passed `checks.check`, and gives them their effective specs."""
+    phases = [model_of(Phase, found) for found in objects if found["kind"] == "Phase"]
+    competitions = [model_of(Competition, found) for found in objects if found["kind"] == "Competition"]
+    return effective_in_namespace(phases, competitions)
 
 
 def without_nulls(value: Any) -> Any:

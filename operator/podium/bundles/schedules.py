@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from podium.api.common import stamp
 from podium.api.phase import Phase
 from podium.bundles.model import Imported
-from podium.bundles.objects import model_of
+from podium.bundles.objects import phases_in
 from podium.contract.objects import Json
 from podium.rules import migration
 from podium.rules.board import parents_of
@@ -17,7 +17,7 @@ _TOLERANCE = timedelta(minutes=1)  # a gap or overlap this short is intended, su
 def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
     """Warns about each Phase's dates. The objects must have passed `checks.check`."""
     manifests = imported.of_kind("Phase")
-    phases = [model_of(Phase, manifest) for manifest in manifests]
+    phases = phases_in(imported.objects)
     for manifest, phase in zip(manifests, phases, strict=True):
         siblings = [other for other in phases if other.spec.competition == phase.spec.competition]
         for warning in _warnings(phase, siblings):

@@ -38,6 +38,16 @@ async def until_final(api: "Api", ns: str, name: str) -> AsyncGenerator[Json, No
                 return
 
 
+async def phase_spec(api: "Api", ns: str, name: str) -> Json:
+    """Returns the Phase's spec, with what it inherits."""
+    spec: Json = (await require(api, PHASES, ns, name))["spec"]
+    if "extends" not in spec:
+        return spec
+    from podium.cli.phases import require_phase  # it loads the models, which is slow
+
+    return (await require_phase(api, ns, name)).phase.spec.json_dict()
+
+
 async def competition_of(api: "Api", ns: str, submission: Json) -> str:
     """Returns the name of the Competition that admitted the Submission, or else of its Phase's."""
     if name := status_of(submission).get("competition"):

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from podium.api.common import Object
 from podium.api.competition import Competition
-from podium.api.phase import Phase
+from podium.api.phase import Phase, PhaseSpec
 from podium.api.problems import summary
 from podium.api.submission import Submission
 from podium.contract import labels
@@ -18,6 +18,7 @@ from podium.contract.objects import Json
 from podium.controller.work_queue import WorkItem
 from podium.kube.resources import COMPETITIONS, JOBS, PHASES, PODS, SUBMISSIONS, Resource
 from podium.kube.store import Key, Store
+from podium.rules.effective import EffectiveSpecs, with_spec
 from podium.rules.entries import Entry
 from podium.rules.observe import Workload
 
@@ -77,14 +78,17 @@ class Cache:
             JOBS: self.jobs,
             PODS: self.pods,
         }
+        self._effective: dict[Key, EffectiveSpecs] = {}
 
     def competition(self, key: Key) -> Competition | None:
         parsed = self.competitions.get(key)
         return parsed.model if parsed else None
 
     def phase(self, key: Key) -> Phase | None:
-        parsed = self.phases.get(key)
-        return parsed.model if parsed else None
+        """Returns the Phase with its effective spec."""
+        if not (parsed := self.phases.get(key)) or not (phase := parsed.model):
+            return None
+        return with_spec(phase, self._effective_specs((key[0], phase.spec.competition)).get(phase.name, phase.spec))
 
     def submission(self, key: Key) -> Submission | None:
         cached = self.submissions.get(key)
@@ -98,7 +102,9 @@ class Cache:
         return list(self.pods.group(("volume", volume)).values())
 
     def phases_of(self, competition: Key) -> list[Phase]:
-        return [parsed.model for parsed in self.phases.group(competition).values() if parsed.model]
+        """Returns the Competition's Phases with their effective specs."""
+        specs = self._effective_specs(competition)
+        return [with_spec(phase, specs.get(phase.name, phase.spec)) for phase in self._stated_phases(competition)]
 
     def entries(self, namespace: str, phase: str, participant: str | None = None) -> list[Entry]:
         """Returns the Submissions to a Phase, or those of one participant."""
@@ -112,6 +118,15 @@ class Cache:
     def submissions_waiting_on_specs(self, namespace: str) -> list[Key]:
         """Returns the Submissions that a change of specs can move on: those that await admission or a rescore."""
         return list(self.submissions.group(namespace))
+
+    def _stated_phases(self, competition: Key) -> list[Phase]:
+        return [parsed.model for parsed in self.phases.group(competition).values() if parsed.model]
+
+    def _effective_specs(self, competition: Key) -> dict[str, PhaseSpec]:
+        if competition not in self._effective:  # forget the Competitions that have no Phases left
+            self._effective = {key: specs for key, specs in self._effective.items() if self.phases.group(key)}
+        specs = self._effective.setdefault(competition, EffectiveSpecs())
+        return specs.of(self._stated_phases(competition), self.competition(competition))
 
 
 def owner_of(key: Key, job_or_pod: Json) -> WorkItem:

@@ -10,11 +10,13 @@ from podium.contract.reasons import Failure, Reason
 _EXPECTED_REASONS = (Reason.READY, Reason.STAGING, Reason.COMPETITION_NOT_READY)
 
 
-def with_readiness(conditions: list[Condition], outcome: object, generation: int, now: datetime) -> list[Condition]:
-    """Sets Ready to True, unless `outcome` is a Failure."""
+def with_readiness(
+    conditions: list[Condition], outcome: object, generation: int, now: datetime, message: str = "Ready."
+) -> list[Condition]:
+    """Sets Ready to True with this message, unless `outcome` is a Failure."""
     if isinstance(outcome, Failure):
         return with_condition(conditions, ConditionType.READY, False, outcome.reason, outcome.message, now, generation)
-    return with_condition(conditions, ConditionType.READY, True, Reason.READY, "Ready.", now, generation)
+    return with_condition(conditions, ConditionType.READY, True, Reason.READY, message, now, generation)
 
 
 def readiness_event(before: list[Condition], after: list[Condition]) -> tuple[str, str, bool] | None:

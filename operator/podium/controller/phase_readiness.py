@@ -38,5 +38,8 @@ class ReadinessCache:
         if parsed.model is None:
             raise Failure(Reason.INVALID_SPEC, f"Correct {parsed.problem}.")
         phases = {other_key[1]: other.model for other_key, other in self._cache.phases.group(namespace).items()}
-        competition = self._cache.competition((namespace, parsed.model.spec.competition))
-        return ready_revision(parsed.model, competition, phases, self._runtime_image)
+        competition = namespace, parsed.model.spec.competition
+        effective = {phase.name: phase for phase in self._cache.phases_of(competition)}
+        return ready_revision(
+            effective[name], self._cache.competition(competition), phases | effective, self._runtime_image
+        )

@@ -19,9 +19,12 @@ def failure_of(outcome: Outcome, phase: str) -> FirstFailure:
     # The parent's program gets only what the organiser's other programs wrote, unless a child is missing.
     only_the_parent = len(outcome.runs) > 1 and [run.phase for run in failed] == [phase]
     own_reasons = PARTICIPANTS_OWN.issuperset([run.reason for run in failed] or [outcome.reason])
+    revealed_score = any(run.scores or run.revealed_score for run in outcome.runs)
+    # Unless it showed a score, or else a file that is wrong for one child would buy free scores on the others.
+    only_invalid = bool(failed) and all(run.invalid_file for run in failed) and not revealed_score
     return FirstFailure(
-        own_fault=outcome.state is State.FAILED and own_reasons and not only_the_parent,
-        revealed_score=any(run.scores or run.revealed_score for run in outcome.runs),
+        own_fault=outcome.state is State.FAILED and own_reasons and not only_the_parent and not only_invalid,
+        revealed_score=revealed_score,
     )
 
 

@@ -10,6 +10,7 @@ from podium.api.leaderboard import Leaderboard
 from podium.api.phase import Phase
 from podium.api.site import Feedback, When
 from podium.contract import volume
+from podium.contract.metrics import PRIVATE_PREFIX
 from podium.contract.reasons import Reason
 from podium.contract.views import Role
 from podium.rules.board import Board, leaderboard_of, parents_of, rank
@@ -17,7 +18,7 @@ from podium.rules.eligibility import eligible
 from podium.rules.entries import Entry
 
 PRIVATE_FOLDER = "private"
-PRIVATE_SCORES = "private_"  # AIcrowd's prefix for scores that are hidden until the Phase ends
+PRIVATE_SCORES = PRIVATE_PREFIX  # its released name
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 _EMBEDDABLE = (*_PICTURES, ".css", ".js", ".mp4", ".webm")
 _LOGS = {volume.log(role, stream): role for role in Role for stream in ("stdout", "stderr")}
@@ -58,8 +59,10 @@ class RunPermissions:
             return None
         return {key: value for key, value in scores.items() if not self._hides(key)}
 
-    def message(self, reason: str, message: str) -> str:
-        """Returns as much of a status message as the viewer may read."""
+    def message(self, reason: str, message: str, invalid_file: bool = False) -> str:
+        """Returns as much of a status message as the viewer may read. The text of `invalid.txt` is theirs to read."""
+        if invalid_file:
+            return message
         from_ingestion = reason in (Reason.INGESTION_FAILED, Reason.SCORED)
         if reason == Reason.CHILD_FAILED:
             return _GENERIC_MESSAGES[reason]
@@ -93,7 +96,7 @@ class RunPermissions:
         return self.outputs and (self.detailed_results or not parts[-1].endswith(".html"))
 
     def _hides(self, key: str) -> bool:
-        return key.casefold() in self.hidden_keys or (key.startswith(PRIVATE_SCORES) and not self.ended)
+        return key.casefold() in self.hidden_keys or (key.startswith(PRIVATE_PREFIX) and not self.ended)
 
 
 class FeedbackPolicy:
@@ -121,7 +124,7 @@ class FeedbackPolicy:
         all_scores_shown = None not in children and allowed(lambda feedback: feedback.scores, with_children)
         hidden = frozenset(key for owner in with_children for key in self._hidden_keys(phase, owner))
         own_scores_shown = allowed(lambda feedback: feedback.scores, both)
-        has_private_scores = not ended and any(key.startswith(PRIVATE_SCORES) for key in scores or ())
+        has_private_scores = not ended and any(key.startswith(PRIVATE_PREFIX) for key in scores or ())
         return RunPermissions(
             scores=all_scores_shown,
             leaderboard=own_scores_shown and allowed(lambda feedback: feedback.leaderboard, both),
@@ -158,7 +161,7 @@ class FeedbackPolicy:
             return all(
                 permissions.scores
                 and permissions.leaderboard
-                and (permissions.ended or not key.startswith(PRIVATE_SCORES))
+                and (permissions.ended or not key.startswith(PRIVATE_PREFIX))
                 for permissions, key in runs
             )
 

@@ -13,6 +13,7 @@ from podium.contract.reasons import Failure, Reason
 from podium.contract.report import MAX_COLUMNS
 from podium.rules.board import leaderboard_of, parents_of, stated_leaderboard
 from podium.rules.exposure import check_exposure, still_secret
+from podium.rules.inheritance import inherited
 
 _MAX_REVISION_BYTES = 1_200_000  # etcd takes 1.5 MB
 
@@ -41,7 +42,11 @@ def ready_revision(
 def resolve(
     phase: Phase, competition: Competition, phases: Mapping[str, Phase | None], runtime_image: str, volume: Volume
 ) -> Revision:
-    """Builds the revision, with every default filled in. It does not check that the sources are staged."""
+    """Builds the revision, with every default filled in. It does not check that the sources are staged.
+
+    The Phases must have their effective specs.
+    """
+    inherited(phase, phases)  # raises if it could not inherit
     board = stated_leaderboard(phase, competition)
     siblings = [other for other in phases.values() if other and other.spec.competition == phase.spec.competition]
 
@@ -52,7 +57,7 @@ def resolve(
         ]
         if of is not phase:
             boards.append((of.spec.leaderboard, {of.name, None}))
-        spec = of.spec.with_images(competition.spec.image or runtime_image)
+        spec = of.spec.with_images(competition.spec.image or runtime_image, runtime_image)
         fields = {name: getattr(spec, name) for name in Evaluation.model_fields}
         fields |= {"pod": of.spec.pod.over(competition.spec.pod), "accepts": of.spec.accepted}
         shown = [column.key for each, names in boards if each for column in each.columns if column.phase in names]
@@ -128,6 +133,7 @@ def _child(parent: Phase, name: str, phases: Mapping[str, Phase | None]) -> Phas
         raise _invalid(f"Child Phase {name} belongs to Competition {child.spec.competition}. Use one Competition.")
     if child.spec.children:
         raise _invalid(f"Child Phase {name} has children, and parents do not nest. List its children here instead.")
+    inherited(child, phases)
     return child
 
 
@@ -150,8 +156,8 @@ def _check_shape(phase: Phase, children: list[RunSpec], own: RunSpec | None, boa
             source = program.source if isinstance(program, Program) else None
             if program.requirements_file and not source:
                 raise _invalid(f"Phase {run.phase}: {role} has no source to hold requirements.file. Use packages.")
-            evaluator = program.evaluator if isinstance(program, Scoring) else None
-            if isinstance(program, Program) and not (source or program.command or evaluator):
+            built_in = isinstance(program, Scoring) and (program.evaluator or program.metric)
+            if isinstance(program, Program) and not (source or program.command or built_in):
                 raise _invalid(f"Phase {run.phase}: give {role} a source, a command, or both.")
 
 

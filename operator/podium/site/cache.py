@@ -19,6 +19,7 @@ from podium.kube import informer
 from podium.kube.api import Api, ApiError
 from podium.kube.resources import COMPETITIONS, PARTICIPANTS, PHASES, SUBMISSIONS, Resource
 from podium.kube.store import Key, Store
+from podium.rules.effective import EffectiveSpecs, with_spec
 from podium.rules.entries import Entry
 from podium.site.refusals import Refused
 
@@ -84,6 +85,7 @@ class SiteCache:
             PARTICIPANTS: self._participants,
         }
         self._synced = {resource: asyncio.Event() for resource in self._stores}
+        self._effective = EffectiveSpecs()
         self._memos: dict[Hashable, Any] = {}
         for resource in (COMPETITIONS, PHASES, SUBMISSIONS):
             self._stores[resource].on_change = lambda *_: self._memos.clear()
@@ -113,11 +115,11 @@ class SiteCache:
     def phases(self) -> list[Phase]:
         """Returns the Competition's Phases in the order that the site shows them."""
         earliest = datetime.min.replace(tzinfo=UTC)
-        phases = filter(None, self._phases.group(self.name).values())
+        phases = self._effective_phases().values()
         return sorted(phases, key=lambda phase: (phase.spec.order or 0, phase.spec.start_time or earliest, phase.name))
 
     def phase(self, name: str) -> Phase:
-        if not (phase := self._phases.group(self.name).get((self.namespace, name))):
+        if not (phase := self._effective_phases().get(name)):
             raise Refused(404, "PhaseNotFound", "This competition has no such phase.")
         return phase
 
@@ -202,6 +204,14 @@ class SiteCache:
         selector = field + "=" + re.sub(r"[\\,=]", r"\\\g<0>", value)
         async for raw in self.api.list(resource, self.namespace, fields=selector, timeout=_READ_SECONDS):
             self._stores[resource].put(raw)
+
+    def _effective_phases(self) -> dict[str, Phase]:
+        def compute() -> dict[str, Phase]:
+            stated = list(filter(None, self._phases.group(self.name).values()))
+            specs = self._effective.of(stated, self._competitions.get((self.namespace, self.name)))
+            return {phase.name: with_spec(phase, specs.get(phase.name, phase.spec)) for phase in stated}
+
+        return self.memoised("effective phases", compute)
 
     def _own_submissions(self, group: Hashable) -> list[CachedSubmission]:
         return [cached for cached in self._submissions.group(group).values() if cached and self._is_own(cached)]

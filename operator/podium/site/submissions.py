@@ -54,7 +54,7 @@ def view(context: RequestContext, cached: CachedSubmission) -> SubmissionView:
     submission, entry = cached.submission, cached.entry
     status, is_own = submission.status, entry.participant == context.principal.name
     permissions = context.feedback_policy.permissions(entry.phase, entry.phase, status.scores)
-    message = permissions.message(status.reason or "", status.message or "")
+    message = permissions.message(status.reason or "", status.message or "", status.invalid_file)
     return SubmissionView(
         name=entry.name,
         phase=entry.phase,
@@ -131,7 +131,7 @@ def _run_view(context: RequestContext, cached: CachedSubmission, run: Run) -> Ru
         title=title_of(phase) if phase else run.phase,
         state=run.state,
         reason=run.reason,
-        message=with_note(permissions.message(run.reason, run.message), [run]),
+        message=with_note(permissions.message(run.reason, run.message, bool(run.invalid_file)), [run]),
         scores=permissions.shown_scores(run.scores),
         media=results.media_links(context, cached, run),
         detailed_results=results.page_link(context, cached, run),

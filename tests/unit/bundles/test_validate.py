@@ -5,7 +5,7 @@ import yaml
 
 from podium.api.crds import KINDS, schema
 from podium.bundles.model import maps_in
-from tests.invalid_specs import LIST_KEYS, PROGRAM, RULES, phase
+from tests.invalid_specs import LIST_KEYS, LOCAL, PROGRAM, RULES, phase
 
 SCHEMA_NODES = list(maps_in([schema(kind) for kind in KINDS]))
 
@@ -24,7 +24,7 @@ def errors(import_bundle):
 def test_every_rule_that_applies_on_creation_has_a_case_with_its_expression():
     rules = [rule for node in SCHEMA_NODES for rule in node.get("x-kubernetes-validations", [])]
     on_creation = {(rule["message"], rule["rule"]) for rule in rules if "oldSelf" not in rule["rule"]}
-    assert on_creation == {(case.message, case.expression) for case in RULES}, (
+    assert on_creation == {(case.message, case.expression) for case in (*RULES, LOCAL)}, (
         "A CEL rule is new or changed. Update its case in tests/invalid_specs.py and its check in bundles/crd_rules.py."
     )
 

@@ -10,10 +10,10 @@ from typing import Self
 
 from podium.api.common import stamp
 from podium.api.competition import Competition
-from podium.api.phase import Phase
 from podium.api.revision import Revision
 from podium.api.submission import Submission
 from podium.cli.errors import CommandError
+from podium.cli.phases import phases_in
 from podium.cli.reading import parsed, valid_submissions
 from podium.cli.references import referenced_names
 from podium.cli.status import FINAL_STATES, status_of
@@ -61,7 +61,7 @@ class Backup:
     def write_boards(self, folder: Path) -> None:
         """Writes each leaderboard as CSV and as JSON."""
         competition = parsed(Competition, self.competition)
-        phases = [parsed(Phase, raw) for raw in self.of_kind("Phase")]
+        phases = phases_in([self.competition, *self.of_kind("Phase")])
         entries = [Entry.of(raw) for raw in valid_submissions(self.of_kind("Submission"))]
         (folder / BOARDS).mkdir(parents=True, exist_ok=True)
         for phase in phases:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from podium.api.phase import Phase
 from podium.api.revision import Revision
+from podium.cli.phases import phases_in
 from podium.cli.reading import parsed
 from podium.cli.references import nested_fields
 from podium.cli.status import FINAL_STATES, status_of
@@ -43,8 +43,8 @@ def _references(objects: Sequence[Json]) -> Iterator[str]:
             yield volume.staged(source["key"])
             if source["reason"] == Reason.STAGING:  # keep its temporary folders: one looks unused until staging ends
                 yield f"{volume.STAGED}/{INCOMING}"
-    for phase in of_kind("Phase"):
-        spec = parsed(Phase, phase).spec
+    for phase in phases_in(of_kind("Phase")):
+        spec = phase.spec
         # Only the operator knows the chart's image. Keys that depend on it are in status.sources.
         yield from map(volume.staged, spec.with_images(images.get(spec.competition) or "").staged_keys().values())
     pinned = set()

@@ -7,6 +7,7 @@ from podium.api.phase import MigrationStatus, Phase, Tally
 from podium.api.submission import Submission
 from podium.cli import lookup
 from podium.cli.errors import CommandError
+from podium.cli.phases import phases_in
 from podium.cli.reading import parsed, valid_submissions
 from podium.cli.terminal import show, tell
 from podium.contract.objects import Json
@@ -16,7 +17,7 @@ from podium.rules import lifecycle, migration, recreation, schedule
 from podium.rules.board import RESULTS_MISSING
 from podium.rules.entries import Entry
 
-_IDENTITY = {"phase", "participant", "source", "test", "migrated_from"}
+_IDENTITY = {"phase", "participant", "source", "test", "baseline", "migrated_from"}
 _CONFLICTS = 5
 
 
@@ -131,7 +132,7 @@ def _forgot_migration(phase: Phase) -> bool:
 
 
 async def _read(api: Api, ns: str) -> tuple[list[Phase], dict[str, Submission]]:
-    phases = [parsed(Phase, raw) async for raw in api.list(PHASES, ns)]
+    phases = phases_in([raw async for raw in api.list(PHASES, ns)])
     return phases, {each.name: each for each in valid_submissions([raw async for raw in api.list(SUBMISSIONS, ns)])}
 
 

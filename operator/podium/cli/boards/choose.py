@@ -20,19 +20,19 @@ def choose(
     """Make a Submission its participant's entry on a leaderboard with `entry: Chosen`."""
 
     async def work(api: "Api", ns: str) -> None:
-        from podium.api.phase import Phase
         from podium.api.submission import Submission
+        from podium.cli.phases import require_phase
         from podium.cli.reading import parsed, valid_submissions
         from podium.rules import choosing
         from podium.rules.entries import Entry
 
         entry = Entry.of(parsed(Submission, await lookup.require(api, SUBMISSIONS, ns, submission)))
-        raw_phase = await api.get(PHASES, ns, entry.phase)
+        phase = (await require_phase(api, ns, entry.phase)).phase if await api.get(PHASES, ns, entry.phase) else None
         in_phase = valid_submissions(
             [raw async for raw in api.list(SUBMISSIONS, ns, fields=f"spec.phase={entry.phase}")]
         )
         own = [Entry.of(other) for other in in_phase if other.spec.participant == entry.participant]
-        if refusal := choosing.refusal(entry, own, parsed(Phase, raw_phase) if raw_phase else None):
+        if refusal := choosing.refusal(entry, own, phase):
             raise CommandError(refusal)
         for name, chosen in choosing.changes(entry, own).items():
             await api.patch(SUBMISSIONS, ns, name, {"spec": {"chosen": chosen}})

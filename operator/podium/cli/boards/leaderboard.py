@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster, lookup
+from podium.cli import cluster
 from podium.cli.options import ContextOption, NamespaceOption, SiteUrlOption
 from podium.cli.terminal import aligned, show, show_json, tell
-from podium.kube.resources import COMPETITIONS, PHASES, SUBMISSIONS
 
 if TYPE_CHECKING:
     from podium.kube.api import Api
@@ -36,7 +35,9 @@ def leaderboard(
     """Print a Phase's whole leaderboard."""
 
     async def work(api: "Api", ns: str) -> None:
-        board = await _board(api, ns, phase)
+        from podium.cli.boards.reading import read_board
+
+        board = (await read_board(api, ns, phase)).board
         _print(board, board.warning, phase, output, hidden)
 
     if site:
@@ -89,24 +90,3 @@ def _number(score: float | None, precision: int | None) -> str:
     if score is None:
         return "-"
     return f"{score:g}" if precision is None else f"{score:z.{precision}f}"
-
-
-async def _board(api: "Api", ns: str, name: str) -> "Board":
-    """Computes the Phase's board from the Submissions in the cluster."""
-    from podium.api.competition import Competition
-    from podium.api.phase import Phase
-    from podium.cli.reading import parsed, valid_submissions
-    from podium.rules.board import board_of, parents_of
-    from podium.rules.entries import Entry
-
-    phase = parsed(Phase, await lookup.require(api, PHASES, ns, name))
-    owner = phase.spec.competition
-    competition = parsed(Competition, await lookup.require(api, COMPETITIONS, ns, owner))
-    phases = [parsed(Phase, raw) async for raw in api.list(PHASES, ns) if raw["spec"]["competition"] == owner]
-    source_phases = {name, *(parent.name for parent in parents_of(phase, phases))}
-    entries = [
-        Entry.of(submission)
-        async for page in api.list_pages(SUBMISSIONS, ns)
-        for submission in valid_submissions(raw for raw in page["items"] if raw["spec"]["phase"] in source_phases)
-    ]
-    return board_of(phase, competition, phases, entries)

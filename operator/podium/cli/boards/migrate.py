@@ -26,6 +26,7 @@ def migrate(
     async def work(api: "Api", ns: str) -> None:
         from podium.api.common import stamp
         from podium.api.phase import Phase
+        from podium.cli.phases import phases_in
         from podium.cli.reading import parsed
         from podium.rules import migration
         from podium.rules.board import parents_of
@@ -33,10 +34,9 @@ def migrate(
         target, origin = [parsed(Phase, await lookup.require(api, PHASES, ns, name)) for name in (phase, source)]
         if phase == source or target.spec.competition != origin.spec.competition:
             raise CommandError(f"--from must name another Phase of Competition {target.spec.competition}.")
-        siblings = [
-            parsed(Phase, raw)
-            async for raw in api.list(PHASES, ns, fields=f"spec.competition={target.spec.competition}")
-        ]
+        in_competition = f"spec.competition={target.spec.competition}"
+        siblings = phases_in([raw async for raw in api.list(PHASES, ns, fields=in_competition)])
+        origin = next((sibling for sibling in siblings if sibling.name == source), origin)
         await api.patch(PHASES, ns, phase, {"spec": {"migrateFrom": {"phase": source}}})
         due = migration.due_time(target, origin)
         show(f"{phase} takes the entries of {source} {f'from {stamp(due)}' if due else 'now'}")

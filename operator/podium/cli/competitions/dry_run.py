@@ -13,6 +13,7 @@ from podium.api.phase import Phase
 from podium.api.revision import Revision, RunSpec
 from podium.api.submission import Run, State, Submission, SubmissionStatus
 from podium.bundles.model import Imported
+from podium.bundles.objects import phases_in
 from podium.cli.competitions.local_volume import LocalVolume, literal_env, warn_of_difference
 from podium.cli.terminal import tell
 from podium.contract.plan import Plan
@@ -30,7 +31,7 @@ from podium.workloads.plans import plan_for
 
 def dry_run(imported: Imported, path: Path, name_or_position: str, directory: Path | None) -> SubmissionStatus:
     """Scores the file or folder at `path` in one of the bundle's Phases, and keeps logs and outputs in `directory`."""
-    phases = [Phase.model_validate(manifest) for manifest in imported.of_kind("Phase")]
+    phases = phases_in(imported.objects)
     phase = _choose_phase(phases, name_or_position)
     competition = _competition(imported, phase.spec.competition)
     by_name = {one.name: one for one in phases}

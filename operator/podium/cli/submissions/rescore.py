@@ -67,7 +67,7 @@ async def _submissions(api: "Api", ns: str, target: str) -> list[Json]:
         if (state := standing_state(submission)) not in SCORED_STATES:
             raise CommandError(f"{name} is {state}. Only a Succeeded or Failed Submission can be rescored.")
         return [submission]
-    spec = (await lookup.require(api, PHASES, ns, name))["spec"]
+    spec = await lookup.phase_spec(api, ns, name)
     scored = [
         submission
         async for submission in api.list(SUBMISSIONS, ns)

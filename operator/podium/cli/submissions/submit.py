@@ -16,7 +16,7 @@ from podium.cli.status import status_of, summary
 from podium.cli.terminal import progress_bar, show, show_json, tell
 from podium.contract.objects import Json
 from podium.contract.volume import Area
-from podium.kube.resources import PHASES, SUBMISSIONS
+from podium.kube.resources import SUBMISSIONS
 
 if TYPE_CHECKING:
     from podium.kube.api import Api
@@ -51,7 +51,7 @@ def submit(
             raise CommandError(f"There is no file or folder {path}.")
         if not participant.strip():
             raise CommandError("Give --participant, with the name that the leaderboard is to show.")
-        phase_spec = (await lookup.require(api, PHASES, ns, phase))["spec"]
+        phase_spec = await lookup.phase_spec(api, ns, phase)
         if name and await api.get(SUBMISSIONS, ns, name):
             raise CommandError(f"Submission {name} exists already. Choose another --name, or leave it out.")
         source = await _upload(

@@ -53,7 +53,7 @@ class Stager:
         public = public_sources(competition, phases).values()
         sources = [(source, source.staging_request("data")) for source in public if source.needs_staging]
         for phase in phases:
-            spec = phase.spec.with_images(competition.spec.image or settings.runtime_image)
+            spec = phase.spec.with_images(competition.spec.image or settings.runtime_image, settings.runtime_image)
             sources += [(spec.sources()[slot], request) for slot, request in spec.staging_requests().items()]
             for key, program in spec.installations().values():
                 source = requirements_source(program)

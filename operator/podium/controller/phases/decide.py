@@ -40,6 +40,7 @@ class Observed:
     competition: Competition | None
     siblings: Sequence[Phase]  # all the Phases of its Competition
     entries: Sequence[Entry]  # the Submissions to it and to its parents
+    inherited_fields: Sequence[str] = ()  # those that it takes from the Phase that it extends
 
     @property
     def status_time(self) -> datetime:
@@ -60,7 +61,10 @@ def decide(observed: Observed) -> Decision:
     phase, generation = observed.phase, observed.generation
     if phase and phase.awaits_results and not phase.status.tally and observed.now < _created(phase) + _RESTORE_POLL:
         return Decision(observed.status, observed.now + schedule.SETTLING)  # a write would conflict with Velero's
-    conditions = with_readiness(observed.status.conditions, observed.readiness, generation, observed.status_time)
+    ready = "Ready."
+    if phase and observed.inherited_fields:  # the operator cannot tell a stated default from none, so say what it took
+        ready += f" From Phase {phase.spec.extends} it takes {', '.join(observed.inherited_fields)}."
+    conditions = with_readiness(observed.status.conditions, observed.readiness, generation, observed.status_time, ready)
     status = observed.status.model_copy(update={"conditions": conditions, "observed_generation": generation})
     if not phase:
         return Decision(status)

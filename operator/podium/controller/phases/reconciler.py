@@ -14,6 +14,8 @@ from podium.controller.phases.migration import Migrator
 from podium.controller.work_queue import WorkItem
 from podium.kube.resources import PHASES
 from podium.rules.board import parents_of
+from podium.rules.effective import with_spec
+from podium.rules.inheritance import taken_fields
 from podium.rules.schedule import SETTLING
 
 
@@ -31,7 +33,9 @@ class PhaseReconciler:
         migration = before.migration
         try:
             # Migrate first, since the status records how far that got. Repeating it copies nothing twice.
-            if (phase := parsed.model) and (competition := self._cache.competition(_competition_of(phase))):
+            if (phase := self._cache.phase(item.key)) and (
+                competition := self._cache.competition(_competition_of(phase))
+            ):
                 metrics.add_phase(_competition_of(phase), phase.name)
                 migration = await self._migrator.advance(item, phase, competition)
         finally:  # update the board even if Kubernetes refused a copy
@@ -60,8 +64,11 @@ class PhaseReconciler:
     def _observe(
         self, item: WorkItem, parsed: Parsed[Phase], status: PhaseStatus, migration: MigrationStatus | None
     ) -> Observed:
-        phase = parsed.model
-        siblings = self._cache.phases_of(_competition_of(phase)) if phase else []
+        stated = parsed.model
+        siblings = self._cache.phases_of(_competition_of(stated)) if stated else []
+        # Take only the spec from the cache, since the decision must rest on the version whose status it replaces.
+        spec = next((sibling.spec for sibling in siblings if sibling.name == item.name), None)
+        phase = stated and with_spec(stated, spec or stated.spec)
         feeding = [phase, *parents_of(phase, siblings)] if phase else []
         return Observed(
             status=status.model_copy(update={"migration": migration}),
@@ -72,6 +79,7 @@ class PhaseReconciler:
             competition=self._cache.competition(_competition_of(phase)) if phase else None,
             siblings=siblings,
             entries=[entry for each in feeding for entry in self._cache.entries(item.namespace, each.name)],
+            inherited_fields=taken_fields(stated, spec) if stated and spec and spec.extends else (),
         )
 
     async def _announce(self, raw: Json, before: PhaseStatus, after: PhaseStatus) -> None:

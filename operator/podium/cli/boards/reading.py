@@ -1,0 +1,34 @@
+"""Computes a Phase's board from the objects in the cluster."""
+
+from dataclasses import dataclass
+
+from podium.api.competition import Competition
+from podium.api.phase import Phase
+from podium.cli.phases import require_phase
+from podium.cli.reading import valid_submissions
+from podium.kube.api import Api
+from podium.kube.resources import SUBMISSIONS
+from podium.rules.board import Board, board_of, parents_of
+from podium.rules.entries import Entry
+
+
+@dataclass(frozen=True)
+class ClusterBoard:
+    """Holds a board, and what it was computed from."""
+
+    board: Board
+    phase: Phase
+    competition: Competition
+    entries: list[Entry]  # all Submissions to the Phase and to its parents
+
+
+async def read_board(api: Api, ns: str, name: str) -> ClusterBoard:
+    found = await require_phase(api, ns, name)
+    source_phases = {name, *(parent.name for parent in parents_of(found.phase, found.phases))}
+    entries = [
+        Entry.of(submission)
+        async for page in api.list_pages(SUBMISSIONS, ns)
+        for submission in valid_submissions(raw for raw in page["items"] if raw["spec"]["phase"] in source_phases)
+    ]
+    board = board_of(found.phase, found.competition, found.phases, entries)
+    return ClusterBoard(board, found.phase, found.competition, entries)

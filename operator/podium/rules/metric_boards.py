@@ -1,0 +1,62 @@
+"""Derives from a Phase's metric its default leaderboard, and the direction of the columns that show that metric."""
+
+from collections.abc import Mapping
+
+from podium.api.competition import Competition
+from podium.api.leaderboard import Choose, Column, Leaderboard
+from podium.api.phase import Phase
+from podium.api.programs import Metric
+from podium.contract.metrics import LOWER_IS_BETTER, PRIVATE_PREFIX
+from podium.rules.board import parents_of, stated_leaderboard
+
+DEFAULT_FINALS = 2  # as on Kaggle
+
+
+def metric_of(phase: Phase | None) -> Metric | None:
+    return phase.spec.scoring.metric if phase and phase.spec.scoring else None
+
+
+def leaderboard_with_metrics(phase: Phase, competition: Competition, phases: Mapping[str, Phase]) -> Leaderboard | None:
+    """Returns what the Phase's `leaderboard` is to be. That is its own, unless a metric has something to add."""
+    if stated := stated_leaderboard(phase, competition):
+        directed = _with_directions(stated, phase, phases)
+        return phase.spec.leaderboard if directed == stated else directed
+    metric = metric_of(phase)
+    if metric and not any(stated_leaderboard(parent, competition) for parent in parents_of(phase, phases.values())):
+        return default_leaderboard(metric)
+    return None
+
+
+def default_leaderboard(metric: Metric) -> Leaderboard:
+    keys = [metric.key, *([metric.private_key] if metric.usage else [])]
+    columns = [Column(name=key, order="Ascending" if metric.ascending else None) for key in keys]
+    if not metric.usage:
+        return Leaderboard(columns=columns)
+    choose = Choose(count=DEFAULT_FINALS, fill_by=metric.key)
+    return Leaderboard(entry="Chosen", choose=choose, sort_by=metric.private_key, columns=columns)
+
+
+def lower_is_better(column: Column, phase: Phase, phases: Mapping[str, Phase]) -> bool | None:
+    """Returns the direction of the metric that a column of the Phase's board shows, or None if it shows none."""
+    key, source = column.key.removeprefix(PRIVATE_PREFIX).casefold(), phases.get(column.phase or phase.name)
+    if not source or (source.spec.extends and not source.spec.scoring):
+        return key in LOWER_IS_BETTER or None  # so that deleting a child or a base does not turn the board over
+    metric = metric_of(source)
+    return metric.ascending if metric and metric.key == key else None
+
+
+def _with_directions(board: Leaderboard, phase: Phase, phases: Mapping[str, Phase]) -> Leaderboard:
+    """Sets `order` where none is stated and lower is better: for a metric, and for what is computed from such alone."""
+    ascending: set[str] = set()
+    for column in board.needed_for([column.name for column in board.columns]):
+        if not column.computed:
+            is_ascending = bool(lower_is_better(column, phase, phases))
+        else:
+            is_ascending = not column.computed.uses_ranks and ascending.issuperset(column.computed.of)
+        if is_ascending and column.order != "Descending":
+            ascending.add(column.name)
+    columns = [
+        column.model_copy(update={"order": "Ascending"}) if column.name in ascending else column
+        for column in board.columns
+    ]
+    return board.model_copy(update={"columns": columns})
