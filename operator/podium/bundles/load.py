@@ -5,7 +5,20 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
-from podium.bundles import adjust, answers, checks, commands, dates, extends, local, manifests, schedules, settings
+from podium.bundles import (
+    adjust,
+    answers,
+    checks,
+    commands,
+    dates,
+    extends,
+    leaderboards,
+    local,
+    manifests,
+    schedules,
+    settings,
+    solutions,
+)
 from podium.bundles.files import Files
 from podium.bundles.importers import Converter
 from podium.bundles.model import Imported, Options, Problem, Upload
@@ -87,6 +100,8 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
         commands.check(imported, files.programs, file_of)
         answers.check(imported, file_of)
         schedules.check(imported, file_of)
+        leaderboards.check(imported, file_of)
+        solutions.check(imported, file_of)
 
 
 def _read_manifests(imported: Imported, bundle: Bundle, options: Options, changes: list[Setting]) -> dict[int, str]:
