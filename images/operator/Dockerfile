@@ -4,8 +4,9 @@ ARG BASE=python:3.11-slim
 # A stage of its own, so that only a change to the dependency list reinstalls the dependencies.
 FROM ${BASE} AS requirements
 COPY pyproject.toml /
+# Metrics are computed in the runtime image, so their libraries are left out.
 RUN python3 -c "import tomllib; print(*tomllib.load(open('/pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
-    >/requirements.txt
+    | grep -Ev '^(numpy|pandas|scikit-learn|scipy)[<>=]' >/requirements.txt
 
 FROM ${BASE}
 COPY --from=requirements /requirements.txt /opt/podium/
