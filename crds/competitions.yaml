@@ -787,6 +787,10 @@ spec:
                 x-kubernetes-validations:
                 - message: sortBy must name a column
                   rule: '!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)'
+                - message: 'choose goes with entry: Chosen'
+                  rule: '!has(self.choose) || self.entry == ''Chosen'''
+                - message: choose.fillBy must name a column
+                  rule: '!has(self.choose) || self.columns.exists(c, c.name == self.choose.fillBy)'
               allowedHosts:
                 description: Hosts that a Submission's `url` may name although their addresses are private.
                 items:

@@ -1481,6 +1481,10 @@ spec:
                 x-kubernetes-validations:
                 - message: sortBy must name a column
                   rule: '!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)'
+                - message: 'choose goes with entry: Chosen'
+                  rule: '!has(self.choose) || self.entry == ''Chosen'''
+                - message: choose.fillBy must name a column
+                  rule: '!has(self.choose) || self.columns.exists(c, c.name == self.choose.fillBy)'
             required:
             - competition
             type: object
@@ -1619,7 +1623,8 @@ spec:
                       description: True for an organiser's baseline, which is shown in its place.
                     publicRank:
                       type: integer
-                      description: 'On a board that private scores order: the participant''s rank on the public board.'
+                      description: 'On a board that private scores order: the participant''s rank on the public board. With
+                        `entry: All`, this Submission''s.'
                   required:
                   - participant
                   - submission

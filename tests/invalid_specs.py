@@ -47,8 +47,8 @@ def phase(name="one", **spec):
     return manifest("Phase", {"competition": "contest", "scoring": PROGRAM} | spec, name)
 
 
-def submission(source, name="one"):
-    return manifest("Submission", {"phase": "a", "participant": "a", "source": source}, name)
+def submission(source, name="one", **spec):
+    return manifest("Submission", {"phase": "a", "participant": "a", "source": source, **spec}, name)
 
 
 def participant(*members, name="one"):
@@ -202,6 +202,24 @@ RULES = [
         "!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)",
         [board(sortBy="b"), competition(leaderboard={"columns": [{"name": "a", "score": "b"}], "sortBy": "b"})],
         [board(), board({"name": "b"}, sortBy="b")],
+    ),
+    RuleCase(
+        "choose goes with entry: Chosen",
+        "!has(self.choose) || self.entry == 'Chosen'",
+        [board(choose={"fillBy": "a"}), board(entry="Last", choose={"fillBy": "a"})],
+        [board(entry="Chosen"), board(entry="Chosen", choose={"fillBy": "a"})],
+    ),
+    RuleCase(
+        "choose.fillBy must name a column",
+        "!has(self.choose) || self.columns.exists(c, c.name == self.choose.fillBy)",
+        [board(entry="Chosen", choose={"fillBy": "b"})],
+        [board({"name": "b"}, entry="Chosen", choose={"count": 2, "fillBy": "b"})],
+    ),
+    RuleCase(
+        "set test or baseline, not both",
+        "!(self.test && self.baseline)",
+        [submission(FILES, test=True, baseline=True)],
+        [submission(FILES, test=True), submission(FILES, baseline=True)],
     ),
     RuleCase(
         "Min and Max take no weights",

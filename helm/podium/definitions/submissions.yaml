@@ -162,7 +162,8 @@ spec:
                 type: integer
               chosen:
                 default: false
-                description: 'With `entry: Chosen`, the leaderboard shows the participant''s newest chosen Submission.'
+                description: 'With `entry: Chosen`, the participant''s newest chosen Submission stands. With `choose`, it
+                  is a final.'
                 type: boolean
               excluded:
                 description: Takes it off the leaderboard, and keeps all else.
@@ -199,6 +200,8 @@ spec:
               rule: self.cancel || !oldSelf.cancel
             - message: rescore can only be raised
               rule: self.rescore >= oldSelf.rescore
+            - message: set test or baseline, not both
+              rule: '!(self.test && self.baseline)'
           status:
             description: How its evaluation is going.
             properties:

@@ -89,7 +89,12 @@ class Leaderboard(Model):
     """Says which Submissions a leaderboard lists, with which columns and in what order."""
 
     model_config = rules(
-        ("!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)", "sortBy must name a column")
+        ("!has(self.sortBy) || self.columns.exists(c, c.name == self.sortBy)", "sortBy must name a column"),
+        ("!has(self.choose) || self.entry == 'Chosen'", "choose goes with entry: Chosen"),
+        (
+            "!has(self.choose) || self.columns.exists(c, c.name == self.choose.fillBy)",
+            "choose.fillBy must name a column",
+        ),
     )
 
     entry: Literal["Best", "Last", "All", "Chosen"] = "Best"
@@ -116,6 +121,10 @@ class Leaderboard(Model):
             raise ValueError("two columns have one name")
         if self.sort_by and all(column.name != self.sort_by for column in self.columns):
             raise ValueError(f"sortBy must name a column, and there is no column {self.sort_by!r}")
+        if self.choose and self.entry != "Chosen":
+            raise ValueError(f"choose goes with entry: Chosen, and entry is {self.entry}")
+        if self.choose and all(column.name != self.choose.fill_by for column in self.columns):
+            raise ValueError(f"choose.fillBy must name a column, and there is no column {self.choose.fill_by!r}")
         self.needed_for([column.name for column in self.columns] + self.sort_names)
         return self
 
@@ -158,4 +167,5 @@ class Row(Model):
     baseline: bool | None = None
     """True for an organiser's baseline, which is shown in its place."""
     public_rank: int | None = None
-    """On a board that private scores order: the participant's rank on the public board."""
+    """On a board that private scores order: the participant's rank on the public board. With `entry: All`, this
+    Submission's."""

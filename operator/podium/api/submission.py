@@ -51,6 +51,7 @@ class SubmissionSpec(Model):
         *_immutable("phase", "participant", "source", "test", "submittedAt", "migratedFrom", "baseline"),
         ("self.cancel || !oldSelf.cancel", "cancel cannot be taken back"),
         ("self.rescore >= oldSelf.rescore", "rescore can only be raised"),
+        ("!(self.test && self.baseline)", "set test or baseline, not both"),
     )
 
     phase: Name
@@ -72,7 +73,7 @@ class SubmissionSpec(Model):
     rescore: Annotated[int, Field(ge=0)] = 0
     """Raise it to score again with the current specs."""
     chosen: bool = False
-    """With `entry: Chosen`, the leaderboard shows the participant's newest chosen Submission."""
+    """With `entry: Chosen`, the participant's newest chosen Submission stands. With `choose`, it is a final."""
     excluded: Exclusion | None = None
     """Takes it off the leaderboard, and keeps all else."""
 

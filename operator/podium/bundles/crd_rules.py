@@ -74,6 +74,7 @@ _CHECKS = {
     "Min and Max take no weights": _Check(
         lambda computed: "weights" in computed and computed.get("function") in ("Min", "Max"), "weights"
     ),
+    "set test or baseline, not both": _Check(lambda spec: spec.get("test") and spec.get("baseline")),
     "endTime must be after startTime": _Check(_ends_too_early, "endTime"),
     "a Phase needs scoring, or children": _Check(
         lambda spec: not spec.keys() & {"scoring", "extends"} and not spec.get("children")

@@ -1,14 +1,18 @@
 """Computes a Phase's leaderboard from its Submissions."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from podium.api.competition import Competition
 from podium.api.leaderboard import Column, Leaderboard, Row
 from podium.api.phase import Phase
-from podium.rules import ranking
+from podium.rules import disqualification
+from podium.rules.baselines import with_baselines
 from podium.rules.eligibility import eligible
 from podium.rules.entries import Entry
+from podium.rules.score_table import cells, rank_columns, row_keys, table_of, with_dropped_scores
+from podium.rules.standing import ParentBoards, standing_entries, undecidable
+from podium.rules.visibility import Viewer, as_shown
 
 _NAMES_SHOWN = 10
 RESULTS_MISSING = (
@@ -24,11 +28,13 @@ class Board:
 
     columns: list[Column]
     rows: list[Row]
-    size: int = 0  # of the full board, when `rows` is only its top
+    size: int = 0  # how many entries are ranked, also below `rows`. Baselines are not
     incomplete: Sequence[Entry] = ()  # the entries whose status dropped a score that the board needs
     withheld: bool = False  # the order depends on such a score, so there are no rows
     over_quota: Sequence[str] = ()  # the Submissions that a rescore scored, and that the quota has no place for
     results_missing: bool = False  # a restore has not brought back all results, so there are no rows
+    disqualified: Sequence[str] = ()  # the participants who would otherwise have rows
+    has_public_board: bool = False  # withheld scores order it, so participants saw another order before the end
 
     @property
     def warning(self) -> str | None:
@@ -44,6 +50,16 @@ class Board:
             f"{effect}, because the board needs scores that did not fit in the status of {len(names)} of its "
             f"Submissions. To get them, run: podium rescore {' '.join(targets)}"
         )
+
+
+@dataclass(frozen=True)
+class BoardRules:
+    """Holds all that the specs say about one Phase's board."""
+
+    phase: str
+    leaderboard: Leaderboard
+    source_phases: set[str]  # those whose Submissions stand on it
+    parent_boards: ParentBoards = None
 
 
 def parents_of(phase: Phase, phases: Iterable[Phase]) -> list[Phase]:
@@ -67,7 +83,8 @@ def stated_leaderboard(phase: Phase, competition: Competition) -> Leaderboard | 
 def leaderboard_of(phase: Phase, competition: Competition, parents: Sequence[Phase]) -> Leaderboard | None:
     """Returns the leaderboard spec that applies to the Phase.
 
-    A child with none of its own takes its parent's columns about it, or else the parent's plain columns.
+    A child with none of its own takes its parent's columns about it, or else the parent's plain columns. If the
+    parent has finals, the child shows the best of them: see `parent_boards`.
     """
     if stated := stated_leaderboard(phase, competition):
         return stated
@@ -78,115 +95,131 @@ def leaderboard_of(phase: Phase, competition: Competition, parents: Sequence[Pha
             if columns := columns or [column for column in plain if not column.phase]:
                 leading = {column.name for column in inherited.needed_for(inherited.sort_names[:1])}
                 sort_by = next((column.name for column in columns if column.name in leading), None)
-                return Leaderboard(entry=inherited.entry, sort_by=sort_by, columns=columns)
+                entry = "Best" if inherited.choose else inherited.entry
+                return Leaderboard(entry=entry, sort_by=sort_by, columns=columns)
     return None
 
 
+def parent_boards(phase: Phase, competition: Competition, parents: Sequence[Phase]) -> dict[str, Leaderboard]:
+    """Returns the boards of the parents of whose Submissions only the finals may stand on this Phase's board."""
+    if stated_leaderboard(phase, competition):
+        return {}
+    boards = {parent.name: stated_leaderboard(parent, competition) for parent in parents}
+    return {name: board for name, board in boards.items() if board and board.choose}
+
+
+def shown_rules(phase: Phase, competition: Competition, viewer: Viewer) -> BoardRules | None:
+    """Returns the rules of the board that the viewer may see, or None if it is withheld.
+
+    On that board, a withheld score neither orders the rows nor picks an entry.
+    """
+    parents = parents_of(phase, viewer.phases.values())
+    full = leaderboard_of(phase, competition, parents)
+    sources = [
+        each for each in (phase, *parents) if each.spec.accepts_submissions and viewer.sees_leaderboard(each, phase)
+    ]
+    if not full or not sources or not (shown := as_shown(full, viewer.revealed_columns(full, phase.name, sources))):
+        return None
+    of_parents = {
+        name: as_shown(board, viewer.revealed_columns(board, name, [viewer.phases[name]]))
+        for name, board in parent_boards(phase, competition, parents).items()
+    }
+    with_finals = {name: board for name, board in of_parents.items() if board and board.choose}
+    return BoardRules(phase.name, shown, {source.name for source in sources}, with_finals)
+
+
 def board_of(
-    phase: Phase, competition: Competition, phases: Iterable[Phase], entries: Iterable[Entry], top: int | None = None
+    phase: Phase,
+    competition: Competition,
+    phases: Iterable[Phase],
+    entries: Iterable[Entry],
+    top: int | None = None,
+    disqualified: Collection[str] = (),
 ) -> Board:
-    """Ranks the eligible Submissions to the Phase and to its parents. `top` limits the number of rows."""
-    parents = parents_of(phase, phases)
+    """Ranks the eligible Submissions to the Phase and to its parents. `top` limits the number of ranked rows."""
+    by_name = {each.name: each for each in (*phases, phase)}
+    parents = parents_of(phase, by_name.values())
     leaderboard = leaderboard_of(phase, competition, parents)
     if leaderboard is None:
         return Board([], [])
     if any(each.awaits_results for each in (phase, *parents)):
         return Board(leaderboard.columns, [], withheld=True, results_missing=True)
     source_phases = {phase.name, *(parent.name for parent in parents)}
-    entries = eligible(
-        (entry for entry in entries if entry.phase in source_phases), (phase, *parents), competition.name
-    )
-    return rank(leaderboard, phase.name, entries, top)
+    rules = BoardRules(phase.name, leaderboard, source_phases, parent_boards(phase, competition, parents))
+    return board_by(rules, competition, by_name, entries, top, disqualified)
 
 
-def rank(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry], top: int | None = None) -> Board:
+def board_by(
+    rules: BoardRules,
+    competition: Competition,
+    phases: Mapping[str, Phase],
+    entries: Iterable[Entry],
+    top: int | None = None,
+    disqualified: Collection[str] = (),
+) -> Board:
+    """Ranks the eligible entries by these rules, and adds their public ranks if the public board has another order."""
+    entries = (entry for entry in entries if entry.phase in rules.source_phases)
+    staying, leaving = disqualification.split(eligible(entries, phases.values(), competition.name), disqualified)
+    board = rank(rules.leaderboard, rules.phase, staying, top, rules.parent_boards)
+    board = replace(board, disqualified=tuple(sorted({entry.participant for entry in leaving if entry.competes})))
+    public = shown_rules(phases[rules.phase], competition, Viewer(phases))
+    if not public or public.leaderboard.sort_names == rules.leaderboard.sort_names:
+        return board
+    return _with_public_ranks(board, public, [entry for entry in staying if entry.phase in public.source_phases])
+
+
+def _with_public_ranks(board: Board, rules: BoardRules, entries: list[Entry]) -> Board:
+    public = rank(rules.leaderboard, rules.phase, entries, None, rules.parent_boards)
+
+    def owner(row: Row) -> str:
+        return row.submission if rules.leaderboard.entry == "All" else row.participant
+
+    ranks = {owner(row): row.rank for row in public.rows if not row.baseline}
+    rows = [
+        row if row.baseline else row.model_copy(update={"public_rank": ranks.get(owner(row))}) for row in board.rows
+    ]
+    incomplete = {entry.name: entry for entry in (*board.incomplete, *(public.incomplete if public.withheld else ()))}
+    return replace(board, rows=rows, incomplete=list(incomplete.values()), has_public_board=True)
+
+
+def rank(
+    leaderboard: Leaderboard,
+    phase: str,
+    entries: Iterable[Entry],
+    top: int | None = None,
+    parent_boards: ParentBoards = None,
+) -> Board:
     """Ranks the entries, or withholds all rows if their order depends on a score that a status dropped."""
     entries = list(entries)
     if lost := [entry for entry in entries if entry.restoring and not entry.test and not entry.excluded]:
         return Board(leaderboard.columns, [], incomplete=lost, withheld=True, results_missing=True)
-    standing = standing_entries(leaderboard, phase, entries)
+    standing = standing_entries(leaderboard, phase, entries, parent_boards)
+    ranked = [entry for entry in standing if not entry.baseline]
     names = [column.name for column in leaderboard.columns]
-    incomplete = _with_dropped_scores(leaderboard, names, phase, standing)
+    incomplete = with_dropped_scores(leaderboard, names, phase, standing)
     over_quota = sorted(entry.name for entry in entries if entry.over_quota)
-    unranked = undecidable(leaderboard, phase, entries)
-    if unranked or _with_dropped_scores(leaderboard, leaderboard.sort_names, phase, incomplete):
+    unranked = undecidable(leaderboard, phase, entries, parent_boards)
+    if unranked or with_dropped_scores(leaderboard, leaderboard.sort_names, phase, ranked):
         return Board(leaderboard.columns, [], incomplete=[*unranked, *incomplete], withheld=True, over_quota=over_quota)
-    table = _table(leaderboard.needed_for(names), phase, standing)
-    if incomplete:
-        names = [name for name in names if not _ranks_dropped_scores(leaderboard, name, phase, incomplete)]
-    keys = _row_keys(leaderboard, table)
+    table = table_of(leaderboard, names, phase, ranked)
+    if lacking := [entry for entry in incomplete if not entry.baseline]:  # then every rank in such a score is unknown
+        names = [
+            name
+            for name in names
+            if not with_dropped_scores(leaderboard, rank_columns(leaderboard, [name]), phase, lacking)
+        ]
+    keys = row_keys(table, leaderboard.sort_names)
     rows: list[Row] = []
     previous = None
-    for place, index in enumerate(sorted(range(len(standing)), key=keys.__getitem__)[:top], 1):
+    for place, index in enumerate(sorted(range(len(ranked)), key=keys.__getitem__)[:top], 1):
         rows.append(
             Row(
                 rank=rows[-1].rank if keys[index] == previous else place,
-                participant=standing[index].participant,
-                submission=standing[index].name,
-                scores={name: value for name in names if (value := table[name][1][index]) is not None},
+                participant=ranked[index].participant,
+                submission=ranked[index].name,
+                scores=cells(table, names, index),
             )
         )
         previous = keys[index]
-    return Board(leaderboard.columns, rows, len(standing), incomplete, over_quota=over_quota)
-
-
-def undecidable(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry]) -> list[Entry]:
-    """Returns the entries that may be their participant's best, but whose status lacks a score needed to tell."""
-    competing = (entry for entry in entries if entry.truncated and entry.competes and leaderboard.entry == "Best")
-    return _with_dropped_scores(leaderboard, leaderboard.sort_names, phase, competing)
-
-
-def _with_dropped_scores(
-    leaderboard: Leaderboard, names: list[str], phase: str, entries: Iterable[Entry]
-) -> list[Entry]:
-    needed = [(column.phase or phase, column.key) for column in leaderboard.needed_for(names) if not column.computed]
-    return [entry for entry in entries if entry.truncated and any(entry.may_have_dropped(*score) for score in needed)]
-
-
-def _ranks_dropped_scores(leaderboard: Leaderboard, name: str, phase: str, entries: Iterable[Entry]) -> bool:
-    """Tells whether the column uses ranks of a dropped score. One such score makes every entry's rank unknown."""
-    by_rank = [
-        column.name for column in leaderboard.needed_for([name]) if column.computed and column.computed.uses_ranks
-    ]
-    return bool(_with_dropped_scores(leaderboard, by_rank, phase, entries))
-
-
-def standing_entries(leaderboard: Leaderboard, phase: str, entries: Iterable[Entry]) -> list[Entry]:
-    """Returns the entries that stand on the board under its `entry` rule, earliest first."""
-    competing = sorted((entry for entry in entries if entry.competes), key=lambda entry: entry.order)
-    if leaderboard.entry == "All":
-        return competing
-    by_participant: dict[str, list[Entry]] = {}
-    for entry in competing:
-        by_participant.setdefault(entry.participant, []).append(entry)
-    sorting = leaderboard.needed_for(leaderboard.sort_names)
-
-    def standing_of(own: list[Entry]) -> list[Entry]:
-        if leaderboard.entry == "Best" and len(own) > 1:
-            # Under a rank column they are ranked among themselves, so nobody else can change which one stands.
-            keys = _row_keys(leaderboard, _table(sorting, phase, own))
-            return [own[keys.index(min(keys))]]
-        if leaderboard.entry == "Chosen":
-            return ([entry for entry in own if entry.chosen] or own)[-1:]
-        return own[-1:]
-
-    return sorted(
-        (entry for own in by_participant.values() for entry in standing_of(own)), key=lambda entry: entry.order
-    )
-
-
-def _table(columns: Sequence[Column], phase: str, entries: Sequence[Entry]) -> dict[str, tuple[Column, ranking.Values]]:
-    table: dict[str, tuple[Column, ranking.Values]] = {}
-    for column in columns:
-        if column.computed:
-            values = ranking.compute(column.computed, [table[name] for name in column.computed.of])
-        else:
-            source, key = column.phase or phase, column.key
-            values = [(entry.scores or {}).get(source, {}).get(key) for entry in entries]
-        table[column.name] = column, values
-    return table
-
-
-def _row_keys(leaderboard: Leaderboard, table: dict[str, tuple[Column, ranking.Values]]) -> list[tuple[float, ...]]:
-    series = (ranking.sort_keys(table[name][1], table[name][0]) for name in leaderboard.sort_names)
-    return list(zip(*series, strict=True))
+    rows = with_baselines(leaderboard, phase, rows, ranked, [entry for entry in standing if entry.baseline])
+    return Board(leaderboard.columns, rows, len(ranked), incomplete, over_quota=over_quota)

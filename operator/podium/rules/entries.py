@@ -61,6 +61,7 @@ class Entry:
     migrated_from: str | None = None
     superseded: bool = False
     labelled: bool = False  # if it is created again, a label will show that it is not new
+    baseline: bool = False
 
     @classmethod
     def of(cls, submission: Submission) -> Self:
@@ -96,6 +97,7 @@ class Entry:
             migrated_from=spec.migrated_from,
             superseded=spec.excluded is not None and spec.excluded.reason == SUPERSEDED,
             labelled=submission.labelled_time == submission.submitted or labels.RESTORING in submission.metadata.labels,
+            baseline=spec.baseline,
         )
 
     def may_have_dropped(self, phase: str, key: str) -> bool:
@@ -121,7 +123,7 @@ class Entry:
 
     @property
     def outside_quota(self) -> bool:
-        return self.test or self.migrated
+        return self.test or self.migrated or self.baseline
 
     @property
     def first_state(self) -> State:

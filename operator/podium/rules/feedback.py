@@ -1,6 +1,6 @@
 """Decides what a participant may see of a Submission or a leaderboard. The site has no such rules of its own."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -8,14 +8,13 @@ from pathlib import PurePosixPath
 from podium.api.competition import Competition
 from podium.api.leaderboard import Leaderboard
 from podium.api.phase import Phase
-from podium.api.site import Feedback, When
 from podium.contract import volume
 from podium.contract.metrics import PRIVATE_PREFIX
 from podium.contract.reasons import Reason
 from podium.contract.views import Role
-from podium.rules.board import Board, leaderboard_of, parents_of, rank
-from podium.rules.eligibility import eligible
+from podium.rules.board import Board, BoardRules, board_by, leaderboard_of, parents_of, shown_rules
 from podium.rules.entries import Entry
+from podium.rules.visibility import Viewer
 
 PRIVATE_FOLDER = "private"
 PRIVATE_SCORES = PRIVATE_PREFIX  # its released name
@@ -103,86 +102,52 @@ class FeedbackPolicy:
     """A FeedbackPolicy applies one Competition's feedback settings at one moment, for admins or for everyone else."""
 
     def __init__(self, competition: Competition, phases: Iterable[Phase], now: datetime, admin: bool) -> None:
-        self._competition, self._now, self._admin = competition, now, admin
-        self._phases = {phase.name: phase for phase in phases}
+        self._competition, self._phases = competition, {phase.name: phase for phase in phases}
+        self._viewer = Viewer(self._phases, now, admin)
 
     def permissions(self, submitted_to: str, run: str, scores: Mapping[str, float] | None = None) -> RunPermissions:
         """Returns what may be seen of the run of Phase `run`, in a Submission to Phase `submitted_to`."""
         phase, run_phase = self._phases.get(submitted_to), self._phases.get(run)
         if phase is None or run_phase is None:
             return RunPermissions()
-        ended = self._admin or (phase.spec.end_time is not None and self._now >= phase.spec.end_time)
-
-        def allowed(pick: Callable[[Feedback], When | None], phases: Sequence[Phase]) -> bool:
-            times = [pick(phase.spec.feedback) or phase.spec.feedback.scores for phase in phases]
-            return self._admin or all(time == "Live" or (time == "AfterEnd" and ended) for time in times)
-
-        both = [phase, run_phase]
-        # A parent's program is given its children's outputs, and may print them, or copy them into its scores.
-        children = [self._phases.get(child.phase) for child in run_phase.spec.children]
-        with_children = [*both, *filter(None, children)]
-        all_scores_shown = None not in children and allowed(lambda feedback: feedback.scores, with_children)
-        hidden = frozenset(key for owner in with_children for key in self._hidden_keys(phase, owner))
-        own_scores_shown = allowed(lambda feedback: feedback.scores, both)
+        viewer = self._viewer
+        ended, all_scores_shown = viewer.is_past_the_end(phase), viewer.sees_scores(phase, run_phase)
+        family = [run_phase, *filter(None, (self._phases.get(child.phase) for child in run_phase.spec.children))]
+        hidden = frozenset(key for owner in (phase, *family) for key in self._hidden_keys(phase, owner))
         has_private_scores = not ended and any(key.startswith(PRIVATE_PREFIX) for key in scores or ())
         return RunPermissions(
             scores=all_scores_shown,
-            leaderboard=own_scores_shown and allowed(lambda feedback: feedback.leaderboard, both),
-            ingestion_logs=allowed(lambda feedback: feedback.logs, both),
+            leaderboard=viewer.sees_leaderboard(phase, run_phase),
+            ingestion_logs=viewer.sees(lambda feedback: feedback.logs, phase, [run_phase]),
             scoring_logs=all_scores_shown
-            and allowed(lambda feedback: feedback.logs, with_children)
+            and viewer.sees(lambda feedback: feedback.logs, phase, family)
             and not hidden
             and not has_private_scores,
-            detailed_results=all_scores_shown and allowed(lambda feedback: feedback.detailed_results, with_children),
-            outputs=all_scores_shown and allowed(lambda feedback: feedback.outputs, with_children),
+            detailed_results=all_scores_shown
+            and viewer.sees(lambda feedback: feedback.detailed_results, phase, family),
+            outputs=all_scores_shown and viewer.sees(lambda feedback: feedback.outputs, phase, family),
             ended=ended,
             hidden_keys=hidden,
         )
 
     rights = permissions  # its released name
 
+    def board_rules(self, name: str) -> BoardRules | None:
+        """Returns the rules of the Phase's board as it may be shown, or None if it is withheld."""
+        return shown_rules(self._phases[name], self._competition, self._viewer)
+
     def leaderboard(self, name: str) -> tuple[Leaderboard, set[str]] | None:
         """Returns the spec as it may be shown and the Phases whose Submissions stand on it, or None if withheld."""
-        phase = self._phases[name]
-        parents = parents_of(phase, self._phases.values())
-        full = leaderboard_of(phase, self._competition, parents)
-        accepting = [source.name for source in (phase, *parents) if source.spec.accepts_submissions]
-        source_phases = {source for source in accepting if self.permissions(source, name).leaderboard}
-        if full is None or not source_phases:
-            return None
+        rules = self.board_rules(name)
+        return (rules.leaderboard, rules.source_phases) if rules else None
 
-        def is_revealed(column_name: str) -> bool:
-            inputs = [column for column in full.needed_for([column_name]) if not column.computed]
-            runs = [
-                (self.permissions(source, column.phase or name), column.key)
-                for source in source_phases
-                for column in inputs
-            ]
-            return all(
-                permissions.scores
-                and permissions.leaderboard
-                and (permissions.ended or not key.startswith(PRIVATE_PREFIX))
-                for permissions, key in runs
-            )
-
-        # A withheld score must not order the rows or pick the entry either.
-        columns = [column for column in full.columns if is_revealed(column.name)]
-        names = [column.name for column in columns]
-        visible = [column.name for column in columns if not column.hidden]
-        order = [sort_name for sort_name in full.sort_names if sort_name in names] or visible[:1]
-        if not order:
-            return None
-        return Leaderboard(entry=full.entry, columns=columns, sort_by=order[0], then_by=order[1:]), source_phases
-
-    def board(self, name: str, entries: Iterable[Entry]) -> Board | None:
+    def board(self, name: str, entries: Iterable[Entry], disqualified: Collection[str] = ()) -> Board | None:
         """Ranks the entries as the viewer may see them, or returns None if the board is withheld."""
-        if not (shown := self.leaderboard(name)):
+        if not (rules := self.board_rules(name)):
             return None
-        leaderboard, source_phases = shown
-        if any(self._phases[each].awaits_results for each in (name, *source_phases)):
+        if any(self._phases[each].awaits_results for each in (name, *rules.source_phases)):
             return Board([], [], withheld=True, results_missing=True)
-        entries = (entry for entry in entries if entry.phase in source_phases)
-        full = rank(leaderboard, name, eligible(entries, self._phases.values(), self._competition.name))
+        full = board_by(rules, self._competition, self._phases, entries, None, disqualified)
         columns = [column for column in full.columns if not column.hidden]
         if len(columns) == len(full.columns):
             return full

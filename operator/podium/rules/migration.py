@@ -11,9 +11,10 @@ from podium.api.phase import Phase
 from podium.api.submission import State, Submission
 from podium.contract.objects import Json
 from podium.rules import schedule
-from podium.rules.board import leaderboard_of, standing_entries, undecidable
+from podium.rules.board import leaderboard_of
 from podium.rules.eligibility import eligible
 from podium.rules.entries import Entry
+from podium.rules.standing import standing_entries, undecidable
 
 _NO_BOARD = Leaderboard(entry="Last", columns=[Column(name="none")])
 _DELETED_COPIES = 100  # how many gaps the numbers of a participant's copies may have

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 from podium.api.competition import Competition
+from podium.api.participant import Participant
 from podium.api.phase import Phase
 from podium.cli.phases import require_phase
-from podium.cli.reading import valid_submissions
+from podium.cli.reading import parsed, valid_submissions
 from podium.kube.api import Api
-from podium.kube.resources import SUBMISSIONS
+from podium.kube.resources import PARTICIPANTS, SUBMISSIONS
 from podium.rules.board import Board, board_of, parents_of
+from podium.rules.disqualification import disqualified_names
 from podium.rules.entries import Entry
 
 
@@ -30,5 +32,8 @@ async def read_board(api: Api, ns: str, name: str) -> ClusterBoard:
         async for page in api.list_pages(SUBMISSIONS, ns)
         for submission in valid_submissions(raw for raw in page["items"] if raw["spec"]["phase"] in source_phases)
     ]
-    board = board_of(found.phase, found.competition, found.phases, entries)
+    listed = api.list(PARTICIPANTS, ns, fields=f"spec.competition={found.competition.name}")
+    participants = [parsed(Participant, raw) async for raw in listed if "disqualified" in raw["spec"]]
+    disqualified = disqualified_names(participants, found.competition.name)
+    board = board_of(found.phase, found.competition, found.phases, entries, disqualified=disqualified)
     return ClusterBoard(board, found.phase, found.competition, entries)
