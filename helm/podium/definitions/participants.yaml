@@ -153,6 +153,53 @@ spec:
                 type: array
                 description: Written by `podium participant token`. Leave it out of manifests, so that applying them keeps
                   it.
+              people:
+                items:
+                  description: Holds one person's row of the class list. It outlasts their token.
+                  properties:
+                    name:
+                      description: Their name in the list.
+                      maxLength: 100
+                      minLength: 1
+                      pattern: ^[^\x00-\x1f\x7f]+$
+                      type: string
+                    member:
+                      description: The name under which `members` has their token.
+                      maxLength: 100
+                      minLength: 1
+                      type: string
+                    contact:
+                      maxLength: 200
+                      type: string
+                      description: How the organiser can reach them.
+                    columns:
+                      items:
+                        description: Holds one further column of a person's row in the class list.
+                        properties:
+                          name:
+                            description: The column's heading.
+                            maxLength: 200
+                            minLength: 1
+                            type: string
+                          value:
+                            description: As text, so a student number keeps its leading zeros.
+                            maxLength: 1000
+                            type: string
+                        required:
+                        - name
+                        - value
+                        type: object
+                      maxItems: 200
+                      type: array
+                      description: The list's further columns, in its order.
+                  required:
+                  - name
+                  - member
+                  type: object
+                maxItems: 100
+                type: array
+                description: Written by `podium participant import`, for `podium leaderboard --roster`. The site shows it
+                  to nobody.
             required:
             - competition
             type: object

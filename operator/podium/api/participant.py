@@ -35,6 +35,28 @@ class RevokedToken(Model):
     """The token that works in its place while `members` lists a revoked one. A member's last record decides."""
 
 
+class ListedValue(Model):
+    """Holds one further column of a person's row in the class list."""
+
+    name: Annotated[str, Field(min_length=1, max_length=200)]
+    """The column's heading."""
+    value: Annotated[str, Field(max_length=1000)]
+    """As text, so a student number keeps its leading zeros."""
+
+
+class Person(Model):
+    """Holds one person's row of the class list. It outlasts their token."""
+
+    name: ParticipantName
+    """Their name in the list."""
+    member: Annotated[str, Field(min_length=1, max_length=100)]
+    """The name under which `members` has their token."""
+    contact: Annotated[str, Field(max_length=200)] | None = None
+    """How the organiser can reach them."""
+    columns: Annotated[list[ListedValue], Field(max_length=200)] | None = None
+    """The list's further columns, in its order."""
+
+
 class Disqualification(Model):
     """Records why a participant was taken off every leaderboard."""
 
@@ -76,6 +98,8 @@ class ParticipantSpec(Model):
     """One for each token."""
     revoked_tokens: list[RevokedToken] | None = None
     """Written by `podium participant token`. Leave it out of manifests, so that applying them keeps it."""
+    people: Annotated[list[Person], Field(max_length=100)] | None = None
+    """Written by `podium participant import`, for `podium leaderboard --roster`. The site shows it to nobody."""
 
     def working_hash(self, member: Member) -> str | None:
         """Returns the member's token: the listed one or, if a manifest brought back a revoked one, its replacement."""
@@ -117,6 +141,13 @@ class Participant(Object):
     @property
     def shown_name(self) -> str:
         return self.spec.name or self.name
+
+    @property
+    def team(self) -> str | None:
+        """Returns its name if the class list has it as a team, and not as one person."""
+        own = normalised_name(self.shown_name)
+        is_team = any(normalised_name(person.name) != own for person in self.spec.people or ())
+        return self.shown_name if is_team else None
 
     @property
     def token_hashes(self) -> list[str]:

@@ -2,8 +2,12 @@
 
 import csv
 import io
+from collections.abc import Iterable
 
+from podium.api.leaderboard import Row
 from podium.rules.board import Board
+
+Cell = str | float | None
 
 
 def _escaped(cell: str) -> str:
@@ -11,14 +15,41 @@ def _escaped(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
 
 
-def to_csv(board: Board) -> str:
-    names = [column.name for column in board.columns]
+def safe_csv(rows: Iterable[Iterable[Cell]]) -> str:
     text = io.StringIO()
     # Every text cell is quoted, so that a semicolon in a name starts no new cell where that is the separator.
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["rank", "participant", "submission", *map(_escaped, names)])
-    for row in board.rows:
-        writer.writerow(
-            [row.rank, _escaped(row.participant), row.submission, *(row.scores.get(name) for name in names)]
-        )
+    writer.writerows([_escaped(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     return text.getvalue()
+
+
+def distinct_headings(wanted: Iterable[str], taken: Iterable[str], mark: str) -> list[str]:
+    """Returns the headings, with `mark` added to any that another column has. Spreadsheets ignore letter case."""
+    used, headings = {heading.casefold() for heading in taken}, []
+    for heading in wanted:
+        while heading.casefold() in used:
+            heading = f"{heading} ({mark})"
+        used.add(heading.casefold())
+        headings.append(heading)
+    return headings
+
+
+def places_gained(row: Row) -> int | None:
+    """Returns how far the entry rose from its public rank. A fall is negative."""
+    return None if row.rank is None or row.public_rank is None else row.public_rank - row.rank
+
+
+def to_csv(board: Board) -> str:
+    """Returns the board. Columns for moves and baselines come last, and only if it has any, so no other one shifts."""
+    names = [column.name for column in board.columns]
+    extra: dict[str, list[Cell]] = {}
+    if any(row.public_rank is not None for row in board.rows):
+        extra["public_rank"] = [row.public_rank for row in board.rows]
+        extra["move"] = [places_gained(row) for row in board.rows]
+    if any(row.baseline for row in board.rows):
+        extra["baseline"] = ["true" if row.baseline else "false" for row in board.rows]
+    rows: list[list[Cell]] = [["rank", "participant", "submission", *names, *distinct_headings(extra, names, "board")]]
+    for index, row in enumerate(board.rows):
+        scores = (row.scores.get(name) for name in names)
+        rows.append([row.rank, row.participant, row.submission, *scores, *(cells[index] for cells in extra.values())])
+    return safe_csv(rows)

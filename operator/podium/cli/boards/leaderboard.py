@@ -9,8 +9,11 @@ import typer
 from podium.cli import cluster
 from podium.cli.options import ContextOption, NamespaceOption, SiteUrlOption
 from podium.cli.terminal import aligned, show, show_json, tell
+from podium.contract.objects import Json
 
 if TYPE_CHECKING:
+    from podium.api.leaderboard import Row
+    from podium.cli.boards.reading import ClusterBoard
     from podium.kube.api import Api
     from podium.rules.board import Board
 
@@ -28,17 +31,27 @@ def leaderboard(
     phase: Annotated[str, typer.Argument(help="The Phase's name.")],
     output: Annotated[Format, typer.Option("--output", "-o", case_sensitive=False, help="The format.")] = Format.TABLE,
     hidden: Annotated[bool, typer.Option("--hidden", help="Show hidden columns in the table too.")] = False,
+    roster: Annotated[
+        bool, typer.Option("--roster", help="List each person of the class list, also those who sent nothing.")
+    ] = False,
     site: SiteUrlOption = None,
     namespace: NamespaceOption = None,
     context: ContextOption = None,
 ) -> None:
     """Print a Phase's whole leaderboard."""
+    if site and roster:
+        raise typer.BadParameter(
+            "The site never shows the class list. Use --roster with a kubeconfig, not with --site."
+        )
 
     async def work(api: "Api", ns: str) -> None:
         from podium.cli.boards.reading import read_board
 
-        board = (await read_board(api, ns, phase)).board
-        _print(board, board.warning, phase, output, hidden)
+        found = await read_board(api, ns, phase)
+        if roster:
+            await _print_roster(api, ns, found, output, hidden)
+        else:
+            _print(found.board, found.board.warning, phase, output, hidden)
 
     if site:
         from podium.cli.participants.site_client import with_site
@@ -51,39 +64,93 @@ def leaderboard(
 def _print(board: "Board", warning: str | None, phase: str, output: Format, hidden: bool) -> None:
     from podium.rules.board_csv import to_csv
 
+    tell_about(board, warning, phase)
+    if output == Format.JSON:
+        show_json([_row_json(row) for row in board.rows])
+    elif output == Format.TABLE:
+        for line in table(board, hidden):
+            show(line)
+    else:
+        _show_csv(to_csv(board))
+    if board.withheld:
+        raise typer.Exit(1)
+
+
+async def _print_roster(api: "Api", ns: str, found: "ClusterBoard", output: Format, hidden: bool) -> None:
+    from podium.api.participant import Participant
+    from podium.cli.boards.roster import roster_of
+    from podium.cli.participants.finding import participants_of
+    from podium.cli.reading import parsed
+    from podium.rules.board_csv import safe_csv
+
+    board = found.board
+    tell_about(board, board.warning, found.phase.name)
+    if board.withheld:  # a roster would show everyone as unranked
+        raise typer.Exit(1)
+    participants = [parsed(Participant, raw) for raw in await participants_of(api, ns, found.competition.name)]
+    roster = roster_of(board, found.entries, participants, found.competition)
+    for note in roster.notes:
+        tell(note)
+    if output == Format.JSON:
+        show_json(roster.json())
+    elif output == Format.CSV:
+        _show_csv(safe_csv(roster.cells(board.columns)))
+    else:
+        columns = [column for column in board.columns if hidden or not column.hidden]
+        headings, *rows = roster.cells(columns, _number)
+        numeric = {index for row in rows for index, cell in enumerate(row) if isinstance(cell, int)}
+        lines = [["-" if cell in (None, "") else str(cell) for cell in row] for row in (headings, *rows)]
+        for line in aligned(lines, left=set(range(len(headings))) - numeric):
+            show(line)
+
+
+def tell_about(board: "Board", warning: str | None, phase: str) -> None:
+    """Says on stderr what the board lacks, and whom it leaves out."""
     if warning:
         tell(f"Warning: {warning}")
     elif not board.columns:
         tell(f"{phase} has no leaderboard. Set spec.leaderboard in the Phase or in its Competition.")
-    elif not board.rows:
+    elif all(row.baseline for row in board.rows):
         tell(f"Nothing is ranked in {phase} yet.")
     if board.over_quota:
         tell(
             f"Not ranked, since a rescore scored them and their quota has no place left: {', '.join(board.over_quota)}"
         )
-    if output == Format.JSON:
-        show_json([row.model_dump(by_alias=True) for row in board.rows])
-    elif output == Format.TABLE:
-        for line in table(board, hidden):
-            show(line)
-    elif sys.stdout.isatty():
-        for line in to_csv(board).splitlines():
+    if board.disqualified:
+        tell(f"Not ranked, since they are disqualified: {', '.join(board.disqualified)}")
+
+
+def _row_json(row: "Row") -> Json:
+    """Has `baseline` and `publicRank` only where they are set."""
+    return {key: value for key, value in row.model_dump(by_alias=True).items() if value is not None or key == "rank"}
+
+
+def _show_csv(text: str) -> None:
+    if sys.stdout.isatty():
+        for line in text.splitlines():
             show(line)
     else:
-        sys.stdout.buffer.write(to_csv(board).encode())
-    if board.withheld:
-        raise typer.Exit(1)
+        sys.stdout.buffer.write(text.encode())
 
 
 def table(board: "Board", hidden: bool = False) -> list[str]:
     """Returns the board's lines of text. With `hidden`, they include the hidden columns."""
     columns = [column for column in board.columns if hidden or not column.hidden]
     labels = [" ".join(filter(None, [column.group, column.label or column.name])) for column in columns]
-    rows = [["#", "Participant", *labels, "Submission"]]
+    has_moves = any(row.public_rank is not None for row in board.rows)
+    rows = [["#", "Participant", *labels, "Submission", *(["Public #", "Move"] if has_moves else [])]]
     for row in board.rows:
         scores = [_number(row.scores.get(column.name), column.precision) for column in columns]
-        rows.append([str(row.rank), row.participant, *scores, row.submission])
+        rank = "baseline" if row.baseline else str(row.rank)
+        rows.append([rank, row.participant, *scores, row.submission, *(_move(row) if has_moves else [])])
     return aligned(rows, left={1, len(columns) + 2})
+
+
+def _move(row: "Row") -> list[str]:
+    from podium.rules.board_csv import places_gained
+
+    gained = places_gained(row)
+    return ["-", "-"] if gained is None else [str(row.public_rank), f"{gained:+}" if gained else "0"]
 
 
 def _number(score: float | None, precision: int | None) -> str:

@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.cli import cluster, lookup
+from podium.cli import cluster
 from podium.cli.errors import CommandError
 from podium.cli.options import CompetitionArgument, ContextOption, NamespaceOption
+from podium.cli.participants.disqualify import disqualify
+from podium.cli.participants.finding import FIRST_MEMBER, find, participants_of, shown_name, unknown_name
+from podium.cli.participants.importing import import_class_list
 from podium.cli.terminal import aligned, show, tell
 from podium.contract.objects import Json
-from podium.kube.resources import COMPETITIONS, PARTICIPANTS
+from podium.kube.resources import PARTICIPANTS
 
 if TYPE_CHECKING:
     from podium.kube.api import Api
@@ -18,7 +21,8 @@ if TYPE_CHECKING:
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Manage who may use a Competition's site.")
 
 NameArgument = Annotated[str, typer.Argument(help="The participant, as the leaderboard shows them.")]
-FIRST_MEMBER = "first"
+
+app.command("import")(import_class_list)
 
 
 @app.command()
@@ -36,7 +40,7 @@ def add(
 
         if not participant.normalised_name(name) or len(name) > 100 or not name.isprintable():
             raise CommandError("Give a name of 1 to 100 visible characters.")
-        if await _find(api, ns, competition, name):
+        if find(await participants_of(api, ns, competition), name):
             raise CommandError(f"{name} takes part already. For a new token, use `podium participant token`.")
         secret = participant.new_token()
         member = participant.Member(name=FIRST_MEMBER, token_hash=participant.token_hash(secret))
@@ -69,9 +73,12 @@ def ban(
     namespace: NamespaceOption = None,
     context: ContextOption = None,
 ) -> None:
-    """Stop a participant's tokens from working. To take their entries off the board, use `podium exclude`."""
+    """Stop a participant's tokens from working. To take their entries off the board, use `disqualify`."""
     _patch_spec(ctx, namespace, context, competition, name, lambda _: {"banned": not undo})
     tell(f"{name} is {'no longer ' if undo else ''}banned.")
+
+
+app.command()(disqualify)
 
 
 @app.command()
@@ -85,7 +92,7 @@ def token(
     context: ContextOption = None,
 ) -> None:
     """Print a new token this once. That member's old one stops working, even if a manifest lists it."""
-    from podium.api.participant import ParticipantSpec, new_token, token_hash
+    from podium.api.participant import ParticipantSpec, new_token, normalised_name, token_hash
     from podium.cli.reading import parsed
 
     secret = new_token()
@@ -93,9 +100,16 @@ def token(
     def members(spec: Json) -> Json:
         if not 0 < len(member) <= 100:
             raise CommandError("Give a --member of 1 to 100 characters.")
-        if revoke and all(other["name"] != member for other in spec.get("members", [])):
+        model = parsed(ParticipantSpec, spec)
+        people, names = model.people or [], [other.name for other in model.members]
+        listed = (each.member for each in people if normalised_name(each.name) == normalised_name(member))
+        owner = member if member in names else next(listed, member)
+        if revoke and owner not in names:
             raise CommandError(f"{name} has no member {member}. `podium participant list` shows them.")
-        changed = parsed(ParticipantSpec, spec).with_token(member, None if revoke else token_hash(secret)).json_dict()
+        if people and owner not in (*names, *(each.member for each in people)):
+            choices = ", ".join(each.name for each in people)
+            raise CommandError(f"Give --member, with one of: {choices}. To add someone, import the class list again.")
+        changed = model.with_token(owner, None if revoke else token_hash(secret)).json_dict()
         return {key: changed[key] for key in ("members", "revokedTokens") if key in changed}
 
     _patch_spec(ctx, namespace, context, competition, name, members)
@@ -115,26 +129,30 @@ def list_participants(
         from podium.api.participant import ParticipantSpec
         from podium.cli.reading import parsed
 
-        rows, stale = [], []
-        for raw in await _participants_of(api, ns, competition):
+        rows, stale, reasons = [], [], []
+        for raw in await participants_of(api, ns, competition):
             spec = raw["spec"]
             standing = "Banned" if spec["banned"] else "Approved" if spec["approved"] else "Waiting"
             model, tokens = parsed(ParticipantSpec, spec), []
+            if model.disqualified:
+                standing = "Banned, disqualified" if model.banned else "Disqualified"
+                reasons.append(f"{shown_name(raw)} is disqualified: {model.disqualified.reason}")
             for member in model.members:
                 working = model.working_hash(member)
                 note = "" if working == member.token_hash else " (replaced)" if working else " (revoked)"
                 tokens.append(member.name + note)
                 if note:
                     remedy = f"set its tokenHash to {working}" if working else "remove that member"
-                    cause = f"The manifest of {_shown_name(raw)} lists a token of {member.name} that no longer works"
+                    cause = f"The manifest of {shown_name(raw)} lists a token of {member.name} that no longer works"
                     stale.append(f"{cause}. To bring it up to date, {remedy}.")
             members = ", ".join(tokens)
-            rows.append([_shown_name(raw), standing, spec.get("acceptedTerms", "-"), members, spec.get("contact", "")])
+            contacts = ", ".join(each.contact for each in model.people or () if each.contact) or model.contact or ""
+            rows.append([shown_name(raw), standing, spec.get("acceptedTerms", "-"), members, contacts])
         for line in aligned(
             [["Participant", "Standing", "Accepted terms", "Tokens", "Contact"], *sorted(rows)], range(5)
         ):
             show(line)
-        for line in stale:
+        for line in (*sorted(reasons), *stale):
             tell(line)
 
     cluster.run(ctx, namespace, context, work)
@@ -151,32 +169,10 @@ def _patch_spec(
     """Patches the participant's spec with what `changes` makes of it, unless someone else changed it meanwhile."""
 
     async def work(api: "Api", ns: str) -> None:
-        if not (raw := await _find(api, ns, competition, name)):
-            raise CommandError(f"{name} does not take part in {competition}. `podium participant list` shows who does.")
+        participants = await participants_of(api, ns, competition)
+        if not (raw := find(participants, name)):
+            raise unknown_name(participants, competition, name)
         version = {"resourceVersion": raw["metadata"]["resourceVersion"]}
         await api.patch(PARTICIPANTS, ns, raw["metadata"]["name"], {"metadata": version, "spec": changes(raw["spec"])})
 
     cluster.run(ctx, namespace, context, work)
-
-
-async def _participants_of(api: "Api", ns: str, competition: str) -> list[Json]:
-    await lookup.require(api, COMPETITIONS, ns, competition)
-    return [raw async for raw in api.list(PARTICIPANTS, ns, fields=f"spec.competition={competition}")]
-
-
-async def _find(api: "Api", ns: str, competition: str, name: str) -> Json | None:
-    """Returns the Participant whose name is the same once normalised, or None."""
-    from podium.api.participant import normalised_name
-
-    return next(
-        (
-            raw
-            for raw in await _participants_of(api, ns, competition)
-            if normalised_name(_shown_name(raw)) == normalised_name(name)
-        ),
-        None,
-    )
-
-
-def _shown_name(raw: Json) -> str:
-    return str(raw["spec"].get("name") or raw["metadata"]["name"])
