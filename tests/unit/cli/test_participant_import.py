@@ -52,6 +52,7 @@ def test_a_later_list_adds_and_updates_and_removes_nobody(room):
     told = room.enrol("Name,Email,Room\nTwo,new@example.org,a\nthree,4@example.org,b\nfour,+1 555,c\n").stderr
     assert "Not in this list, and kept: one." in told
     assert "three is still banned." in told
+    assert "Two's contact changes from 2@example.org to new@example.org." in told
     assert ways_in(room) == [("one", "red"), ("Two", "red"), ("three", "three"), ("four", "four")]
     assert (written()["Two"]["token"], written()["Two"]["contact"]) == (tokens["two"], "new@example.org")
     assert written()["four"]["contact"] == "'+1 555"
@@ -83,6 +84,8 @@ def test_a_move_must_be_asked_for_and_keeps_the_token_wherever_it_stops(room, wr
     room.writes_left = None
     room.enrol(swapped, "--move")
     assert ways_in(room) == [("one", "red"), ("two", "two"), ("three", "red")]
+    for command in ("ban", "token", "disqualify --reason x"):
+        assert "Name red instead" in room.podium(f"participant {command} digits three", 1).stderr
 
 
 @pytest.mark.parametrize(
@@ -111,7 +114,10 @@ def test_a_line_that_conflicts_with_the_cluster_is_left_out_and_the_rest_go_in(r
 
 def test_someone_who_took_part_before_keeps_their_token_with_a_warning(room):
     register(room, "Three", approved=True)
-    assert "Warning: Three (x@example.org) took part before the list" in room.enrol(LIST).stderr
+    room.podium("participant add digits one")
+    told = room.enrol(LIST).stderr
+    assert "Warning: Three (x@example.org) took part before the list" in told
+    assert "Warning: one joins red, and is also a participant under their own name." in told
     assert (room.owners("theirs"), [*written()]) == (["Three"], ["one", "two"])
     assert room.participants()["Three"].spec.people[0].contact == "3@example.org"
 

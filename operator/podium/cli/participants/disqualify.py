@@ -7,7 +7,15 @@ import typer
 from podium.cli import cluster
 from podium.cli.errors import CommandError
 from podium.cli.options import CompetitionArgument, ContextOption, NamespaceOption
-from podium.cli.participants.finding import OLD_CRDS, find, participants_of, shown_name, team_of, unknown_name
+from podium.cli.participants.finding import (
+    OLD_CRDS,
+    find,
+    has_moved,
+    participants_of,
+    shown_name,
+    team_of,
+    unknown_name,
+)
 from podium.cli.status import status_of
 from podium.cli.terminal import tell
 from podium.kube.resources import PARTICIPANTS, PHASES, SUBMISSIONS
@@ -39,7 +47,7 @@ def disqualify(
 
         participants = await participants_of(api, ns, competition)
         raw, shown = find(participants, name), name
-        if not raw:
+        if not raw or (has_moved(participants, raw) and "disqualified" not in raw["spec"]):
             submitters = await _submitters(api, ns, competition)
             shown = next((each for each in submitters if normalised_name(each) == normalised_name(name)), "")
             if not shown:
@@ -57,7 +65,7 @@ def disqualify(
             raise CommandError(OLD_CRDS)
         tell(f"{shown_name(raw)} is {'no longer ' if undo else ''}disqualified.")
         if team := team_of(participants, name):
-            tell(f"That is not about the entries of their team, {team}.")
+            tell(f"The entries of their team, {team}, are not affected.")
 
     cluster.run(ctx, namespace, context, work)
 

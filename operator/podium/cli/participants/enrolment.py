@@ -113,8 +113,14 @@ class _Planner:
         self._placed.setdefault(target, []).append(listed)
         for home in (leaving := [home for home in homes if home != target]):
             self._leaving.append((home, homes[home]))
-            old = self._before[home].shown_name
-            result.notes.append(f"{listed.name} moves from {old} to {name}. Earlier Submissions stay with {old}.")
+            old, now = self._before[home].shown_name, "alone" if alone else f"in team {name}"
+            result.notes.append(f"{listed.name} is now {now}. Earlier Submissions stay under the name {old}.")
+        if earlier and earlier.contact and earlier.contact != person.contact:  # it could also be a namesake
+            result.notes.append(
+                f"{listed.name}'s contact changes from {earlier.contact} to {person.contact or 'none'}."
+            )
+        if not earlier and not alone and normalised_name(listed.name) in self._before:
+            result.notes.append(f"Warning: {listed.name} joins {name}, and is also a participant under their own name.")
         outcome = result.added if not earlier else result.updated if leaving or person != earlier else result.unchanged
         outcome.append(listed.name)
 
@@ -217,7 +223,7 @@ class _Planner:
                     remedy = participant_command("token", spec.competition, name, "--member", person.member)
                     yield f"{person.name} has no token that works, and gets none. To make one, run {remedy}."
         if self._absent:
-            absent = some([person.name for person in self._absent.values()])
+            absent = some(sorted(person.name for person in self._absent.values()))
             yield f"Not in this list, and kept: {absent}."
 
 

@@ -41,6 +41,14 @@ def team_of(participants: Iterable[Json], name: str) -> str | None:
     return next((team for team in teams if normalised_name(team) != wanted), None)
 
 
+def has_moved(participants: Iterable[Json], raw: Json) -> bool:
+    """Tells whether this Participant is only what remains of someone who is now in a team."""
+    return (
+        not (raw["spec"].get("people") or raw["spec"].get("members"))
+        and team_of(participants, shown_name(raw)) is not None
+    )
+
+
 def unknown_name(participants: Sequence[Json], competition: str, name: str, others: Iterable[str] = ()) -> CommandError:
     """Returns the error for a name that no Participant has. `others` are further names to suggest."""
     from podium.api.participant import normalised_name

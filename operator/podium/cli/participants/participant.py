@@ -9,7 +9,7 @@ from podium.cli import cluster
 from podium.cli.errors import CommandError
 from podium.cli.options import CompetitionArgument, ContextOption, NamespaceOption
 from podium.cli.participants.disqualify import disqualify
-from podium.cli.participants.finding import FIRST_MEMBER, find, participants_of, shown_name, unknown_name
+from podium.cli.participants.finding import FIRST_MEMBER, find, has_moved, participants_of, shown_name, unknown_name
 from podium.cli.participants.importing import import_class_list
 from podium.cli.terminal import aligned, show, tell
 from podium.contract.objects import Json
@@ -170,7 +170,7 @@ def _patch_spec(
 
     async def work(api: "Api", ns: str) -> None:
         participants = await participants_of(api, ns, competition)
-        if not (raw := find(participants, name)):
+        if not (raw := find(participants, name)) or (has_moved(participants, raw) and not raw["spec"]["banned"]):
             raise unknown_name(participants, competition, name)
         version = {"resourceVersion": raw["metadata"]["resourceVersion"]}
         await api.patch(PARTICIPANTS, ns, raw["metadata"]["name"], {"metadata": version, "spec": changes(raw["spec"])})
