@@ -24,16 +24,7 @@ metadata: {name: learning-curve-wine}
 spec:
   title: Wine
   competition: learning-curve
-  acceptsSubmissions: false
-  mode: Concurrent
-  ingestion:
-    source: {configMap: {name: learning-curve-ingestion}}
-    command: [python, $program/ingest.py, $input, $output, $submission_program]
-    timeLimitSeconds: 120
-  scoring:
-    source: {configMap: {name: learning-curve-scoring}}
-    command: [python, $program/score.py, $input, $output]
-    timeLimitSeconds: 60
+  extends: learning-curve-iris
   inputData: {configMap: {name: learning-curve-wine-input}}
   referenceData: {configMap: {name: learning-curve-wine-reference}}
 ---
@@ -43,16 +34,7 @@ metadata: {name: learning-curve-breast-cancer}
 spec:
   title: Breast cancer
   competition: learning-curve
-  acceptsSubmissions: false
-  mode: Concurrent
-  ingestion:
-    source: {configMap: {name: learning-curve-ingestion}}
-    command: [python, $program/ingest.py, $input, $output, $submission_program]
-    timeLimitSeconds: 120
-  scoring:
-    source: {configMap: {name: learning-curve-scoring}}
-    command: [python, $program/score.py, $input, $output]
-    timeLimitSeconds: 60
+  extends: learning-curve-iris
   inputData: {configMap: {name: learning-curve-breast-cancer-input}}
   referenceData: {configMap: {name: learning-curve-breast-cancer-reference}}
 ---
@@ -62,16 +44,7 @@ metadata: {name: learning-curve-digits}
 spec:
   title: Digits
   competition: learning-curve
-  acceptsSubmissions: false
-  mode: Concurrent
-  ingestion:
-    source: {configMap: {name: learning-curve-ingestion}}
-    command: [python, $program/ingest.py, $input, $output, $submission_program]
-    timeLimitSeconds: 120
-  scoring:
-    source: {configMap: {name: learning-curve-scoring}}
-    command: [python, $program/score.py, $input, $output]
-    timeLimitSeconds: 60
+  extends: learning-curve-iris
   inputData: {configMap: {name: learning-curve-digits-input}}
   referenceData: {configMap: {name: learning-curve-digits-reference}}
 ---
@@ -81,15 +54,6 @@ metadata: {name: learning-curve-diabetes}
 spec:
   title: Diabetes
   competition: learning-curve
-  acceptsSubmissions: false
-  mode: Concurrent
-  ingestion:
-    source: {configMap: {name: learning-curve-ingestion}}
-    command: [python, $program/ingest.py, $input, $output, $submission_program]
-    timeLimitSeconds: 120
-  scoring:
-    source: {configMap: {name: learning-curve-scoring}}
-    command: [python, $program/score.py, $input, $output]
-    timeLimitSeconds: 60
+  extends: learning-curve-iris
   inputData: {configMap: {name: learning-curve-diabetes-input}}
   referenceData: {configMap: {name: learning-curve-diabetes-reference}}

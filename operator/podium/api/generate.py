@@ -1,4 +1,4 @@
-"""Writes the CRDs and the API reference from the models: `python -m podium.api.generate REPOSITORY`."""
+"""Writes the CRDs, the JSON Schema and the API reference: `python -m podium.api.generate REPOSITORY`."""
 
 import json
 import sys
@@ -9,6 +9,7 @@ import yaml
 
 from podium.api.common import API_VERSION
 from podium.api.crds import KINDS, definition, plural, schema
+from podium.api.json_schema import json_schema_text
 from podium.contract.objects import Json
 
 _NOTICE = "Generated from the models in operator/podium/api by `make generate`. Do not edit."
@@ -21,7 +22,7 @@ class _DumperWithoutAliases(yaml.SafeDumper):
 
 def generated() -> dict[str, str]:
     """Returns each generated file's text, by its path in the repository."""
-    files = {"docs/reference/api.md": "\n".join(_reference())}
+    files = {"docs/reference/api.md": "\n".join(_reference()), "schema/podium.schema.json": json_schema_text()}
     for kind in KINDS:
         text = f"# {_NOTICE}\n{yaml.dump(definition(kind), Dumper=_DumperWithoutAliases, sort_keys=False, width=120)}"
         # The chart gets a copy, because it can read only its own folder.

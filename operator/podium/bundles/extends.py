@@ -43,5 +43,5 @@ def _settle_one(imported: Imported, file: str, manifest: Json, base: PhaseSpec) 
             file,
             key,
             f"It sets a field back to its default, which the cluster cannot tell from leaving it to {base_name}. "
-            "So podium writes it out in full, with no `extends`. Do not apply this manifest with kubectl.",
+            "So it is written out in full, with no `extends`. Do not apply this manifest with kubectl.",
         )

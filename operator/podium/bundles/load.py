@@ -7,6 +7,7 @@ from pathlib import Path
 
 from podium.bundles import (
     adjust,
+    answer_copies,
     answers,
     checks,
     commands,
@@ -99,6 +100,8 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
         extends.settle(imported, file_of)
         commands.check(imported, files.programs, file_of)
         answers.check(imported, file_of)
+        if not importer.convert and not imported.failed:  # other platforms' bundles must run unmodified
+            answer_copies.check(imported, file_of)
         schedules.check(imported, file_of)
         leaderboards.check(imported, file_of)
         solutions.check(imported, file_of)

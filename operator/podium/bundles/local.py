@@ -1,5 +1,6 @@
 """Turns each `local` source into an upload."""
 
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -63,6 +64,8 @@ def source_for(files: Files, path: Path, area: Area, inner: object = None) -> Js
         raise Failure(Reason.DATA_MISSING, f"There is no file or folder {path}.")
     if inner is not None and path.is_file() and not is_archive(path, path.name):
         raise Failure(Reason.INVALID_SPEC, f"{path.name} is no folder or archive, so remove `path`.")
+    if inner is not None and path.is_dir() and not (path / str(inner)).exists():
+        raise Failure(Reason.DATA_MISSING, f"The folder {path} has no {inner}. Correct `path`.")
     if area is Area.ORGANISER and path.is_dir():
         return files.source(path, str(inner or "."))
     return files.upload(path, area) | ({} if inner is None else {"path": inner})
@@ -70,7 +73,7 @@ def source_for(files: Files, path: Path, area: Area, inner: object = None) -> Js
 
 def _find(files: Files, typed: str) -> Path:
     in_manifest = isinstance(typed, _ManifestPath)
-    path = (files.root if in_manifest else Path.cwd()) / Path(typed).expanduser()
+    path = (files.root if in_manifest else Path.cwd()) / os.path.expanduser(typed)
     if not path.exists():  # it may have been typed on Windows or macOS
         parts = [part for part in typed.replace("\\", "/").split("/") if part not in ("", ".")]
         path = (in_manifest and resolve_loosely(files.root, parts)) or path

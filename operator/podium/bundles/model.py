@@ -70,10 +70,12 @@ class Imported:
     def of_kind(self, kind: str) -> list[Json]:
         return [manifest for manifest in self.objects if manifest["kind"] == kind]
 
-    def named_uploads(self) -> dict[tuple[str, Area], Upload]:
-        """Returns the files that the objects name, once for each area that needs them."""
+    def named_uploads(self, objects: Sequence[Json] | None = None) -> dict[tuple[str, Area], Upload]:
+        """Returns the files that these objects name, by default all, once for each area that needs them."""
         named = {}
-        for manifest in self.of_kind("Competition") + self.of_kind("Phase") + self.of_kind("Submission"):
+        for manifest in self.objects if objects is None else objects:
+            if manifest["kind"] not in ("Competition", "Phase", "Submission"):
+                continue
             area = Area.SUBMISSIONS if manifest["kind"] == "Submission" else Area.ORGANISER
             for source in maps_in(manifest["spec"]):
                 if "fromCompetition" not in source and (upload := self.uploads.get(str(source.get("upload")))):

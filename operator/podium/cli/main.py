@@ -14,11 +14,14 @@ from podium.cli.boards.migrate import migrate
 from podium.cli.competitions.apply import apply
 from podium.cli.competitions.importing import import_bundle
 from podium.cli.competitions.run import run
+from podium.cli.competitions.schema import schema
+from podium.cli.competitions.upload import upload
 from podium.cli.competitions.validate import validate
 from podium.cli.doctor.command import doctor
 from podium.cli.options import ContextOption, NamespaceOption
 from podium.cli.participants import participant
 from podium.cli.participants.site import site
+from podium.cli.starter.init import init
 from podium.cli.submissions.cancel import cancel
 from podium.cli.submissions.download import download
 from podium.cli.submissions.logs import logs
@@ -34,8 +37,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(init)
 app.command("import")(import_bundle)
-for command in (validate, run, apply, submit, logs, download, leaderboard):
+for command in (validate, run, apply, upload, schema, submit, logs, download, leaderboard):
     app.command()(command)
 for command in (queue, cancel, rescore, exclude, choose, migrate, export, restore, gc, site, doctor):
     app.command()(command)

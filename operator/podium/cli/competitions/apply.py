@@ -9,11 +9,11 @@ import typer
 
 from podium.bundles.model import Imported, Options
 from podium.cli import cluster, lookup
-from podium.cli.competitions import bundle_options
+from podium.cli.competitions import bundle_options, upload
 from podium.cli.errors import CommandError
 from podium.cli.options import ContextOption, NamespaceOption
 from podium.cli.status import status_of
-from podium.cli.terminal import progress_bar, show, tell
+from podium.cli.terminal import show, tell
 from podium.contract.conditions import ConditionType
 from podium.contract.objects import Json
 from podium.contract.reasons import Reason
@@ -26,6 +26,7 @@ TRANSIENT_REASONS = {Reason.STAGING, Reason.COMPETITION_NOT_READY}
 # A fault must last this long to count. The operator sees objects one by one, so a mended one can show briefly.
 SETTLE_SECONDS = 3
 POLL_SECONDS = 0.3
+SITE_FIELDS = ("site", "logo", "assets", "pages")
 
 
 @bundle_options.with_options
@@ -80,18 +81,20 @@ async def _apply(api: "Api", ns: str, imported: Imported, timeout: int) -> None:
 
     async def apply_all(resource: Resource) -> list[Json]:
         applied = []
-        parents_last = sorted(imported.of_kind(resource.kind), key=lambda raw: "children" in raw.get("spec", {}))
-        for manifest in parents_last:
+        for manifest in sorted(imported.of_kind(resource.kind), key=_needs_other_phases):
             applied.append(await api.apply(resource, ns, manifest))
             show(f"{resource.kind.lower()}/{manifest['metadata']['name']} applied")
         return applied
 
-    competitions = await apply_all(COMPETITIONS)
+    with_volume = [
+        await api.apply(COMPETITIONS, ns, await _without_new_files(api, ns, imported, manifest))
+        for manifest in imported.of_kind("Competition")
+    ]
     await apply_all(CONFIG_MAPS)
     await apply_all(SECRETS)
-    await _until_ready(api, ns, COMPETITIONS, competitions, timeout)
-    if imported.named_uploads():
-        await _upload(api, ns, competitions[0]["metadata"]["name"], imported)
+    await _until_ready(api, ns, COMPETITIONS, with_volume, timeout)
+    await _upload(api, ns, imported)
+    competitions = await apply_all(COMPETITIONS)
     await _until_ready(api, ns, PHASES, await apply_all(PHASES), timeout)
     await apply_all(PARTICIPANTS)
     await apply_all(SUBMISSIONS)
@@ -112,19 +115,35 @@ async def _apply(api: "Api", ns: str, imported: Imported, timeout: int) -> None:
             tell(f"Warning: {message} To remove them: kubectl delete phase -n {ns} {left_over}")
 
 
-async def _upload(api: "Api", ns: str, competition: str, imported: Imported) -> None:
-    """Uploads the files that the volume does not have yet."""
-    from podium.kube.transfer import open_volume
+def _needs_other_phases(manifest: Json) -> list[bool]:
+    return [field in manifest.get("spec", {}) for field in ("children", "extends")]
 
-    async with open_volume(api, ns, competition) as volume:
-        for (digest, area), upload in imported.named_uploads().items():
-            answer = bytearray()
-            await volume.run("has", {"area": area, "sha256": digest, "filename": upload.filename}, answer.extend)
-            if answer:
-                tell(f"{upload.filename} is unchanged")
-                continue
-            with progress_bar(f"Uploading {upload.filename}", upload.path.stat().st_size) as advance:
-                await volume.upload(area, upload.path, upload.filename, advance)
+
+async def _without_new_files(api: "Api", ns: str, imported: Imported, competition: Json) -> Json:
+    """Returns the Competition with its site as that is now, if the site names files that may not be uploaded yet.
+
+    Staging them would otherwise fail once, and wait for its retry.
+    """
+    if not imported.named_uploads([competition]):
+        return competition
+    current = ((await api.get(COMPETITIONS, ns, competition["metadata"]["name"])) or {}).get("spec", {})
+    others = {field: value for field, value in competition["spec"].items() if field not in SITE_FIELDS}
+    return competition | {"spec": others | {field: current[field] for field in SITE_FIELDS if field in current}}
+
+
+async def _upload(api: "Api", ns: str, imported: Imported) -> None:
+    """Sends each file to the volume of the Competition whose objects name it."""
+    owner_of_phase = {phase["metadata"]["name"]: phase["spec"]["competition"] for phase in imported.of_kind("Phase")}
+    by_competition: dict[str, list[Json]] = {}
+    for manifest in (each for each in imported.objects if imported.named_uploads([each])):
+        spec = manifest["spec"]
+        if manifest["kind"] == "Submission" and spec["phase"] not in owner_of_phase:
+            owner = await lookup.competition_of(api, ns, manifest)
+        else:
+            owner = spec.get("competition") or owner_of_phase.get(spec.get("phase")) or manifest["metadata"]["name"]
+        by_competition.setdefault(owner, []).append(manifest)
+    for competition, objects in by_competition.items():
+        await upload.send(api, ns, competition, imported.named_uploads(objects))
 
 
 async def _until_ready(
@@ -172,12 +191,14 @@ def _current_condition(raw: Json, generation: int, kind: str) -> Json | None:
 
 
 def _print_next_steps(imported: Imported, ns: str) -> None:
-    phases = [phase for phase in imported.of_kind("Phase") if phase["spec"].get("acceptsSubmissions", True)]
+    from podium.bundles.objects import phases_in
+
+    phases = [phase.name for phase in phases_in(imported.objects) if phase.spec.accepts_submissions]
     tell("Ready. Next:" if phases else "Ready.")
     for phase in phases:
-        tell(f"  podium submit {phase['metadata']['name']} PATH --participant NAME --wait -n {ns}")
+        tell(f"  podium submit {phase} PATH --participant NAME --wait -n {ns}")
     if phases:
-        tell(f"  podium leaderboard {phases[0]['metadata']['name']} -n {ns}")
+        tell(f"  podium leaderboard {phases[0]} -n {ns}")
     for competition in imported.of_kind("Competition"):
         if "site" in competition.get("spec", {}):
             tell(f"  podium site {competition['metadata']['name']} -n {ns}")

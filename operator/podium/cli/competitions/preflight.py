@@ -6,8 +6,10 @@ from datetime import UTC, datetime
 from podium.api.common import stamp
 from podium.bundles.model import Imported
 from podium.cli.errors import CommandError, explain
+from podium.cli.phases import phases_in
 from podium.cli.references import referenced_names
 from podium.cli.status import status_of
+from podium.cli.terminal import tell
 from podium.contract.objects import Json
 from podium.kube.api import Api, ApiError
 from podium.kube.resources import (
@@ -37,6 +39,7 @@ async def check(api: Api, ns: str, imported: Imported) -> list[str]:
     readers = _other_readers(imported, competitions, phases)
     refusals = []
     reopened: list[str] = []
+    new_phases = dict(phases)
     for resource in (COMPETITIONS, CONFIG_MAPS, SECRETS, PHASES, PARTICIPANTS, SUBMISSIONS):
         for manifest in imported.of_kind(resource.kind):
             name = manifest["metadata"]["name"]
@@ -49,6 +52,7 @@ async def check(api: Api, ns: str, imported: Imported) -> list[str]:
                     await _check_unchanged(api, resource, new, reader)
                 if resource is PHASES and name in phases:
                     reopened += _reopening(phases[name], new)
+                    new_phases[name] = new
             except CommandError as error:
                 refusals.append(f"{resource.kind} {name} {error}")
             except ApiError as error:
@@ -59,7 +63,32 @@ async def check(api: Api, ns: str, imported: Imported) -> list[str]:
         refusals += await _missing_permissions(api, ns)
     if refusals:
         raise CommandError(" ".join([*refusals, "Nothing was changed."]))
+    for name in _with_outdated_scores(phases, new_phases):
+        tell(
+            f"Warning: this changes how Phase {name} is scored, and its earlier Submissions keep their scores. "
+            f"To score them again: podium rescore phase/{name} -n {ns}"
+        )
     return reopened
+
+
+def _with_outdated_scores(old: dict[str, Json], new: dict[str, Json]) -> list[str]:
+    """Returns the Phases that have results, and whose scoring or reference data changes, or that of a child."""
+    try:
+        before, after = (phases_in(list(version.values())) for version in (old, new))
+    except CommandError:  # a Phase in the cluster is not valid, which this may be about to mend
+        return []
+    changed = {
+        was.name
+        for was, now in zip(before, after, strict=True)
+        if (was.spec.scoring, was.spec.reference_data) != (now.spec.scoring, now.spec.reference_data)
+    }
+    return [
+        phase.name
+        for phase in before
+        if phase.status.has_submissions
+        and phase.spec.accepts_submissions
+        and changed & {phase.name, *(child.phase for child in phase.spec.children)}
+    ]
 
 
 def _check_owner(old: Json | None, manifest: Json, competitions: dict[str, Json]) -> None:
