@@ -7,13 +7,14 @@ from pathlib import Path
 
 from podium.kube.api import connect
 from podium.kube.store import collect_garbage_rarely
-from tests.bench import runs, scale, scale_out, sizes
+from tests.bench import metrics, runs, scale, scale_out, sizes
 from tests.bench.common import one_node
 
 # Each benchmark, with its number of rounds.
 ON_THREE_NODES = {"scale-out": (scale_out.scale_out, 1)}
 ON_ONE_NODE = {
     "ranking": (scale.ranking, 21),
+    "metrics": (metrics.million_rows, 3),
     "fan-out": (runs.fan_out, 5),
     "throughput": (runs.throughput, 2),
     "sizes": (sizes.sizes, 5),

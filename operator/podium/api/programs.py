@@ -92,7 +92,7 @@ class Metric(Model):
     keywords: Passthrough | None = None
     """With `file`: further arguments for `score`."""
     id: Heading | None = None
-    """The column that names each row. Default: the solution's first."""
+    """The column that names each row. Default: the solution's column `id`, or else its first."""
     target: Headings | None = None
     """The column to predict, or a list of them. Default: all others."""
     usage: Heading | None = None

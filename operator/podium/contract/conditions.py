@@ -14,6 +14,7 @@ class ConditionType(StrEnum):
     SETTLED = "Settled"  # Phase: it has closed, and all its work has ended
     SCORES_COMPLETE = "ScoresComplete"  # Phase: no entry lacks its result, or a score that the board needs
     MIGRATES_AFTER_CLOSE = "MigratesAfterClose"  # Phase: the Phase that it migrates from closes first
+    SELECTS_BY_PUBLIC_SCORES = "SelectsByPublicScores"  # Phase: no private score selects among all of one's entries
     FINISHED = "Finished"  # Submission: it is in a final state
     SUCCEEDED = "Succeeded"  # Submission: that state is Succeeded
     RESCORED = "Rescored"  # Submission: its last rescore gave a new result

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from podium.contract.views import Folder, Layout, Mirror, Role, View
+from podium.contract.volume import INVALID_FILE
 
 LayoutName = Literal["Podium", "CodaLab", "AutoDL", "Codabench", "AIcrowd"]
 Mode = Literal["Sequential", "Concurrent"]
@@ -131,6 +132,7 @@ _CODABENCH = Layout(
     seeds_predictions=True,
     variables_inside_words=True,
 )
+_ONLY_FROM_SCORING = ("metadata", "scores.*", "*.html", "private", "media", INVALID_FILE)
 _CODABENCH_CONCURRENT = replace(
     _CODABENCH,
     views={
@@ -141,7 +143,7 @@ _CODABENCH_CONCURRENT = replace(
     # On Codabench, each of these pairs is a single folder.
     mirrors=(
         Mirror(Folder.SUBMISSION, Folder.CHECKED_PREDICTIONS, reserved=("metadata",)),
-        Mirror(Folder.PREDICTIONS, Folder.OUTPUT, reserved=("metadata", "scores.*", "*.html", "private", "media")),
+        Mirror(Folder.PREDICTIONS, Folder.OUTPUT, reserved=_ONLY_FROM_SCORING),
         _SHARED,
     ),
     seeds_predictions=False,

@@ -93,6 +93,7 @@ class Plan:
     canary: Canary | None = None
     version: int = VERSION
     reuse_digests: dict[Slot, str] = field(default_factory=dict)  # `reuse` is valid only if sources still match these
+    metric: dict[str, Any] | None = None  # the Phase's metric, with the keys of its scores and their direction
 
     @property
     def layout(self) -> Layout:

@@ -37,6 +37,7 @@ class Report:
     has_second_try: bool = False  # a second try may treat the top folder the other way
     revealed: Literal["", "score", "nothing"] = ""  # what a failed run showed; empty if that is not known
     died: str = ""  # with OutOfMemory: the container that ended with no exit code, from which that was inferred
+    invalid_file: bool = False  # the message is the text of scoring's invalid.txt
 
     @property
     def succeeded(self) -> bool:

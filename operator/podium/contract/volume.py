@@ -16,6 +16,7 @@ PREDICTIONS = "predictions"
 SHARED = "shared"
 DETAILED_RESULTS = "detailed_results.html"
 MEDIA = "media"  # in OUTPUT
+INVALID_FILE = "invalid.txt"  # in the output: scoring blames the submission
 REPORT = "report.json"
 
 # A folder is sent as an archive with this ending. Unlike a tar that a participant made, it is always unpacked.

@@ -27,6 +27,10 @@ class SolutionError(Exception):
         self.faults = faults
 
 
+class Refusal(Exception):
+    """Holds the text of a metric file's ParticipantVisibleError."""
+
+
 class MetricFileError(Exception):
     """Tells the organiser that a metric file cannot be loaded or called."""
 

@@ -1,5 +1,6 @@
 """Checks ids, and matches a submission's rows with the solution's. Ids are text, so 007 is not 7."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -50,7 +51,7 @@ def match(column: Column, expected: Array) -> Array:
 
 
 def _likely_cause(unknown: Iterable[str], missing: Array) -> str:
-    numbers = {numeric.number(one) for one in unknown}
+    numbers = set(filter(math.isfinite, map(numeric.number, unknown)))
     if any(map(_ROUNDED.fullmatch, unknown)) or (numbers and not numbers.isdisjoint(map(numeric.number, missing))):
         return f"Ids must be written exactly, with their leading zeros and no added decimals. {_AS_TEXT}"
     if (folded := {one.casefold() for one in unknown}) and not folded.isdisjoint(map(str.casefold, missing)):

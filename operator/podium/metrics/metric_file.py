@@ -13,18 +13,15 @@ import numpy as np
 import pandas as pd
 
 from . import ids, kaggle_metric_utilities, labels, numeric
-from .faults import FileFault, MetricFileError, quoted
+from .faults import FileFault, MetricFileError, Refusal, quoted
 from .solution import Faults
 from .submission import Submission
 from .tables import Array, Column
 from .task import Scorer, Task
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
+_LIST = re.compile(r"\d[^\d.]+\d")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-
-
-class Refusal(Exception):
-    """Holds the text of a metric file's ParticipantVisibleError."""
 
 
 class FileTask(Task):
@@ -116,6 +113,11 @@ class FileTask(Task):
         values = _typed(column)
         if values.dtype.kind == "f":
             numeric.finite(column.only(column.cells != ""))
+        elif values.dtype == object and self._expects_numbers(column):
+            # One slip among numbers would make the whole column text, which equals no answer.
+            single = column.only(np.array([bool(cell) and not _LIST.search(cell) for cell in column.cells]))
+            if 2 * np.isnan(numeric.parsed(single)).sum() < len(column.cells):
+                numeric.finite(single)
         return values
 
 

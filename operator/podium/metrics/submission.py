@@ -37,10 +37,10 @@ def _columns(table: Table, wanted: list[str], solution: Solution, notes: list[st
     found = table.find(wanted)
     advice = f"The first line must name exactly these columns: {names(wanted, _HEADINGS_SHOWN)}."
     if missing := [name for name in wanted if name not in found]:
-        if len(table.columns) == 1:
-            advice += " Separate them by commas, with no quotes around the whole line."
-        elif table.had_index and wanted[0] in missing:
+        if table.had_index and wanted[0] in missing:
             advice += " If the unnamed first column holds the ids, name it."
+        elif len(table.columns) == 1 and not found:
+            advice += " Separate them by commas, with no quotes around the whole line."
         examples = f"it has {names(table.header, _HEADINGS_SHOWN)}, and lacks {names(missing)}"
         raise FileFault("The header is wrong", examples, advice)
     # The solution's other columns may stay, so that the organiser can submit the solution itself.

@@ -124,8 +124,10 @@ def _first_rows(sample: str, separator: str, count: int) -> list[list[str]]:
         return [sample.partition("\n")[0].split(separator)]
 
 
-def _headings(sample: str, separator: str) -> int:
-    return sum(bool(cell.strip()) for cell in _first_rows(sample, separator, 1)[0])
+def _headings(sample: str, separator: str) -> tuple[int, int]:
+    """Counts the first line's filled cells, and all its cells."""
+    cells = _first_rows(sample, separator, 1)[0]
+    return sum(bool(cell.strip()) for cell in cells), len(cells)
 
 
 def _split(data: bytes, separator: str, width: int, first_line: int) -> list[Array]:

@@ -68,6 +68,7 @@ class RunEnvironment:
     guard: Guard | None = None
     echo_logs: bool = False
     warn: Callable[[str], None] = print
+    python: str = "python"  # runs a metric
 
     @property
     def run_folder(self) -> Path:

@@ -62,12 +62,26 @@ class RunFolders:
         self._record_digests(copies)
         metadata_files.describe_submission(plan, self.path(Folder.SCORING_INPUT))
 
+        if plan.metric is not None:
+            return self._prepare_metric()
         commands = {Role.SCORING: self._scoring_commands()}
         if plan.children is not None:
             for name, run in plan.children.items():
                 shutil.copytree(self._environment.results / run / volume.OUTPUT, self.path(Folder.SCORING_INPUT) / name)
             return commands
         return self._place_submission() | commands
+
+    def _prepare_metric(self) -> dict[Role, Commands]:
+        from podium.referee import metric
+
+        plan = self._plan
+        metric.check(plan)
+        untrusted = self._place_submission()
+        from_code = bool(untrusted or plan.reuse)
+        if self.submission and not from_code:  # the metric finds the file in any folder
+            self.submission = replace(self.submission, has_second_try=False, kept_folder="", lifted_folder="")
+        command = metric.prepare(plan, self.path(Folder.SCORING_INPUT), self._environment.python, from_code)
+        return untrusted | {Role.SCORING: [command]}
 
     def _place_submission(self) -> dict[Role, Commands]:
         """Copies the submission in as code, as results or as both, and returns the untrusted programs' commands."""

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -89,7 +90,7 @@ def local_environment(
                 link.symlink_to(target)
         visible_root = plan.layout.root if launcher else str(root)
         runners[role] = LocalRunner(visible_root, str(work / role / "tmp"), launcher, env.get(role, {}))
-    return RunEnvironment(work, sources, run_folder.parent, run_folder.name, runners)
+    return RunEnvironment(work, sources, run_folder.parent, run_folder.name, runners, python=sys.executable)
 
 
 def _bubblewrap(program: str, root: str, places: Mapping[str, Path]) -> list[str]:

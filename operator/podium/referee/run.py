@@ -10,7 +10,7 @@ from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.report import Report, size_limit
 from podium.contract.views import Folder, Role
-from podium.referee import scores
+from podium.referee import invalid_file, scores
 from podium.referee.disclosure import Disclosure
 from podium.referee.disk_limit import CHECK_SECONDS, DiskLimit
 from podium.referee.environment import RunEnvironment
@@ -41,7 +41,9 @@ def _report_of(stage: Callable[[], Report]) -> Report:
         return stage()
     except Exception as error:
         failure = as_failure(error)
-        return Report(failure.reason, failure.message, died=failure.died if isinstance(failure, OutOfMemory) else "")
+        died = failure.died if isinstance(failure, OutOfMemory) else ""
+        is_invalid = isinstance(failure, invalid_file.InvalidFile)
+        return Report(failure.reason, failure.message, died=died, invalid_file=is_invalid)
 
 
 class _Run:
@@ -146,8 +148,12 @@ class _Run:
         scoring = self._programs.started.get(Role.SCORING) or self._programs.start(Role.SCORING)
         scoring.start_clock()
         self._programs.wait_until(lambda: scoring.ended)
+        if not scoring.memory_kill and (invalid := invalid_file.read(self._output)):
+            self._programs.stop_all()
+            invalid_file.discard_scores(self._output)
+            raise excused or invalid
         if failure := failure_of(Role.SCORING, scoring):
-            raise failure if scoring.memory_kill else excused or self._evaluator_failure() or failure
+            raise failure if scoring.memory_kill else excused or self._reported_failure() or failure
         self._disk_limit.check()
         try:
             values = scores.read(self._output, self._plan.columns, self._plan.required)
@@ -156,7 +162,12 @@ class _Run:
         message = f"Scored what was written before this: {excused.message}" if excused else "Scored."
         return Report(Reason.SCORED, message, values, media=media_in(self._output))
 
-    def _evaluator_failure(self) -> Failure | None:
+    def _reported_failure(self) -> Failure | None:
+        """Returns the failure that a metric or an evaluator left, if any."""
+        if self._plan.metric is not None:
+            from podium.referee import metric
+
+            return metric.read_failure(self._folders.path(Folder.SCORING_INPUT))
         if self._plan.evaluator is None:
             return None
         from podium.referee import evaluator

@@ -144,6 +144,8 @@ def conclude(submission: Submission, revision: Revision, now: datetime) -> Submi
     children = [run for run in status.runs if run.phase != revision.phase]
     failed = [run for run in children if run.state is not State.SUCCEEDED]
     if failed and (revision.on_child_failure == "Fail" or len(failed) == len(children)):
+        if all(run.invalid_file for run in failed):
+            return end(submission, State.FAILED, Reason.INVALID_SUBMISSION, failed[0].message, now)
         headline = "No child scored. " if len(failed) == len(children) else ""
         message = f"{headline}Child {failed[0].phase} failed ({failed[0].reason}): {failed[0].message}"
         return end(submission, State.FAILED, Reason.CHILD_FAILED, message, now)

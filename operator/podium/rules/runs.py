@@ -22,6 +22,7 @@ _FROM_MISPLACED_FILES = (
     Reason.NO_SCORES,
     Reason.TIME_LIMIT_EXCEEDED,
 )
+_BLAMED = f"{Reason.INVALID_SUBMISSION}: "  # in `first_failure`, this precedes the text of invalid.txt
 _CHECK_THE_VOLUME = "The organiser should check if it is full, and that its root folder is writable"
 
 
@@ -83,7 +84,9 @@ def evaluated(run: Run, report: Report, spec: RunSpec, now: datetime) -> Run:
         message = (
             f"It failed ({report.reason}). It will run again with its top folder {other_way}, at no cost in quota."
         )
-        return _next_attempt(run, message).model_copy(update={"predictions": None, "first_failure": report.reason})
+        why = f"{_BLAMED}{report.message}" if report.invalid_file else report.reason
+        return _next_attempt(run, message).model_copy(update={"predictions": None, "first_failure": why})
+    report = _better_explanation(run, report)
 
     digests = ((run.predictions and run.predictions.digests) or {}) | (run.digests or {}) | report.digests
     missing = [key for key in spec.columns if key not in report.scores]
@@ -98,12 +101,25 @@ def evaluated(run: Run, report: Report, spec: RunSpec, now: datetime) -> Run:
         made_from = {slot: digest for slot, digest in digests.items() if slot in spec.prediction_slots}
         changes["predictions"] = Predictions(results=run.results, key=spec.prediction_key, digests=made_from or None)
     run = run.model_copy(update=changes)
+    if report.invalid_file:
+        return reported(run, report, now)
     message = report.message
     if report.succeeded and spec.required and report.scores.keys().isdisjoint(spec.required):
         headline, newline, quote = message.partition("\n")
         lacking = f"It has no number for {spec.required[0]!r}, which orders the board, so it ranks last."
         message = f"{headline} {lacking}{newline}{quote}"
     return reported(run, replace(report, message=top_folder.with_note(message, [run])), now)
+
+
+def _better_explanation(run: Run, report: Report) -> Report:
+    """Goes back to a first try's invalid.txt if the second try failed too, likely for its treatment of the folder."""
+    if not (run.first_failure or "").startswith(_BLAMED) or report.reason not in _FROM_MISPLACED_FILES:
+        return report
+    if report.invalid_file and report.lifted_folder:  # of two such texts, that of the usual treatment is the more apt
+        return report
+    text = (run.first_failure or "").removeprefix(_BLAMED)
+    first = replace(report, reason=Reason.INVALID_SUBMISSION, message=text, invalid_file=True)
+    return replace(first, lifted_folder="", kept_folder="")
 
 
 def _next_attempt(run: Run, message: str) -> Run:
@@ -124,6 +140,7 @@ def reported(run: Run, report: Report, now: datetime) -> Run:
     return run.model_copy(
         update={
             "scores": report.scores or None,
+            "invalid_file": report.invalid_file or None,
             "scores_truncated": report.scores_truncated or None,
             "network_isolated": False if report.reason == Reason.NETWORK_NOT_ISOLATED else report.network_isolated,
             "media": {kind: f"{run.results}/{path}" for kind, path in report.media.items()} or None,

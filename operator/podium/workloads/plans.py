@@ -4,11 +4,12 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from podium.api.common import stamp
-from podium.api.programs import Program
+from podium.api.programs import Metric, Program
 from podium.api.revision import Revision, RunSpec
 from podium.api.sources import Source
 from podium.api.submission import Predictions, State, Submission
 from podium.contract import plan
+from podium.contract.objects import Json
 from podium.contract.plan import Plan, SourceKind, SubmissionInfo
 from podium.contract.views import Slot
 
@@ -91,7 +92,13 @@ def _plan(spec: RunSpec, info: SubmissionInfo, children: dict[str, str] | None =
         required=spec.columns if spec.required and spec.on_missing_score == "RankLast" else spec.required,
         children=children,
         evaluator=evaluator.json_dict() if evaluator else None,
+        metric=_metric_settings(spec.scoring.metric) if spec.scoring and spec.scoring.metric else None,
     )
+
+
+def _metric_settings(metric: Metric) -> Json:
+    keys = {"key": metric.key, "privateKey": metric.private_key}
+    return {"metric": metric.json_dict(), **keys, "ascending": metric.ascending}
 
 
 def source_kind(source: Source) -> SourceKind:

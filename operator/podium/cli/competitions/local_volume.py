@@ -1,12 +1,12 @@
 """Stages a dry run's sources and requirements in a folder on this machine."""
 
-import base64
 from pathlib import Path
 
 from podium.api.competition import Competition
 from podium.api.programs import Container
 from podium.api.revision import RunSpec
 from podium.api.sources import Source
+from podium.bundles import offline_sources
 from podium.bundles.model import Imported
 from podium.cli.terminal import tell
 from podium.contract import volume
@@ -88,31 +88,24 @@ class LocalVolume:
 
     def _write_files(self, source: Source) -> Path:
         """Writes inline files, a ConfigMap or a Secret to a new folder, as the kubelet would for a pod."""
-        if source.files:
-            files = {path: text.encode() for path, text in source.files.items()}
-        elif reference := source.config_map or source.secret:
-            files = self._data_of("ConfigMap" if source.config_map else "Secret", reference.name)
-        else:
+        if source.claim:
             raise Failure(
                 Reason.DATA_MISSING, "A claim can be read only on its cluster. Replace that source with --set."
             )
+        if reference := source.config_map or source.secret:
+            files = self._data_of("ConfigMap" if source.config_map else "Secret", reference.name)
+        else:
+            files = offline_sources.small_files(self._imported, source) or {}
         self._written_folders += 1
         folder = self._root / "files" / str(self._written_folders)
         folder.mkdir(parents=True)
-        for path, data in files.items():
-            if not (folder / path).resolve().is_relative_to(folder.resolve()):
-                raise Failure(Reason.INVALID_SPEC, f"{path!r} is not a file name. Correct that key.")
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(data)
+        offline_sources.write_files(files, folder)
         return folder
 
     def _data_of(self, kind: str, name: str) -> dict[str, bytes]:
-        for manifest in self._imported.objects:
-            if (manifest["kind"], manifest["metadata"].get("name")) == (kind, name):
-                text, encoded = ("data", "binaryData") if kind == "ConfigMap" else ("stringData", "data")
-                decoded = {key: base64.b64decode(value) for key, value in manifest.get(encoded, {}).items()}
-                return decoded | {key: str(value).encode() for key, value in manifest.get(text, {}).items()}
-        raise Failure(Reason.DATA_MISSING, f"{kind} {name} is not among the manifests. Put it beside them.")
+        if (data := offline_sources.data_of(self._imported, kind, name)) is None:
+            raise Failure(Reason.DATA_MISSING, f"{kind} {name} is not among the manifests. Put it beside them.")
+        return data
 
 
 def literal_env(container: Container) -> dict[str, str]:

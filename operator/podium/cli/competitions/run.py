@@ -6,11 +6,17 @@ from typing import Annotated
 
 import typer
 
+from podium.api.submission import Run
 from podium.bundles.model import Options
 from podium.cli.competitions import bundle_options as shared
 from podium.cli.submissions.submit import Format
 from podium.cli.terminal import show, show_json, tell
+from podium.contract import volume
 from podium.contract.reasons import Failure
+from podium.contract.views import Role
+from podium.metrics.scorer import PRIVATE_LOG
+
+_LOG_LINES = 15
 
 
 @shared.with_options
@@ -41,6 +47,8 @@ def run(
 
     for line in f"{status.state} ({status.reason}): {status.message}".splitlines():
         tell(line)
+    for one in status.runs:
+        _tell_what_a_metric_hid(one)
     tell(f"Logs and outputs: {status.results_folder}")
     if any(one.scores_truncated for one in status.runs):
         tell(
@@ -54,3 +62,16 @@ def run(
                 show(f"{one.phase} {key}: {score}" if len(status.runs) > 1 else f"{key}: {score}")
     if status.state != "Succeeded":
         raise typer.Exit(1)
+
+
+def _tell_what_a_metric_hid(run: Run) -> None:
+    """Prints a metric's notes, and the end of the log that it keeps from participants."""
+    private = Path(run.results or "", volume.OUTPUT, PRIVATE_LOG)
+    if not run.results or not private.is_file():
+        return
+    for line in Path(run.results, volume.log(Role.SCORING, "stdout")).read_text("utf-8", "replace").splitlines():
+        tell(f"{run.phase}: {line}")
+    if lines := private.read_text("utf-8", "replace").splitlines()[-_LOG_LINES:]:
+        tell(f"{run.phase}: participants do not see this, from {PRIVATE_LOG}:")
+        for line in lines:
+            tell(f"  {line}")
