@@ -66,7 +66,7 @@ def computed(function, weights=None, **column):
 
 
 def metric(source=None, **fields):
-    return phase(scoring={"metric": fields, "source": source})
+    return phase(scoring={"metric": fields, "source": source}, referenceData=URL)
 
 
 def page(name="a", **fields):
@@ -157,31 +157,31 @@ RULES = [
     RuleCase(
         "set name or file",
         "has(self.name) != has(self.file)",
-        [metric(), metric(FILES, name="auc", **METRIC_FILE)],
-        [metric(name="auc", target="a"), metric(name="rmse", target=["a", "b"]), metric(FILES, **METRIC_FILE)],
+        [metric(), metric(URL, name="auc", **METRIC_FILE)],
+        [metric(name="auc", target="a"), metric(name="rmse", target=["a", "b"]), metric(URL, **METRIC_FILE)],
     ),
     RuleCase(
         "a metric file needs order, and a built-in metric has its own",
         "has(self.order) == has(self.file)",
-        [metric(FILES, file="a.py"), metric(name="auc", order="Ascending")],
-        [metric(FILES, file="a.py", order="Descending")],
+        [metric(URL, file="a.py"), metric(name="auc", order="Ascending")],
+        [metric(URL, file="a.py", order="Descending")],
     ),
     RuleCase(
         "keywords goes with file",
         "!has(self.keywords) || has(self.file)",
         [metric(name="auc", keywords={"a": 1})],
-        [metric(FILES, keywords={"a": 1}, **METRIC_FILE)],
+        [metric(URL, keywords={"a": 1}, **METRIC_FILE)],
     ),
     RuleCase(
         "a metric needs no command or evaluator",
         "!has(self.metric) || !(has(self.command) || has(self.evaluator))",
         [phase(scoring={"metric": {"name": "auc"}} | other) for other in (PROGRAM, {"evaluator": {}})],
-        [phase(scoring={"metric": {"name": "auc"}, "timeLimitSeconds": 5})],
+        [phase(scoring={"metric": {"name": "auc"}, "timeLimitSeconds": 5}, referenceData=URL)],
     ),
     RuleCase(
         "a metric file needs a source, and a built-in metric takes none",
         "!has(self.metric) || has(self.metric.file) == has(self.source)",
-        [metric(**METRIC_FILE), metric(FILES, name="auc")],
+        [metric(**METRIC_FILE), metric(URL, name="auc")],
         [metric(URL, **METRIC_FILE)],
     ),
     RuleCase(

@@ -2,7 +2,7 @@
 rules:
 - {apiGroups: [podium.dev], resources: [competitions, phases, submissions], verbs: [get, list, watch]}
 - {apiGroups: [podium.dev], resources: [competitions/status, phases/status, submissions/status], verbs: [patch]}
-# For migrations and admins. It can also give a site only the rights that it holds itself.
+# For migrations, admins and disqualifications. It can also give a site only the rights that it holds itself.
 - {apiGroups: [podium.dev], resources: [submissions, participants], verbs: [get, list, watch, create, patch]}
 - {apiGroups: [apps], resources: [deployments], verbs: [get, create, patch, delete]}
 - {apiGroups: [""], resources: [services, serviceaccounts], verbs: [get, create, patch, delete]}

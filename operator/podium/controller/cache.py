@@ -10,13 +10,14 @@ from pydantic import ValidationError
 
 from podium.api.common import Object
 from podium.api.competition import Competition
+from podium.api.participant import Participant
 from podium.api.phase import Phase, PhaseSpec
 from podium.api.problems import summary
 from podium.api.submission import Submission
 from podium.contract import labels
 from podium.contract.objects import Json
 from podium.controller.work_queue import WorkItem
-from podium.kube.resources import COMPETITIONS, JOBS, PHASES, PODS, SUBMISSIONS, Resource
+from podium.kube.resources import COMPETITIONS, JOBS, PARTICIPANTS, PHASES, PODS, SUBMISSIONS, Resource
 from podium.kube.store import Key, Store
 from podium.rules.effective import EffectiveSpecs, with_spec
 from podium.rules.entries import Entry
@@ -55,6 +56,14 @@ class CachedSubmission:
         return _parse(Submission, json.loads(zlib.decompress(self.compressed)))
 
 
+@dataclass(frozen=True, slots=True)
+class Disqualified:
+    """Names a disqualified participant. The operator keeps nothing else of a Participant."""
+
+    competition: str
+    name: str
+
+
 class Cache:
     """A Store for each watched kind, with the lookups that reconcilers need."""
 
@@ -68,6 +77,9 @@ class Cache:
             lambda key, phase: (key[0], (key[0], phase.raw["spec"]["competition"])),
         )
         self.submissions: Store[CachedSubmission] = Store(_cached_submission, _submission_groups)
+        self.participants: Store[Disqualified | None] = Store(
+            _disqualified, lambda key, found: [(key[0], found.competition)] if found else []
+        )
         # Jobs are grouped by their owner, and pods by their Job's key and by their ReadWriteOnce volume.
         self.jobs: Store[Json] = Store(_trimmed_job_or_pod, lambda key, job: (owner_of(key, job),))
         self.pods: Store[Json] = Store(_trimmed_job_or_pod, _pod_groups)
@@ -75,6 +87,7 @@ class Cache:
             COMPETITIONS: self.competitions,
             PHASES: self.phases,
             SUBMISSIONS: self.submissions,
+            PARTICIPANTS: self.participants,
             JOBS: self.jobs,
             PODS: self.pods,
         }
@@ -110,6 +123,10 @@ class Cache:
         """Returns the Submissions to a Phase, or those of one participant."""
         group = (namespace, phase) if participant is None else (namespace, phase, participant)
         return [cached.entry for cached in self.submissions.group(group).values() if cached.entry]
+
+    def disqualified(self, competition: Key) -> list[str]:
+        """Returns the names of the Competition's disqualified participants."""
+        return [found.name for found in self.participants.group(competition).values() if found]
 
     def uses_revision(self, revision: Key) -> bool:
         """Whether any Submission's status names the revision."""
@@ -170,6 +187,11 @@ def _cached_submission(raw: Json) -> CachedSubmission:
         compressed=zlib.compress(json.dumps(raw).encode(), 1),
         revisions=tuple(filter(None, revisions)),
     )
+
+
+def _disqualified(raw: Json) -> Disqualified | None:
+    participant = _parse(Participant, raw).model if "disqualified" in raw["spec"] else None
+    return Disqualified(participant.spec.competition, participant.shown_name) if participant else None
 
 
 def _revision_group(revision: Key) -> Hashable:

@@ -10,7 +10,7 @@ import kopf
 from podium.controller import kopf_settings
 from podium.controller.environment import Environment
 from podium.controller.replica import Replica
-from podium.kube.resources import COMPETITIONS, JOBS, PHASES, PODS, SUBMISSIONS
+from podium.kube.resources import COMPETITIONS, JOBS, PARTICIPANTS, PHASES, PODS, SUBMISSIONS
 
 
 @kopf.on.login()
@@ -54,6 +54,11 @@ async def phase_event(event: kopf.RawEvent, memo: Any, **_: Any) -> None:
 @kopf.on.event("podium.dev", "v1alpha1", "submissions")
 async def submission_event(event: kopf.RawEvent, memo: Any, **_: Any) -> None:
     memo.replica.watches.receive(SUBMISSIONS, event)
+
+
+@kopf.on.event("podium.dev", "v1alpha1", "participants")
+async def participant_event(event: kopf.RawEvent, memo: Any, **_: Any) -> None:
+    memo.replica.watches.receive(PARTICIPANTS, event)
 
 
 @kopf.on.event("batch", "v1", "jobs")

@@ -5,7 +5,7 @@ from podium.api.phase import Phase
 from podium.contract import labels
 from podium.contract.objects import Json
 from podium.controller import pruning
-from podium.controller.cache import CachedSubmission, Parsed, owner_of
+from podium.controller.cache import CachedSubmission, Disqualified, Parsed, owner_of
 from podium.controller.context import Context
 from podium.controller.dispatcher import Dispatcher
 from podium.controller.submissions.admission_order import AdmissionOrder
@@ -30,6 +30,7 @@ class Triggers:
         cache.competitions.on_change = self._competition_changed
         cache.phases.on_change = self._phase_changed
         cache.submissions.on_change = self._submission_changed
+        cache.participants.on_change = self._participant_changed
         cache.jobs.on_change = self._job_changed
         cache.pods.on_change = self._pod_changed
         unfinished = [(key, cached.entry) for key, cached in cache.submissions.items() if not cached.is_finished]
@@ -106,6 +107,11 @@ class Triggers:
             siblings = self._cache.phases_of((phase.namespace, phase.spec.competition))
             names |= {sibling.name for sibling in siblings if sibling.is_migrating}
         return names
+
+    def _participant_changed(self, key: Key, old: Disqualified | None, new: Disqualified | None) -> None:
+        for changed in filter(None, (old, new) if old != new else ()):
+            for phase in self._cache.phases.group((key[0], changed.competition)):
+                self._queue.add_after(WorkItem("Phase", *phase), _BOARD_DELAY_SECONDS)
 
     def _job_changed(self, key: Key, old: Json | None, new: Json | None) -> None:
         if new is None:

@@ -38,12 +38,14 @@ def admit(
     spec = submission.spec
     submission = lifecycle.changed(submission, submitted_at=submission.submitted)
     own = in_competition(own, gate.phase.spec.competition) if gate.phase else own
-    if gate.phase and not spec.test and not spec.migrated_from:
+    if gate.phase and spec.baseline and not spec.migrated_from:
+        if refused := _not_accepting(gate.phase) or _too_large(gate.phase, _inline_bytes(submission)):
+            return lifecycle.end(submission, State.REJECTED, refused.reason, refused.message, now)
+    elif gate.phase and not spec.test and not spec.migrated_from:
         # Judge the quota only once the Phase is ready and has its results: until then, earlier ones are not counted.
         is_incomplete = recreation.is_incomplete([gate.phase], own)
         counted = own if isinstance(gate.readiness, Revision) and not is_incomplete else None
-        size = sum(len(text.encode()) for text in (spec.source.files or {}).values())
-        if refused := refusal(gate.phase, spec.participant, submission.submitted, size, counted):
+        if refused := refusal(gate.phase, spec.participant, submission.submitted, _inline_bytes(submission), counted):
             submission = lifecycle.changed(submission, next_submission_time=refused.next_time)
             return lifecycle.end(submission, State.REJECTED, refused.reason, refused.message, now)
         if is_incomplete:
@@ -52,7 +54,8 @@ def admit(
             return lifecycle.with_state(submission, State.PENDING, Reason.WAITING_FOR_QUOTA, _WAITING_FOR_QUOTA, now)
     if isinstance(gate.readiness, Failure):
         return _wait(submission, gate.readiness, patience, now)
-    return lifecycle.begin(submission, gate.readiness, 1 + sum(entry.admitted for entry in own))
+    earlier = sum(entry.admitted and entry.baseline == spec.baseline for entry in own)
+    return lifecycle.begin(submission, gate.readiness, 1 + earlier)
 
 
 def readmit(submission: Submission, now: datetime) -> Submission | None:
@@ -65,18 +68,27 @@ def refusal(
 ) -> Refusal | None:
     """Checks the schedule, the size and, unless `own` is None, the quota."""
     spec = phase.spec
-    if not spec.accepts_submissions:
-        message = f"Phase {phase.name} takes no Submissions of its own. Submit to its parent."
-        return Refusal(Reason.NOT_ACCEPTING_SUBMISSIONS, message)
-    if closed := schedule.refusal(phase, submitted):
-        return closed
-    if spec.max_submission_size is not None and size > amount(spec.max_submission_size):
-        message = f"It is {size:,} bytes, over this Phase's limit of {spec.max_submission_size}. Submit a smaller one."
-        return Refusal(Reason.TOO_LARGE, message)
+    if refused := _not_accepting(phase) or schedule.refusal(phase, submitted) or _too_large(phase, size):
+        return refused
     if own is None or not spec.quota.limits:
         return None
     left = quota.allowance(spec.quota, participant, own, submitted, spec.is_blind)
     return quota.refusal(spec.quota, left, spec.end_time)
+
+
+def _not_accepting(phase: Phase) -> Refusal | None:
+    message = f"Phase {phase.name} takes no Submissions of its own. Submit to its parent."
+    return None if phase.spec.accepts_submissions else Refusal(Reason.NOT_ACCEPTING_SUBMISSIONS, message)
+
+
+def _too_large(phase: Phase, size: int) -> Refusal | None:
+    if (limit := phase.spec.max_submission_size) is None or size <= amount(limit):
+        return None
+    return Refusal(Reason.TOO_LARGE, f"It is {size:,} bytes, over this Phase's limit of {limit}. Submit a smaller one.")
+
+
+def _inline_bytes(submission: Submission) -> int:
+    return sum(len(text.encode()) for text in (submission.spec.source.files or {}).values())
 
 
 def _must_wait(submission: Submission, phase: Phase, revision: Revision, own: Sequence[Entry]) -> bool:
@@ -93,7 +105,7 @@ def _must_wait(submission: Submission, phase: Phase, revision: Revision, own: Se
 def depends_on_order(submission: Submission, gate: PhaseReadiness) -> bool:
     """Whether its admission depends on the participant's earlier Submissions."""
     status, spec = submission.status, submission.spec
-    if status.final or status.revision or spec.test or spec.migrated_from or spec.cancel:
+    if status.final or status.revision or spec.test or spec.baseline or spec.migrated_from or spec.cancel:
         return False
     return gate.phase is not None and gate.phase.spec.quota.limits and isinstance(gate.readiness, Revision)
 

@@ -11,10 +11,11 @@ from podium.api.phase import Phase
 from podium.api.submission import State, Submission
 from podium.contract.objects import Json
 from podium.rules import schedule
-from podium.rules.board import leaderboard_of
+from podium.rules.board import leaderboard_of, parent_boards
 from podium.rules.eligibility import eligible
 from podium.rules.entries import Entry
 from podium.rules.standing import standing_entries, undecidable
+from podium.rules.visibility import Viewer, public_columns, restricted
 
 _NO_BOARD = Leaderboard(entry="Last", columns=[Column(name="none")])
 _DELETED_COPIES = 100  # how many gaps the numbers of a participant's copies may have
@@ -47,23 +48,44 @@ def moves(
     cutoff: datetime,
     done: Collection[str],
     parents: Sequence[Phase] = (),
+    phases: Iterable[Phase] = (),
 ) -> Moves:
     """Finds the standing entries of each participant who is not `done` and has no work left to run.
 
-    `entries` must include those of the source's parents, since they make up a child's board.
+    `entries` must include those of the source's parents, since they make up a child's board. `phases` are the
+    Competition's. A disqualified participant's entry moves too, so that it is there if that is undone.
     """
-    board = leaderboard_of(source, competition, parents) or _NO_BOARD
+    viewer = Viewer({each.name: each for each in (*phases, source, *parents)}, cutoff)
+    governing = schedule.governing_phases(source, parents)
+    board = _without_leaks(leaderboard_of(source, competition, parents) or _NO_BOARD, source.name, governing, viewer)
+    of_parents = {
+        name: as_picked
+        for name, stated in parent_boards(source, competition, parents).items()
+        if (as_picked := _without_leaks(stated, name, [viewer.phases[name]], viewer)).choose
+    }
     entries = [entry for entry in entries if entry.submitted <= cutoff and not entry.test]
     entries = eligible(entries, (source, *parents), competition.name)
-    unsettled = [*(entry for entry in entries if entry.busy), *undecidable(board, source.name, entries)]
+    unsettled = [*(entry for entry in entries if entry.busy), *undecidable(board, source.name, entries, of_parents)]
     busy = {entry.participant for entry in unsettled}.difference(done)
     ready: dict[str, list[Entry]] = {}
-    for entry in standing_entries(board, source.name, entries):
+    for entry in standing_entries(board, source.name, entries, of_parents):
         if entry.participant not in busy and entry.participant not in done:
             ready.setdefault(entry.participant, []).append(entry)
     # A refusal withdraws no copy: it may be of a Submission that was created again, and whose result is to come.
     accepted = {entry.participant for entry in entries if entry.admitted or entry.state is not State.REJECTED}
     return Moves(ready, len(busy), accepted.difference(busy, done, ready))
+
+
+def _without_leaks(board: Leaderboard, phase: str, governing: Sequence[Phase], viewer: Viewer) -> Leaderboard:
+    """Returns the board that picks what moves. A participant can tell which entry moved.
+
+    So until the end, no private score has a say in it and, among finals, no withheld one.
+    """
+    if all(map(viewer.is_past_the_end, governing)):
+        return board
+    usable = viewer.revealed_columns(board, phase, governing) if board.choose else public_columns(board)
+    entry = "Last" if board.entry == "Best" else board.entry
+    return restricted(board, usable) or _NO_BOARD.model_copy(update={"entry": entry})
 
 
 def overlap_warning(phase: Phase, source: Phase, parents: Sequence[Phase] = ()) -> str | None:
@@ -112,5 +134,6 @@ def resubmission(phase: Phase, original: Submission, place: int) -> Json:
             "source": {key: value for key, value in source.items() if value},
             "submittedAt": stamp(original.submitted),
             "migratedFrom": original.name,
+            **({"baseline": True} if spec.baseline else {}),
         },
     }

@@ -43,7 +43,7 @@ def to_label(entries: Sequence[Entry], closed: bool) -> list[str]:
     """
     ended = sorted((entry for entry in entries if not entry.busy and not entry.test), key=lambda entry: entry.name)
     if not closed:
-        ended = list({entry.participant: entry for entry in reversed(ended)}.values())
+        ended = list({(entry.participant, entry.baseline): entry for entry in reversed(ended)}.values())
     return [entry.name for entry in ended if not entry.labelled]
 
 

@@ -48,6 +48,7 @@ def account(context: RequestContext) -> Account:
         approved=principal.is_approved,
         admin=principal.is_admin,
         must_accept_terms=principal.must_accept_terms,
+        disqualified=context.disqualification,
     )
 
 

@@ -32,6 +32,7 @@ IdempotencyKey = Annotated[
     str | None, Header(max_length=200, description="Any text. Repeats with it make no second Submission.")
 ]
 UploadId = Annotated[str, Path(pattern="^[0-9a-f]{16}$")]
+Public = Annotated[bool, Query(description="The board that participants see before the end, also after it.")]
 
 
 def _with_cookies(context: RequestContext, response: Response, view: T) -> T:
@@ -60,13 +61,13 @@ async def get_phase(context: Context, phase: str) -> schemas.PhaseView:
 
 
 @router.get("/phases/{phase}/leaderboard", response_model=schemas.BoardView)
-async def get_leaderboard(context: Context, phase: str) -> Response:
-    return Response(boards.board_json(context, phase), media_type="application/json")
+async def get_leaderboard(context: Context, phase: str, public: Public = False) -> Response:
+    return Response(boards.board_json(context, phase, public), media_type="application/json")
 
 
 @router.get("/phases/{phase}/leaderboard.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
-async def get_leaderboard_csv(context: Context, phase: str) -> Response:
-    text = boards.board_csv(context, phase)
+async def get_leaderboard_csv(context: Context, phase: str, public: Public = False) -> Response:
+    text = boards.board_csv(context, phase, public)
     return Response(text, media_type="text/csv", headers={"Content-Disposition": f'attachment; filename="{phase}.csv"'})
 
 
@@ -172,6 +173,11 @@ async def cancel_submission(context: Context, response: Response, name: str) -> 
 @router.post("/submissions/{name}/choose")
 async def choose_submission(context: Context, response: Response, name: str) -> schemas.SubmissionView:
     return _with_cookies(context, response, await submissions.choose(context, name))
+
+
+@router.post("/submissions/{name}/unchoose")
+async def unchoose_submission(context: Context, response: Response, name: str) -> schemas.SubmissionView:
+    return _with_cookies(context, response, await submissions.unchoose(context, name))
 
 
 @router.post("/participants", status_code=201)

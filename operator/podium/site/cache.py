@@ -19,6 +19,7 @@ from podium.kube import informer
 from podium.kube.api import Api, ApiError
 from podium.kube.resources import COMPETITIONS, PARTICIPANTS, PHASES, SUBMISSIONS, Resource
 from podium.kube.store import Key, Store
+from podium.rules.disqualification import disqualified_names
 from podium.rules.effective import EffectiveSpecs, with_spec
 from podium.rules.entries import Entry
 from podium.site.refusals import Refused
@@ -89,6 +90,7 @@ class SiteCache:
         self._memos: dict[Hashable, Any] = {}
         for resource in (COMPETITIONS, PHASES, SUBMISSIONS):
             self._stores[resource].on_change = lambda *_: self._memos.clear()
+        self._participants.on_change = self._participant_changed
 
     async def follow(self) -> None:
         """Keeps the cache up to date until it is cancelled."""
@@ -139,11 +141,14 @@ class SiteCache:
         return self._own_submissions(("participant", normalised_name(participant)))
 
     def submissions_by(self, participant: str, phase: str | None = None) -> list[CachedSubmission]:
+        """Returns the participant's Submissions. A baseline is nobody's, whatever its name."""
         similar = self.submissions_by_similar_name(participant)
         return [
             cached
             for cached in similar
-            if cached.entry.participant == participant and phase in (None, cached.entry.phase)
+            if cached.entry.participant == participant
+            and phase in (None, cached.entry.phase)
+            and not cached.entry.baseline
         ]
 
     def admitted(self) -> list[CachedSubmission]:
@@ -157,8 +162,17 @@ class SiteCache:
         """Returns the Participant whose name is the same once normalised."""
         return next(iter(self._participants.group(("name", normalised_name(name))).values()), None)
 
+    def disqualified(self) -> frozenset[str]:
+        """Returns the names of the disqualified participants."""
+        return disqualified_names(filter(None, self._participants.group("disqualified").values()), self.name)
+
+    def disqualification_of(self, name: str) -> str | None:
+        """Returns why the participant is disqualified, or None."""
+        namesakes = filter(None, self._participants.group(("name", normalised_name(name))).values())
+        return next((each.spec.disqualified.reason for each in namesakes if each.spec.disqualified), None)
+
     def memoised(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Returns the result of `compute`, and keeps it until a Competition, Phase or Submission changes."""
+        """Returns the result of `compute`, and keeps it until an object changes that a board depends on."""
         if key not in self._memos:
             self._memos[key] = compute()
         result: T = self._memos[key]
@@ -220,10 +234,15 @@ class SiteCache:
         phases = self._phases.group(self.name)
         return (self.namespace, cached.entry.phase) in phases and cached.entry.competition in (None, self.name)
 
+    def _participant_changed(self, _: Key, old: Participant | None, new: Participant | None) -> None:
+        if any(version and version.spec.disqualified for version in (old, new)):
+            self._memos.clear()
+
     def _participant_groups(self, _: Key, participant: Participant | None) -> set[Hashable]:
         if not participant or participant.spec.competition != self.name:
             return set()
         return {
             ("name", normalised_name(participant.shown_name)),
             *(("token", token_hash) for token_hash in participant.token_hashes),
+            *(["disqualified"] if participant.spec.disqualified else []),
         }

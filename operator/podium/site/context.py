@@ -47,6 +47,11 @@ class RequestContext:
         if participant := self.cache.participant_by_token_hash(before.token_hash):
             self.principal = Principal.of(participant, self.competition, before.token_hash, before.from_cookie)
 
+    @property
+    def disqualification(self) -> str | None:
+        """Returns why the visitor is disqualified, or None."""
+        return self.cache.disqualification_of(self.principal.name) if self.principal.name else None
+
     @cached_property
     def feedback_policy(self) -> FeedbackPolicy:
         return FeedbackPolicy(self.competition, self.cache.phases(), self.now, self.principal.is_admin)

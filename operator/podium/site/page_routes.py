@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
 
-from podium.site import accounts, authentication, boards, content, phases, results, submissions
+from podium.site import accounts, authentication, boards, content, finals, phases, results, submissions
 from podium.site.context import Context, RequestContext
 from podium.site.plot import plot
 from podium.site.refusals import Refused
@@ -78,18 +78,20 @@ async def current_leaderboard(context: Context) -> Response:
 
 
 @router.get("/leaderboard/{name}")
-async def leaderboard(context: Context, name: str, number: PageNumber = 1) -> Response:
+async def leaderboard(context: Context, name: str, number: PageNumber = 1, public: bool = False) -> Response:
     views = phases.phase_views(context)
     phase = phases.phase_view(context, context.cache.phase(name))
     if not phase.has_leaderboard:
         return page(context, "leaderboard", phases=views, phase=phase, board=None)
-    board = boards.board_view(context, name)
+    public = public and boards.board_view(context, name).kind == "Private"
+    board = boards.board_view(context, name, public)
     return page(
         context,
         "leaderboard",
         phases=views,
         phase=phase,
         board=board,
+        public=public,
         rows=board.rows[(number - 1) * ROWS_PER_PAGE : number * ROWS_PER_PAGE],
         number=number,
         more=len(board.rows) > number * ROWS_PER_PAGE,
@@ -121,6 +123,7 @@ async def submission_list(context: Context, number: PageNumber = 1) -> Response:
         "submissions",
         submissions=views,
         titles=titles,
+        pickings={phase.name: found for phase in context.cache.phases() if (found := finals.picking(context, phase))},
         number=number,
         more=len(listed) > number * ROWS_PER_PAGE,
     )
@@ -134,6 +137,7 @@ async def submission(context: Context, name: str) -> Response:
         "submission",
         submission=submissions.view(context, cached),
         phase=phases.phase_view(context, context.cache.phase(cached.entry.phase)),
+        picking=finals.picking(context, context.cache.phase(cached.entry.phase)),
         logs=results.logs(context, cached),
         files=results.files(context, cached),
     )
@@ -145,8 +149,15 @@ async def cancel(context: Context, name: str, _: Form) -> Response:
 
 
 @router.post("/submissions/{name}/choose")
-async def choose(context: Context, name: str, _: Form) -> Response:
-    return _redirect(context, f"/submissions/{(await submissions.choose(context, name)).name}")
+async def choose(context: Context, name: str, _: Form, from_list: bool = False) -> Response:
+    chosen = await submissions.choose(context, name)
+    return _redirect(context, "/submissions" if from_list else f"/submissions/{chosen.name}")
+
+
+@router.post("/submissions/{name}/unchoose")
+async def unchoose(context: Context, name: str, _: Form, from_list: bool = False) -> Response:
+    unchosen = await submissions.unchoose(context, name)
+    return _redirect(context, "/submissions" if from_list else f"/submissions/{unchosen.name}")
 
 
 @router.get("/register")

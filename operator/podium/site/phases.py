@@ -8,7 +8,7 @@ from podium.api.submission import State
 from podium.contract.reasons import Reason
 from podium.contract.volume import Area
 from podium.rules import admission, quota, schedule
-from podium.rules.board import parents_of
+from podium.rules.board import parents_of, stated_leaderboard
 from podium.rules.entries import Entry
 from podium.site.context import RequestContext
 from podium.site.refusals import Refused
@@ -70,6 +70,7 @@ def phase_view(context: RequestContext, phase: Phase) -> PhaseView:
             check_may_submit(context, phase)
         except Refused as refused:
             refusal = Problem(reason=refused.reason, message=refused.message)
+    leaderboard = stated_leaderboard(phase, context.competition)
     return PhaseView(
         name=phase.name,
         title=title_of(phase),
@@ -94,6 +95,7 @@ def phase_view(context: RequestContext, phase: Phase) -> PhaseView:
         ],
         quota=quota_view,
         refusal=refusal,
+        finals=leaderboard.choose.count if leaderboard and leaderboard.choose else None,
     )
 
 

@@ -103,7 +103,7 @@ def resolve(context: RequestContext, ticket: str, name: str, phase: str, request
     reader = cache.participant_by_token_hash(holder)
     if not cached or not requested.isprintable() or (holder != _ANYONE and (not reader or reader.spec.banned)):
         raise not_found("file")
-    status = cached.submission.status
+    status, entry = cached.submission.status, cached.entry
 
     def signed_for(run: Run, file: str) -> bool:
         return matches_secret(signature, sign(cache.signing_key, holder, run.results or "", file))
@@ -122,11 +122,10 @@ def resolve(context: RequestContext, ticket: str, name: str, phase: str, request
     admin = reader is not None and is_admin_name(context.competition, reader.shown_name)
     permissions = permissions_for(FeedbackPolicy(context.competition, cache.phases(), context.now, admin), cached, run)
     if reader is None:
-        allowed = (
-            permissions.leaderboard and cached.entry.competes and f"{run.results}/{path}" in (run.media or {}).values()
-        )
+        is_listed = entry.competes and (entry.baseline or not cache.disqualification_of(entry.participant))
+        allowed = permissions.leaderboard and is_listed and f"{run.results}/{path}" in (run.media or {}).values()
     else:
-        allowed = admin or reader.shown_name == cached.entry.participant
+        allowed = admin or (reader.shown_name == entry.participant and not entry.baseline)
     if allowed and permissions.may_read(path) and os.path.isfile(file := _on_volume(context, run, path)):
         return file
     raise not_found("file")

@@ -1,7 +1,7 @@
 """Defines what the JSON API takes and returns. The pages are rendered from the same models."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -80,6 +80,8 @@ class PhaseView(Model):
     """Yours, if you are signed in."""
     refusal: Problem | None
     """Why you cannot submit now."""
+    finals: int | None
+    """How many finals each participant has, if the phase has finals."""
 
 
 class ColumnView(Model):
@@ -93,14 +95,19 @@ class ColumnView(Model):
 
 
 class RowView(Model):
-    """Holds one ranked entry of a leaderboard."""
+    """Holds one entry of a leaderboard."""
 
-    rank: int
+    rank: int | None
+    """A baseline has none."""
     participant: str
     submission: str
     submitted_at: datetime
     scores: dict[str, float]
     media: dict[str, str]
+    baseline: bool
+    """True for an organiser's reference result."""
+    public_rank: int | None
+    """On a Private board: the rank on the Public one."""
 
 
 class Record(Model):
@@ -124,6 +131,10 @@ class BoardView(Model):
     """Set while scores that the board needs are not recorded."""
     withheld: bool
     """True if the order depends on those scores, so that there are no rows."""
+    kind: Literal["Public", "Private"] | None
+    """Public if other scores decide the final order, and Private if this is that order. Unset if there is only one."""
+    disqualified: list[str]
+    """For admins only: the disqualified participants who would otherwise have rows."""
 
 
 class RunView(Model):
@@ -161,6 +172,12 @@ class SubmissionView(Model):
     """A rescore scored it after it had failed at no cost, and the quota has no place left for it on the board."""
     can_cancel: bool
     can_choose: bool
+    can_unchoose: bool
+    final: Literal["Picked", "Filled"] | None
+    """Whether it is one of its participant's finals now. Filled is not told while the score that fills is withheld."""
+    baseline: bool
+    disqualified: str | None
+    """Why its participant is disqualified."""
     runs: list[RunView]
 
 
@@ -200,6 +217,8 @@ class Account(Model):
     approved: bool
     admin: bool
     must_accept_terms: bool
+    disqualified: str | None
+    """Why your entries are on no leaderboard."""
 
 
 class Registration(Model):

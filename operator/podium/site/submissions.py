@@ -1,14 +1,15 @@
-"""Lists, shows, cancels and chooses a participant's own Submissions."""
+"""Lists, shows, cancels and chooses among a participant's own Submissions."""
 
-from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from podium.api.submission import Run, State
 from podium.kube.resources import SUBMISSIONS
 from podium.rules import choosing, queue
+from podium.rules.board import stated_leaderboard
 from podium.rules.eligibility import is_over_quota
 from podium.rules.entries import Entry
 from podium.rules.top_folder import with_note
-from podium.site import catching_up, results
+from podium.site import catching_up, finals, results
 from podium.site.cache import CachedSubmission, SiteCache
 from podium.site.context import RequestContext
 from podium.site.phases import title_of
@@ -18,8 +19,9 @@ from podium.site.schemas import RunView, SubmissionView
 
 def require_readable(context: RequestContext, name: str) -> CachedSubmission:
     """Returns the Submission, or refuses a visitor who is neither its participant nor an admin."""
-    reader, cached = context.principal.signed_in().shown_name, context.cache.submission(name)
-    if not cached or not (context.principal.is_admin or (cached.entry.participant == reader and not cached.entry.test)):
+    context.principal.signed_in()
+    cached = context.cache.submission(name)
+    if not cached or not (context.principal.is_admin or (_is_own(context, cached.entry) and not cached.entry.test)):
         raise not_found("submission")
     return cached
 
@@ -52,7 +54,7 @@ def listing(context: RequestContext) -> list[CachedSubmission]:
 
 def view(context: RequestContext, cached: CachedSubmission) -> SubmissionView:
     submission, entry = cached.submission, cached.entry
-    status, is_own = submission.status, entry.participant == context.principal.name
+    status, is_own = submission.status, _is_own(context, entry)
     permissions = context.feedback_policy.permissions(entry.phase, entry.phase, status.scores)
     message = permissions.message(status.reason or "", status.message or "", status.invalid_file)
     return SubmissionView(
@@ -69,9 +71,13 @@ def view(context: RequestContext, cached: CachedSubmission) -> SubmissionView:
         scores=permissions.shown_scores(status.scores),
         chosen=entry.chosen,
         excluded=submission.spec.excluded.reason if submission.spec.excluded else None,
-        over_quota=is_over_quota(entry, _own_entries(context, entry), context.cache.phase(entry.phase)),
+        over_quota=is_over_quota(entry, finals.own_entries(context, entry), context.cache.phase(entry.phase)),
         can_cancel=is_own and not entry.state.final and not submission.spec.cancel,
-        can_choose=is_own and not entry.chosen and _choice_refusal(context, entry) is None,
+        can_choose=is_own and not entry.chosen and _choice_refusal(context, entry, context.now) is None,
+        can_unchoose=is_own and entry.chosen and _change_refusal(context, entry, context.now) is None,
+        final=finals.kind_of(context, entry),
+        baseline=entry.baseline,
+        disqualified=None if entry.baseline else context.cache.disqualification_of(entry.participant),
         runs=[_run_view(context, cached, run) for run in status.runs],
     )
 
@@ -85,22 +91,30 @@ async def cancel(context: RequestContext, name: str) -> SubmissionView:
 
 
 async def choose(context: RequestContext, name: str) -> SubmissionView:
-    cached = await _require_changeable(context, name)
-    if refusal := _choice_refusal(context, cached.entry):
+    entry = (await _require_changeable(context, name)).entry
+    # By the time now, or a request that was held open over the end could choose with the private scores known.
+    if refusal := _choice_refusal(context, entry, datetime.now(UTC)):
         raise Refused(409, "CannotChoose", refusal)
-    own = {
-        other.entry.name: other for other in context.cache.submissions_by(cached.entry.participant, cached.entry.phase)
-    }
-    for changed, chosen in choosing.changes(cached.entry, (other.entry for other in own.values())).items():
+    own = {other.entry.name: other for other in context.cache.submissions_by(entry.participant, entry.phase)}
+    count = choosing.picks_allowed(stated_leaderboard(context.cache.phase(entry.phase), context.competition))
+    for changed, chosen in choosing.changes(entry, (other.entry for other in own.values()), count).items():
         await context.cache.patch_spec(SUBMISSIONS, own[changed].submission, {"chosen": chosen})
         catching_up.note_write(context.cache, context.cookies, SUBMISSIONS, changed)
     return view(context, require_readable(context, name))
 
 
+async def unchoose(context: RequestContext, name: str) -> SubmissionView:
+    cached = await _require_changeable(context, name)
+    if refusal := _change_refusal(context, cached.entry, datetime.now(UTC)):
+        raise Refused(409, "CannotChoose", refusal)
+    await context.cache.patch_spec(SUBMISSIONS, cached.submission, {"chosen": False})
+    return written(context, name)
+
+
 async def _require_changeable(context: RequestContext, name: str) -> CachedSubmission:
     """Returns the visitor's own Submission as it is now, and counts a change against their rate limit."""
     cached = await find_readable(context, name)
-    if cached.entry.participant != context.principal.name:
+    if not _is_own(context, cached.entry):
         raise Refused(403, "NotYours", "Only its own participant can change a submission here.")
     context.site.changes.spend(cached.entry.participant)
     # A choice must clear the one before it, which another replica may just have set.
@@ -108,15 +122,17 @@ async def _require_changeable(context: RequestContext, name: str) -> CachedSubmi
     return require_readable(context, name)
 
 
-def _own_entries(context: RequestContext, entry: Entry) -> Iterator[Entry]:
-    """Yields the entries of the same participant and Phase. It is lazy, because most views never read them."""
-    for cached in context.cache.submissions_by(entry.participant, entry.phase):
-        yield cached.entry
+def _is_own(context: RequestContext, entry: Entry) -> bool:
+    return entry.participant == context.principal.name and not entry.baseline
 
 
-def _choice_refusal(context: RequestContext, entry: Entry) -> str | None:
-    own, phase = _own_entries(context, entry), context.cache.phase(entry.phase)
-    return choosing.participant_refusal(entry, own, phase, context.competition, context.cache.phases(), context.now)
+def _choice_refusal(context: RequestContext, entry: Entry, now: datetime) -> str | None:
+    own, phase = finals.own_entries(context, entry), context.cache.phase(entry.phase)
+    return choosing.participant_refusal(entry, own, phase, context.competition, context.cache.phases(), now)
+
+
+def _change_refusal(context: RequestContext, entry: Entry, now: datetime) -> str | None:
+    return choosing.change_refusal(context.cache.phase(entry.phase), context.competition, context.cache.phases(), now)
 
 
 def _queue_positions(cache: SiteCache) -> dict[str, int]:

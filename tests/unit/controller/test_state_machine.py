@@ -13,13 +13,14 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from prometheus_client import REGISTRY
 
 from podium.api.common import stamp
 from podium.api.revision import Revision
 from podium.api.settings import Settings
 from podium.api.submission import State
 from podium.kube.api import Api
-from podium.kube.resources import COMPETITIONS, JOBS, PHASES, PODS, REVISIONS, SUBMISSIONS
+from podium.kube.resources import COMPETITIONS, JOBS, PARTICIPANTS, PHASES, PODS, REVISIONS, SUBMISSIONS
 from tests.unit.controller.simulation.api import InMemoryApi, Server
 from tests.unit.controller.simulation.history import History
 from tests.unit.controller.simulation.pods import CRASHES, DEAD_LINK, Pods, child_points
@@ -39,7 +40,7 @@ BACK_OFF_SECONDS = 16  # longer than the work queue's longest
 
 # A participant, an answer, and whether it comes from a URL.
 ENTRIES = st.tuples(st.sampled_from(["red", "blue"]), st.sampled_from([1, 2, 3, CRASHES, DEAD_LINK]), st.booleans())
-WATCHES = st.sampled_from([SUBMISSIONS, JOBS, PODS, PHASES, COMPETITIONS])
+WATCHES = st.sampled_from([SUBMISSIONS, JOBS, PODS, PHASES, COMPETITIONS, PARTICIPANTS])
 INDEX = st.integers(0, 11)
 
 
@@ -114,6 +115,15 @@ class Contest(RuleBasedStateMachine):
         else:
             spec = {"cancel": True} if action == "cancel" else {"rescore": submission.spec.rescore + 1}
             self.server.patch(SUBMISSIONS, submission.name, {"spec": spec})
+
+    @rule(participant=st.sampled_from(["red", "blue"]), action=st.sampled_from(["disqualify", "undo", "delete"]))
+    def change_a_participant(self, participant, action):
+        if action == "delete":
+            self.server.delete(PARTICIPANTS, participant)
+        else:
+            spec = {"competition": "digits", "disqualified": {"reason": "Shared"} if action == "disqualify" else None}
+            self.server.apply(PARTICIPANTS, {"metadata": {"name": participant}, "spec": {"competition": "digits"}})
+            self.server.patch(PARTICIPANTS, participant, {"spec": spec})
 
     @rule()
     def edit_a_scorer(self):
@@ -293,7 +303,8 @@ class Contest(RuleBasedStateMachine):
         best = {}
         for one in self.stored():
             standing = one.status.previous or one.status  # during a rescore, the old result stands
-            if standing.state is State.SUCCEEDED:
+            participant = self.server.get(PARTICIPANTS, one.spec.participant) or {"spec": {}}
+            if standing.state is State.SUCCEEDED and "disqualified" not in participant["spec"]:
                 key = -standing.runs[-1].scores["points"], one.name
                 best[one.spec.participant] = min(key, best.get(one.spec.participant, key))
         order = sorted(best.values())
@@ -329,6 +340,31 @@ def test_crashes_between_recording_a_job_and_creating_it_cost_no_attempt(fate):
     contest.teardown()
     runs = contest.stored()[0].status.runs
     assert [(run.attempt, run.restarts) for run in runs] == [(1, 3), (1, 3), (1, None)]
+
+
+def test_only_a_change_of_disqualification_wakes_a_phase_and_a_restart_never_shows_the_disqualified():
+    def reconciles():
+        return REGISTRY.get_sample_value("podium_reconcile_duration_seconds_count", {"kind": "Phase"})
+
+    contest = Contest()
+    contest.open([("red", 1, False)], is_set_up=True)
+    contest.run_to_the_end()
+    contest.change_a_participant("red", "disqualify")
+    contest.settle()
+    before = reconciles()
+    contest.change_a_participant("blue", "undo")
+    contest.server.patch(PARTICIPANTS, "red", {"spec": {"approved": True, "disqualified": {"reason": "Other"}}})
+    contest.settle()
+    assert reconciles() == before > 0
+
+    version = contest.server.version
+    contest.operator.crash()
+    contest.start_operator()
+    contest.operator.catch_up(lagging=[PARTICIPANTS])
+    assert contest.server.version == version
+    contest.change_a_participant("red", "undo")
+    contest.teardown()
+    assert contest.server.get(PHASES, "main")["status"]["entries"] == 1
 
 
 @pytest.mark.parametrize("method", ["get", "list", "list_pages", "create", "patch", "apply", "delete"])

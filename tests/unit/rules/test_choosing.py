@@ -67,3 +67,35 @@ def test_an_organiser_may_choose_before_the_phase_exists():
 def test_the_new_choice_is_written_before_the_old_ones_are_cleared():
     own = [entry(1, chosen=True), entry(2), entry(3, chosen=True), entry(4, chosen=True)]
     assert list(choosing.changes(own[2], own).items()) == [("s3", True), ("s1", False), ("s4", False)]
+
+
+FINALS = phase(leaderboard=CHOSEN | {"choose": {"count": 2, "fillBy": "acc"}}, endTime=after(60))
+
+
+@pytest.mark.parametrize(
+    ("others", "is_refused"),
+    [
+        ([entry(1, chosen=True)], False),
+        ([entry(1, chosen=True), entry(2, chosen=True)], True),
+        ([entry(1, chosen=True), entry(2, State.RUNNING, chosen=True)], True),
+        ([entry(1, chosen=True), entry(2, chosen=True, excluded=True)], False),
+        ([entry(1, chosen=True), entry(2, chosen=True, baseline=True)], False),
+    ],
+)
+def test_one_pick_too_many_is_refused_and_no_other_is_dropped(others, is_refused):
+    own = [*others, entry(3)]
+    for_organiser = "red may pick 2 finals, and has picked s1, s2. First take one back, with --undo."
+    assert choosing.refusal(own[-1], own, FINALS, 2) == (for_organiser if is_refused else None)
+    assert bool(choosing.participant_refusal(own[-1], own, FINALS, competition(), [], NOW)) == is_refused
+    assert choosing.refusal(own[0], own, FINALS, 2) is None  # picking one again changes nothing
+    assert choosing.changes(own[-1], own, 2) == {"s3": True}
+
+
+def test_a_baseline_cannot_be_chosen():
+    assert "is a baseline" in choosing.refusal(entry(1, baseline=True), [], FINALS, 2)
+
+
+def test_picks_close_when_a_child_shows_its_private_scores_although_its_parent_is_open():
+    parent = phase("parent", children=[{"phase": "main"}])
+    assert choosing.change_refusal(FINALS, competition(), [parent], NOW) is None
+    assert "only while the phase is open" in choosing.change_refusal(FINALS, competition(), [parent], after(60))

@@ -10,6 +10,7 @@ from typing import Self
 
 from podium.api.common import stamp
 from podium.api.competition import Competition
+from podium.api.participant import Participant
 from podium.api.revision import Revision
 from podium.api.submission import Submission
 from podium.cli.errors import CommandError
@@ -23,6 +24,7 @@ from podium.contract.objects import Json
 from podium.rules import rescoring
 from podium.rules.board import board_of
 from podium.rules.board_csv import to_csv
+from podium.rules.disqualification import disqualified_names
 from podium.rules.entries import Entry
 
 VERSION = 1
@@ -63,9 +65,13 @@ class Backup:
         competition = parsed(Competition, self.competition)
         phases = phases_in([self.competition, *self.of_kind("Phase")])
         entries = [Entry.of(raw) for raw in valid_submissions(self.of_kind("Submission"))]
+        participants = [
+            parsed(Participant, raw) for raw in self.of_kind("Participant") if "disqualified" in raw["spec"]
+        ]
+        disqualified = disqualified_names(participants, competition.name)
         (folder / BOARDS).mkdir(parents=True, exist_ok=True)
         for phase in phases:
-            if (board := board_of(phase, competition, phases, entries)).columns:
+            if (board := board_of(phase, competition, phases, entries, disqualified=disqualified)).columns:
                 if board.warning:
                     tell(f"Warning: in the board of {phase.name}: {board.warning}")
                 (folder / BOARDS / f"{phase.name}.csv").write_bytes(to_csv(board).encode())

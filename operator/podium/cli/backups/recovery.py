@@ -44,7 +44,8 @@ def with_saved_status(live: Submission, saved: Submission, now: datetime) -> Sub
 
 def can_run_again(submission: Submission, phase: Phase) -> bool:
     """Tells whether the schedule can be judged: its time is known, or the Phase was still open when it came back."""
-    return bool(submission.recorded_time or submission.spec.test or not schedule.refusal(phase, submission.submitted))
+    is_exempt = submission.spec.test or submission.spec.baseline
+    return bool(submission.recorded_time or is_exempt or not schedule.refusal(phase, submission.submitted))
 
 
 async def restore_statuses(api: Api, ns: str, objects: Sequence[Json]) -> None:

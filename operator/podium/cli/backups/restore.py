@@ -183,11 +183,14 @@ class _Restore:
     async def _restore_participants_and_config_maps(self) -> None:
         for old in self._backup.of_kind("Participant"):
             existing = await self._create(PARTICIPANTS, self._backup.manifest(old))
-            # One that a manifest has made lacks the export's revoked tokens, which would work again.
-            known = existing["spec"].get("revokedTokens", [])
+            # One that a manifest has made lacks the export's revoked tokens and its disqualification.
+            known, lacking = existing["spec"].get("revokedTokens", []), {}
             if unknown := [record for record in old["spec"].get("revokedTokens", []) if record not in known]:
-                version = {"resourceVersion": existing["metadata"]["resourceVersion"]}
-                patch = {"metadata": version, "spec": {"revokedTokens": [*unknown, *known]}}
+                lacking["revokedTokens"] = [*unknown, *known]
+            if "disqualified" in old["spec"] and "disqualified" not in existing["spec"]:
+                lacking["disqualified"] = old["spec"]["disqualified"]
+            if lacking:
+                patch = {"metadata": {"resourceVersion": existing["metadata"]["resourceVersion"]}, "spec": lacking}
                 await self._api.patch(PARTICIPANTS, self._ns, old["metadata"]["name"], patch)
         for old in self._backup.of_kind("ConfigMap"):
             existing = await self._create(CONFIG_MAPS, self._backup.manifest(old))

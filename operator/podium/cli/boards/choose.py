@@ -1,13 +1,13 @@
-"""Implements `podium choose`, which sets a participant's entry on the leaderboard."""
+"""Implements `podium choose`, which picks a participant's entry or final, or takes that back."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from podium.cli import cluster, lookup
 from podium.cli.errors import CommandError
-from podium.cli.options import ContextOption, NamespaceOption, SubmissionArgument
-from podium.cli.terminal import show
+from podium.cli.options import ContextOption, NamespaceOption, SiteUrlOption, SubmissionArgument
+from podium.cli.terminal import show, tell
 from podium.kube.resources import PHASES, SUBMISSIONS
 
 if TYPE_CHECKING:
@@ -15,27 +15,44 @@ if TYPE_CHECKING:
 
 
 def choose(
-    ctx: typer.Context, submission: SubmissionArgument, namespace: NamespaceOption = None, context: ContextOption = None
+    ctx: typer.Context,
+    submission: SubmissionArgument,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the choice back.")] = False,
+    site: SiteUrlOption = None,
+    namespace: NamespaceOption = None,
+    context: ContextOption = None,
 ) -> None:
-    """Make a Submission its participant's entry on a leaderboard with `entry: Chosen`."""
+    """Make a Submission its participant's entry, or one of their finals, on a leaderboard with `entry: Chosen`."""
+    if site:
+        from podium.cli.participants.site_client import with_site
 
-    async def work(api: "Api", ns: str) -> None:
-        from podium.api.submission import Submission
-        from podium.cli.phases import require_phase
-        from podium.cli.reading import parsed, valid_submissions
-        from podium.rules import choosing
-        from podium.rules.entries import Entry
+        with_site(site, lambda client: client.choose(submission, undo), needs_token=True)
+    else:
+        cluster.run(ctx, namespace, context, lambda api, ns: _change(api, ns, submission, undo))
+    show(f"{submission} {'is not chosen' if undo else 'chosen'}")
 
-        entry = Entry.of(parsed(Submission, await lookup.require(api, SUBMISSIONS, ns, submission)))
-        phase = (await require_phase(api, ns, entry.phase)).phase if await api.get(PHASES, ns, entry.phase) else None
-        in_phase = valid_submissions(
-            [raw async for raw in api.list(SUBMISSIONS, ns, fields=f"spec.phase={entry.phase}")]
-        )
-        own = [Entry.of(other) for other in in_phase if other.spec.participant == entry.participant]
-        if refusal := choosing.refusal(entry, own, phase):
-            raise CommandError(refusal)
-        for name, chosen in choosing.changes(entry, own).items():
-            await api.patch(SUBMISSIONS, ns, name, {"spec": {"chosen": chosen}})
-        show(f"{submission} chosen")
 
-    cluster.run(ctx, namespace, context, work)
+async def _change(api: "Api", ns: str, name: str, undo: bool) -> None:
+    from podium.api.submission import Submission
+    from podium.cli.phases import require_phase
+    from podium.cli.reading import parsed, valid_submissions
+    from podium.rules import choosing
+    from podium.rules.board import stated_leaderboard
+    from podium.rules.entries import Entry
+
+    entry = Entry.of(parsed(Submission, await lookup.require(api, SUBMISSIONS, ns, name)))
+    found = await require_phase(api, ns, entry.phase) if await api.get(PHASES, ns, entry.phase) else None
+    leaderboard = stated_leaderboard(found.phase, found.competition) if found else None
+    in_phase = valid_submissions([raw async for raw in api.list(SUBMISSIONS, ns, fields=f"spec.phase={entry.phase}")])
+    own = [Entry.of(other) for other in in_phase if other.spec.participant == entry.participant]
+    count = choosing.picks_allowed(leaderboard)
+    if not undo and (refusal := choosing.refusal(entry, own, found.phase if found else None, count)):
+        raise CommandError(refusal)
+    for changed, chosen in ({name: False} if undo else choosing.changes(entry, own, count)).items():
+        await api.patch(SUBMISSIONS, ns, changed, {"spec": {"chosen": chosen}})
+        if changed != name:
+            tell(f"It replaces {changed}.")
+    if leaderboard and leaderboard.entry != "Chosen":
+        tell(f"Warning: the leaderboard of {entry.phase} has entry: {leaderboard.entry}, and so ignores choices.")
+    elif found and found.phase.status.state in ("Closed", "Settled"):
+        tell(f"Warning: {entry.phase} has closed, so this can change its final results.")

@@ -40,12 +40,16 @@ class SiteClient:
         answer = await self._site.call("GET", f"/phases/{quote(phase, safe='')}/leaderboard")
         columns = [Column.model_validate(column) for column in answer["columns"]]
         rows = [Row.model_validate(row) for row in answer["rows"]]
-        return Board(columns, rows, withheld=answer.get("withheld", False)), answer.get("warning")
+        board = Board(
+            columns, rows, withheld=answer.get("withheld", False), disqualified=answer.get("disqualified", ())
+        )
+        return board, answer.get("warning")
 
     async def submit(self, phase: str, path: Path) -> Json:
         """Uploads a file or folder, after checking the token and the Phase's rules. Returns the new Submission."""
         address = f"/phases/{quote(phase, safe='')}"
-        await self._site.call("GET", "/me")
+        if reason := (await self._site.call("GET", "/me")).get("disqualified"):
+            tell(f"Warning: you are disqualified, so this will be on no leaderboard. The reason: {reason}")
         rules = await self._site.call("GET", address)
         if rules["refusal"]:
             raise CommandError(rules["refusal"]["message"])
@@ -55,6 +59,9 @@ class SiteClient:
             with progress_bar(f"Uploading {filename}", size) as advance:
                 upload, largest_part = Upload(self._site, address, file, filename, advance), rules.get("maxPartBytes")
                 return await (upload.in_parts(largest_part) if largest_part else upload.whole())
+
+    async def choose(self, submission: str, undo: bool) -> None:
+        await self._site.call("POST", f"/submissions/{quote(submission, safe='')}/{'unchoose' if undo else 'choose'}")
 
     async def follow(self, submission: Json) -> Json:
         """Prints each change of a Submission's state until it is final, and returns the final Submission."""

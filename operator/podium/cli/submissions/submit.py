@@ -36,6 +36,13 @@ def submit(
     participant: Annotated[str, typer.Option(help="Who submits. A team is one participant. Not with --site.")] = "",
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the scores; exit with 1 if there are none.")] = False,
     test: Annotated[bool, typer.Option("--test", help="Outside the schedule, the quota and the leaderboard.")] = False,
+    baseline: Annotated[
+        bool,
+        typer.Option(
+            "--baseline",
+            help="A reference result: on the leaderboard with no rank, and outside the schedule and the quota.",
+        ),
+    ] = False,
     name: Annotated[str | None, typer.Option(help="The Submission's name. Default: from the participant's.")] = None,
     output: Annotated[
         Format, typer.Option("--output", "-o", case_sensitive=False, help="What to print.")
@@ -58,6 +65,7 @@ def submit(
             api, ns, phase_spec["competition"], path, None if test else phase_spec.get("maxSubmissionSize")
         )
         spec = {"phase": phase, "participant": participant.strip(), "source": source, "test": test}
+        spec |= {"baseline": True} if baseline else {}
         metadata = {"name": name} if name else {"generateName": name_prefix(participant)}
         submission = await api.create(SUBMISSIONS, ns, {"metadata": metadata, "spec": spec})
         if output == Format.TEXT:
@@ -66,6 +74,8 @@ def submit(
             submission = await _follow(api, ns, submission)
         _print_result(submission, status_of(submission), wait, output)
 
+    if baseline and (site or test):
+        raise typer.BadParameter("An organiser submits a baseline with a kubeconfig: leave out --site and --test.")
     if site and (participant or test or name):
         raise typer.BadParameter("With --site, the token says who submits: leave out --participant, --test and --name.")
     if site:

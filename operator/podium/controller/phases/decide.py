@@ -1,6 +1,6 @@
 """Decides a Phase's next status. Everything here is pure: it reads only its arguments, and changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import accumulate
@@ -14,14 +14,16 @@ from podium.contract.conditions import ConditionType
 from podium.contract.reasons import Failure, Reason
 from podium.controller.conditions import with_readiness
 from podium.rules import migration, recreation, schedule
-from podium.rules.board import RESULTS_MISSING, board_of, parents_of
+from podium.rules.board import RESULTS_MISSING, board_of, parents_of, stated_leaderboard
 from podium.rules.eligibility import in_competition
 from podium.rules.entries import Entry
+from podium.rules.private_scores import private_columns, selection_warning
 
 # The conditions that warn the organiser, each with its reason when it is True and when it is False.
 WARNING_CONDITIONS = {
     ConditionType.SCORES_COMPLETE: ("Complete", "ScoresDropped"),
     ConditionType.MIGRATES_AFTER_CLOSE: ("SourceCloses", "SourceStaysOpen"),
+    ConditionType.SELECTS_BY_PUBLIC_SCORES: ("PublicScores", "BestOfPrivateScores"),
 }
 _RESTORE_POLL = timedelta(seconds=5)  # a Phase's status is not watched, so one that awaits a restore is polled
 _MAX_ROWS = 100
@@ -41,6 +43,7 @@ class Observed:
     siblings: Sequence[Phase]  # all the Phases of its Competition
     entries: Sequence[Entry]  # the Submissions to it and to its parents
     inherited_fields: Sequence[str] = ()  # those that it takes from the Phase that it extends
+    disqualified: Collection[str] = ()  # participants' names
 
     @property
     def status_time(self) -> datetime:
@@ -79,7 +82,7 @@ def decide(observed: Observed) -> Decision:
 def _with_state_and_board(observed: Observed, phase: Phase, competition: Competition, status: PhaseStatus) -> Decision:
     phase, siblings, now = phase.model_copy(update={"status": status}), observed.siblings, observed.now
     entries = in_competition(observed.entries, competition.name)
-    board = board_of(phase, competition, siblings, entries, _MAX_ROWS)
+    board = board_of(phase, competition, siblings, entries, _MAX_ROWS, observed.disqualified)
     parents = parents_of(phase, siblings)
     governing = schedule.governing_phases(phase, parents)
     is_incomplete = recreation.is_incomplete([phase, *parents], entries)
@@ -100,7 +103,12 @@ def _with_state_and_board(observed: Observed, phase: Phase, competition: Competi
         overlap = migration.overlap_warning(phase, source, parents_of(source, siblings))
         conditions = _with_warning(conditions, ConditionType.MIGRATES_AFTER_CLOSE, overlap, observed)
     else:
-        conditions = [condition for condition in conditions if condition.type != ConditionType.MIGRATES_AFTER_CLOSE]
+        conditions = _without(conditions, ConditionType.MIGRATES_AFTER_CLOSE)
+    if (leaderboard := stated_leaderboard(phase, competition)) and private_columns(leaderboard):
+        selection = selection_warning(leaderboard)
+        conditions = _with_warning(conditions, ConditionType.SELECTS_BY_PUBLIC_SCORES, selection, observed)
+    else:
+        conditions = _without(conditions, ConditionType.SELECTS_BY_PUBLIC_SCORES)
     rows = _rows_that_fit(board.rows)
     changes = {"leaderboard": rows, "entries": board.size, "state": state, "conditions": conditions}
     times = [
@@ -123,6 +131,10 @@ def _with_warning(
     return with_condition(
         conditions, kind, not warning, reason, warning or "", observed.status_time, observed.generation
     )
+
+
+def _without(conditions: list[Condition], kind: ConditionType) -> list[Condition]:
+    return [condition for condition in conditions if condition.type != kind]
 
 
 def _rows_that_fit(rows: list[Row]) -> list[Row]:

@@ -39,7 +39,9 @@ class Migrator:
             return status
         parents = [parent for parent in parents_of(source, siblings) if parent.name != phase.name]
         entries = [entry for each in (source, *parents) for entry in cache.entries(item.namespace, each.name)]
-        moves = migration.moves(source, competition, entries, status.cutoff, set(status.participants), parents)
+        moves = migration.moves(
+            source, competition, entries, status.cutoff, set(status.participants), parents, siblings
+        )
         for participant in (*moves.ready, *moves.without_entry):
             own_entries = in_competition(cache.entries(item.namespace, phase.name, participant), competition.name)
             copies = migration.copies_from(phase, participant, own_entries)

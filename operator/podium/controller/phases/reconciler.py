@@ -80,6 +80,7 @@ class PhaseReconciler:
             siblings=siblings,
             entries=[entry for each in feeding for entry in self._cache.entries(item.namespace, each.name)],
             inherited_fields=taken_fields(stated, spec) if stated and spec and spec.extends else (),
+            disqualified=self._cache.disqualified(_competition_of(phase)) if phase else (),
         )
 
     async def _announce(self, raw: Json, before: PhaseStatus, after: PhaseStatus) -> None:
