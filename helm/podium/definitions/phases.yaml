@@ -591,7 +591,7 @@ spec:
                         maxLength: 200
                         minLength: 1
                         type: string
-                        description: 'The column that names each row. Default: the solution''s first.'
+                        description: 'The column that names each row. Default: the solution''s column `id`, or else its first.'
                       target:
                         x-kubernetes-preserve-unknown-fields: true
                         description: 'The column to predict, or a list of them. Default: all others.'
@@ -1547,7 +1547,8 @@ spec:
                 description: '`Ready` holds once it, its children and their sources can be run. `Open` and `Settled` follow
                   `state`. `ScoresComplete` is false while the leaderboard needs a score that a Submission''s status dropped,
                   or while a restore has not brought back all results. `MigratesAfterClose` is false if the Phase of `migrateFrom`
-                  stays open after its entries have moved.'
+                  stays open after its entries have moved. `SelectsByPublicScores` is false if a private score selects among
+                  all of a participant''s Submissions.'
                 items:
                   description: Reports one aspect of an object's state.
                   properties:
@@ -1597,10 +1598,10 @@ spec:
                       if a restore lost the count.
                 type: object
               entries:
-                description: How many rows the full leaderboard has.
+                description: How many entries are ranked. Baselines are not.
                 type: integer
               leaderboard:
-                description: The top 100 rows, or as many as fit in 300 KB.
+                description: The top 100 ranked rows and the baselines among them, or as many as fit in 300 KB.
                 items:
                   description: Holds one entry of a leaderboard.
                   properties:

@@ -271,15 +271,16 @@ class PhaseStatus(Model):
     """`Ready` holds once it, its children and their sources can be run. `Open` and `Settled` follow `state`.
     `ScoresComplete` is false while the leaderboard needs a score that a Submission's status dropped, or while
     a restore has not brought back all results.
-    `MigratesAfterClose` is false if the Phase of `migrateFrom` stays open after its entries have moved."""
+    `MigratesAfterClose` is false if the Phase of `migrateFrom` stays open after its entries have moved.
+    `SelectsByPublicScores` is false if a private score selects among all of a participant's Submissions."""
     has_submissions: bool | None = None
     """True while it, or a parent, has a Submission that was admitted."""
     tally: Tally | None = None
     """How many results it has."""
     entries: int = 0
-    """How many rows the full leaderboard has."""
+    """How many entries are ranked. Baselines are not."""
     leaderboard: list[Row] = []
-    """The top 100 rows, or as many as fit in 300 KB."""
+    """The top 100 ranked rows and the baselines among them, or as many as fit in 300 KB."""
 
 
 class Phase(Object):

@@ -39,9 +39,10 @@ app = typer.Typer(
 )
 app.command()(init)
 app.command("import")(import_bundle)
-for command in (validate, run, apply, upload, schema, submit, logs, download, leaderboard):
-    app.command()(command)
-for command in (queue, cancel, rescore, exclude, choose, migrate, export, restore, gc, site, doctor):
+for command in (
+    *(validate, run, apply, upload, schema, submit, logs, download, leaderboard),
+    *(queue, cancel, rescore, exclude, choose, migrate, export, restore, gc, site, doctor),
+):
     app.command()(command)
 app.add_typer(participant.app, name="participant")
 
