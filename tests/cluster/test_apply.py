@@ -66,6 +66,14 @@ def test_a_second_competition_takes_nothing_from_the_first(scenario, bundle):
     scenario.standings([new_entry], "final")
 
 
+def test_a_map_can_be_emptied(scenario, bundle):
+    full = {"quota": {"total": 1}, "pod": {"labels": {"a": "b"}}, "submissionProgram": {"image": "a"}}
+    scenario.podium("apply", bundle("first", **full))
+    scenario.podium("apply", bundle("first", quota={}, pod={"labels": {}}, submissionProgram={}))
+    spec = scenario.get(PHASES, "final")["spec"]
+    assert [spec.get(field) for field in full] == [{"countFailed": False}, None, {"timeLimitSeconds": 600}]
+
+
 def test_a_phase_with_no_submissions_can_be_corrected(contest):
     contest.phase(competition="contets")
     name = contest.submit()

@@ -44,7 +44,10 @@ def apply(
     context: ContextOption = None,
 ) -> None:
     """Import a bundle, upload its files, apply it, and wait until it is Ready."""
+    from podium.cli.competitions.empty_maps import without_empty_maps
+
     with bundle_options.loaded(bundle, replace(options, site=site)) as imported:
+        imported.objects = [without_empty_maps(manifest) for manifest in imported.objects]
         stated = {
             manifest["metadata"]["namespace"] for manifest in imported.objects if manifest["metadata"].get("namespace")
         }
@@ -127,8 +130,8 @@ async def _without_new_files(api: "Api", ns: str, imported: Imported, competitio
     if not imported.named_uploads([competition]):
         return competition
     current = ((await api.get(COMPETITIONS, ns, competition["metadata"]["name"])) or {}).get("spec", {})
-    others = {field: value for field, value in competition["spec"].items() if field not in SITE_FIELDS}
-    return competition | {"spec": others | {field: current[field] for field in SITE_FIELDS if field in current}}
+    spec = {field: current.get(field) if field in SITE_FIELDS else new for field, new in competition["spec"].items()}
+    return competition | {"spec": {field: value for field, value in spec.items() if value is not None}}
 
 
 async def _upload(api: "Api", ns: str, imported: Imported) -> None:
