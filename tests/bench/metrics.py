@@ -60,7 +60,7 @@ def measure(folder):
     """Returns the seconds, the processor seconds and the peak MiB of one run."""
     places = {f"PODIUM_{name}": "." for name in ("INPUT", "OUTPUT", "PROGRAM")} | {"PODIUM_HIDDEN": "solution.csv"}
     before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    command = [sys.executable, "-c", PROGRAM, "settings.json", "failure.json"]
+    command = [sys.executable, "-c", PROGRAM, "settings.json", "outcome.json"]
     subprocess.run(command, cwd=folder, env=os.environ | places, check=True)
     seconds, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
     assert json.loads((folder / "scores.json").read_text()).keys() == {"public", "private"}

@@ -1,17 +1,18 @@
 """Computes the built-in metrics, with scikit-learn and SciPy. Those are imported late, as checks do not need them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from . import labels, numeric
+from .columns import Array, Column
 from .faults import FileFault, names, quoted
 from .labels import Classes
 from .solution import Faults
 from .submission import Submission
-from .tables import Array, Column
 from .task import Scorer, Task
 
 _CORRELATIONS = {"pearson": "pearsonr", "spearman": "spearmanr"}
@@ -53,8 +54,9 @@ class _ByColumn(Task):
         self.name: str = self.metric["name"]
         self.classes: dict[str, Classes] = {}
         self.answers: dict[str, Array] = {}  # for the scored rows, by the submission's heading
+        may_be_notes = len(self.solution.targets) > 1 and "target" not in self.metric
         for target in self.solution.targets:
-            with faults.noting():
+            with faults.noting("If that column holds no answers, set the metric's `target`." if may_be_notes else ""):
                 self.answers |= self._answers(self.solution.columns[target].only(self.solution.scored))
         self.headings = list(self.answers)
         for heading, answers in self.answers.items() if self.name in _NEED_VARIED_ANSWERS else ():
@@ -204,7 +206,7 @@ class _Probabilities(_ByColumn):
             raise FileFault(f"{self.name} takes classes, but column {name} has", names(classes.spellings))
         if len(self.solution.targets) > 1:
             cause = f"With several targets, {self.name} takes two classes in each, but column {name} has more"
-            raise FileFault(cause, names(classes.spellings), "If it is no answer, set the metric's `target`.")
+            raise FileFault(cause, names(classes.spellings))
         self.solution.warnings.append(
             f"Column {name} has {len(classes.labels)} classes, so a submission needs a column for each: "
             f"{names(classes.spellings)}."
@@ -238,10 +240,8 @@ class _LogLoss(_Probabilities):
         predicted = np.column_stack([self._predictions(column) for column in submission.columns])
         sums, first = predicted.sum(axis=1), submission.columns[0]
         if (wrong := np.abs(sums - 1) > _SUM_TOLERANCE).any():
-            shown = Column(
-                "", np.array([f"{total:.4g}" for total in sums[wrong]]).astype(object), first.lines[wrong], ""
-            )
-            shown.refuse(wrong[wrong], "The probabilities in some rows do not add up to 1")
+            shown = replace(first, read_cells=lambda: np.char.mod("%.4g", sums).astype(object))
+            shown.refuse(wrong, "The probabilities in some rows do not add up to 1")
         scored, classes = self.solution.scored, range(len(self.headings))
         predicted = (predicted / sums[:, None])[submission.rows[scored]]  # or else a sum above 1 would pay
         truth = np.argmax(list(self.answers.values()), axis=0)

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Collection
 from pathlib import Path, PurePosixPath
 
-from .faults import FileFault, names
+from .faults import FileFault, names, quoted
 
 _CSV_NAMES = (re.compile(r"\.[ct]sv(\.(gz|bz2|xz|txt))?$", re.I), re.compile(r"\.(zip|gz|bz2|xz)$", re.I))
 _SYSTEM_FILES = re.compile(r"(^|/)(\.[^/]|__MACOSX/|~\$|(metadata|Thumbs\.db|desktop\.ini)$)")
@@ -88,7 +88,7 @@ def _choose(paths: Collection[str], usual_name: str, notes: list[str]) -> str:
         return candidates[0]
     usual = [path for path in tables if PurePosixPath(path).name.lower().startswith(usual_name)]
     if len(usual) == 1:
-        notes.append(f"Of several CSV files, {usual[0]!r} was read.")
+        notes.append(f"Of several CSV files, {quoted(usual[0])} was read.")
         return usual[0]
     if tables:
         raise FileFault("There are several CSV files", names(tables), f"Keep only one, or name just one {usual_name}.")

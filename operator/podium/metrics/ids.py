@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from . import numeric
+from .columns import Array, Column
 from .faults import EXAMPLES, FileFault, listed, quoted
-from .tables import Array, Column
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")  # as Excel saves a long number
 _AS_TEXT = "Excel or pandas probably read them as numbers. Read that column as text (in pandas: dtype=str)."
 
 
 def require_unique(column: Column, advice: str) -> None:
-    column.refuse(column.cells == "", "Some rows have no id", advice)
-    if len(set(column.cells)) < len(column.cells):
+    column.refuse(column.empty, "Some rows have no id", advice)
+    if not np.diff(np.sort(_hashes(column.cells))).all():
         repeated = _index(column.cells).duplicated()
         if _ROUNDED.fullmatch(column.cells[repeated.argmax()]):
             advice = _AS_TEXT
@@ -32,8 +32,13 @@ def in_order(ids: Array) -> Array:
 
 def match(column: Column, expected: Array) -> Array:
     """Returns the row that holds each expected id, or raises a FileFault unless there is exactly one."""
-    positions = _index(expected).get_indexer(_index(column.cells))
     rows = np.full(len(expected), -1)
+    if len(column.cells) == len(expected):  # this is several times faster than a look-up, and nearly always enough
+        rows[_hashes(expected).argsort()] = _hashes(column.cells).argsort()
+        if (column.cells[rows] == expected).all():
+            return rows
+        rows[:] = -1
+    positions = _index(expected).get_indexer(_index(column.cells))
     rows[positions[positions >= 0]] = np.flatnonzero(positions >= 0)
     if len(positions) == len(rows) and (rows >= 0).all():
         return rows
@@ -57,6 +62,10 @@ def _likely_cause(unknown: Iterable[str], missing: Array) -> str:
     if (folded := {one.casefold() for one in unknown}) and not folded.isdisjoint(map(str.casefold, missing)):
         return "Ids must keep their letter case."
     return "Use exactly the ids of the test set."
+
+
+def _hashes(cells: Array) -> Array:
+    return np.fromiter(map(hash, cells), np.int64, len(cells))
 
 
 def _index(cells: Array) -> pd.Index:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from . import numeric
+from .columns import Array, Column
 from .faults import quoted
-from .tables import Array, Column
 
 Label = int | float | str
 

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from . import ids, kaggle_metric_utilities, labels, numeric
+from .columns import Array, Column
 from .faults import FileFault, MetricFileError, Refusal, quoted
 from .solution import Faults
 from .submission import Submission
-from .tables import Array, Column
 from .task import Scorer, Task
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
@@ -34,7 +34,7 @@ class FileTask(Task):
         self._may_be_empty: set[str] = set()
         scored = self.solution.scored
         for name, column in self.solution.columns.items():
-            empty = column.cells == ""
+            empty = column.empty
             if (empty & scored).any():
                 self._may_be_empty.add(name)
                 if name in self.headings:
@@ -81,7 +81,7 @@ class FileTask(Task):
             if any(kind.__name__ == "ParticipantVisibleError" for kind in type(error).__mro__):
                 raise Refusal(str(error)) from error
             for column in filter(self._expects_numbers, submission.columns):
-                numeric.finite(column.only(column.cells != ""))
+                numeric.finite(column.only(~column.empty))
             raise
         if not math.isfinite(overall):
             raise FileFault("The metric has no finite value for these predictions")
@@ -96,7 +96,7 @@ class FileTask(Task):
 
     def _sample_column(self, name: str) -> Array:
         if column := self.solution.columns.get(name):
-            classes = labels.classes_of(column.only(self.solution.scored & (column.cells != "")))
+            classes = labels.classes_of(column.only(self.solution.scored & ~column.empty))
             if classes.recur and len(classes.labels) > 1 and (classes.are_integers or not classes.are_numbers):
                 return self._varied(*classes.spellings[:2])
             if not classes.are_numbers:
@@ -112,7 +112,7 @@ class FileTask(Task):
             numeric.require_filled(column)
         values = _typed(column)
         if values.dtype.kind == "f":
-            numeric.finite(column.only(column.cells != ""))
+            numeric.finite(column.only(~column.empty))
         elif values.dtype == object and self._expects_numbers(column):
             # One slip among numbers would make the whole column text, which equals no answer.
             single = column.only(np.array([bool(cell) and not _LIST.search(cell) for cell in column.cells]))
@@ -123,6 +123,8 @@ class FileTask(Task):
 
 def _typed(column: Column) -> Array:
     """Returns the cells as integers, truth values, floats or text, as pandas would read them from a clean file."""
+    if column.numbers is not None:
+        return column.numbers
     cells = column.cells
     if all(map(_INTEGER.fullmatch, cells)):
         return cells.astype(np.int64)

@@ -5,8 +5,8 @@ import re
 
 import numpy as np
 
+from .columns import Array, Column
 from .faults import quoted
-from .tables import Array, Column
 
 MISSING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "none"})  # as R, Excel, pandas and SQL write it
 TRUTH = {"true": 1, "false": 0}
@@ -17,7 +17,7 @@ _PLAIN_NUMBERS = "Write numbers without thousands separators, such as 1234.5."
 
 
 def require_filled(column: Column) -> None:
-    column.refuse(column.cells == "", f"Column {quoted(column.name)} has empty values", "Every row needs one.")
+    column.refuse(column.empty, f"Column {quoted(column.name)} has empty values", "Every row needs one.")
 
 
 def finite(column: Column) -> Array:
@@ -34,6 +34,8 @@ def finite(column: Column) -> Array:
 
 def parsed(column: Column) -> Array:
     """Returns the number in each cell, or NaN."""
+    if column.numbers is not None:
+        return column.numbers
     cells = column.cells
     try:
         if "_" not in "".join(cells):  # which float() would skip
@@ -52,6 +54,8 @@ def number(cell: str) -> float:
 
 def require_one_reading(column: Column) -> None:
     """Refuses numbers such as 1,234, unless the separator or the other numbers show what the mark means."""
+    if column.numbers is not None:
+        return
     cells, name, text = column.cells, quoted(column.name), "".join(column.cells)
     if "," in text and "." in text:
         marked = [np.array([mark in cell for cell in cells]) for mark in ",."]

@@ -1,17 +1,16 @@
-"""Is the scoring program of a Phase that has a metric.
+"""Scores one submission, as the scoring program of a Phase that has a metric.
 
 Participants may read its log and its output, except `private/`. So all that is printed, by a metric file or a library
-too, goes to a file there, and the real log gets only notes about the participant's own file.
+too, goes to a file there.
 """
 
 import json
 import math
 import os
-import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from . import refusals
 from .faults import FileFault, MetricFileError, Refusal, SolutionError
@@ -22,46 +21,45 @@ LAST_PLACE = 1e15  # the size of a private score that is undefined
 _BLAME = "The organiser should run `podium validate`, or read private/metric.log in this run's output."
 
 
-def main(settings_file: str, failure_file: str) -> int:
-    """Writes scores.json or invalid.txt. Any other failure's reason and message go to `failure_file`."""
+def main(settings_file: str, outcome_file: str) -> int:
+    """Writes scores.json or invalid.txt. Notes on a scored file, or any other failure, go to `outcome_file`."""
     settings = json.loads(Path(settings_file).read_text("utf-8"))
     output = Path(os.environ["PODIUM_OUTPUT"])
-    log = _divert_printing(output / PRIVATE_LOG)
+    _divert_printing(output / PRIVATE_LOG)
 
-    def fail(reason: str, message: str) -> int:
-        Path(failure_file).write_text(json.dumps({"reason": reason, "message": message}), "utf-8")
-        return 1
+    def end(reason: str, message: str) -> int:
+        Path(outcome_file).write_text(json.dumps({"reason": reason, "message": message}), "utf-8")
+        return int(reason != "Scored")
 
     notes: list[str] = []
     try:
         (output / "scores.json").write_text(json.dumps(_scores(settings, notes)), "utf-8")
     except (FileFault, Refusal) as fault:
-        text = _for_participant(fault, settings)
-        print(f"In full: {fault}" if text != str(fault) else "", end="")
+        if (text := _for_participant(fault, settings)) != str(fault):
+            print("In full:", fault)
         (output / "invalid.txt").write_text(text, "utf-8", "replace")
+        return 1
     except SolutionError as error:
         print(*error.faults, sep="\n")
-        return fail("InvalidProgram", f"This Phase cannot score any submission as it is set up. {_BLAME}")
+        return end("InvalidProgram", f"This Phase cannot score any submission as it is set up. {_BLAME}")
     except (MetricFileError, ImportError):
         traceback.print_exc()
-        return fail("InvalidProgram", f"The metric cannot be run in the scoring image. {_BLAME}")
+        return end("InvalidProgram", f"The metric cannot be run in the scoring image. {_BLAME}")
     except (Exception, SystemExit):
         traceback.print_exc()
         advice = "Check their form, or else ask the organiser to read private/metric.log in this run's output."
-        return fail("ScoringFailed", f"The metric failed on these predictions. {advice}")
-    for note in notes:
-        print(note, file=sys.stdout if settings["fromCode"] else log, flush=True)
-    return 0
+        return end("ScoringFailed", f"The metric failed on these predictions. {advice}")
+    if settings["fromCode"] and notes:
+        print(*notes)
+    return end("Scored", "" if settings["fromCode"] else " ".join(notes))
 
 
-def _divert_printing(path: Path) -> TextIO:
-    """Sends this process's stdout and stderr to `path`, and returns the stdout that it had."""
-    log = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace")
+def _divert_printing(path: Path) -> None:
+    """Sends this process's stdout and stderr to `path`."""
     path.parent.mkdir(exist_ok=True)
     with path.open("wb") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
-    return log
 
 
 def _scores(settings: dict[str, Any], notes: list[str]) -> dict[str, float]:

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from . import files, ids, numeric, tables
+from .columns import Array, Column
 from .faults import FileFault, SolutionError, names, quoted
-from .tables import Array, Column, Table, heading_key
+from .tables import Table, heading_key
 
 USAGES = ("public", "private", "ignored")
 INDEX_HEADINGS = ("index", "level_0")  # pandas' reset_index adds them
@@ -50,11 +51,11 @@ class Faults:
         self.found = found or []
 
     @contextmanager
-    def noting(self) -> Iterator[None]:
+    def noting(self, advice: str = "") -> Iterator[None]:
         try:
             yield
         except FileFault as fault:
-            self.found.append(str(fault))
+            self.found.append(f"{fault} {advice}".strip())
 
     def raise_any(self) -> None:
         if self.found:
@@ -88,7 +89,9 @@ def read(path: Path, metric: Mapping[str, Any], faults: Faults) -> Solution:
         warnings += [
             f"Column {quoted(name)} holds Public and Private, but is not named Usage. Set the metric's `usage`."
             for name, column in columns.items()
-            if column.cells[0].lower() in USAGES and {"public", "private"} <= set(map(str.lower, set(column.cells)))
+            if column.numbers is None
+            and column.cells[0].lower() in USAGES
+            and {"public", "private"} <= set(map(str.lower, set(column.cells)))
         ]
     public, private = _marks(usage, len(id_.cells), faults)
     return Solution(id_, targets, columns, usage.name if usage else None, public, private, len(data), warnings)
@@ -147,7 +150,9 @@ def _targets(table: Table, columns: dict[str, Column], metric: Mapping[str, Any]
 
 
 def _too_few_columns(table: Table) -> FileFault:
-    advice = "If the unnamed first column holds the ids, name it." if table.had_index else "Separate them by commas."
+    advice = "The header must be the first line, with commas between the names."
+    if table.had_index:
+        advice = "If the unnamed first column holds the ids, name it."
     return FileFault("The file needs a column of ids and one of answers, but has only", names(table.header), advice)
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import files, ids, tables
+from .columns import Array, Column
 from .faults import FileFault, names
 from .solution import INDEX_HEADINGS, Solution
-from .tables import Array, Column, Table
+from .tables import Table
 
 _SPARE_BYTES = 32 << 20
 _BYTES_PER_CELL = 40

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from .columns import Array
 from .solution import Faults, Solution
 from .submission import Submission
-from .tables import Array
 
 Scorer = Callable[[Array], float]  # scores the marked rows
 

@@ -9,7 +9,7 @@ from podium.contract.mounts import working_folders
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import DATA_FOLDERS, PROGRAM_FOLDERS, Folder, Role, Slot
-from podium.referee import digests, metadata_files
+from podium.referee import digests, metadata_files, metric
 from podium.referee.copies import Copier, check_claim
 from podium.referee.environment import RunEnvironment
 from podium.referee.script import Commands
@@ -72,8 +72,6 @@ class RunFolders:
         return self._place_submission() | commands
 
     def _prepare_metric(self) -> dict[Role, Commands]:
-        from podium.referee import metric
-
         plan = self._plan
         metric.check(plan)
         untrusted = self._place_submission()

@@ -1,4 +1,4 @@
-"""Sets up the scoring program of a Phase that has a metric, and reads why it failed."""
+"""Sets up the scoring program of a Phase that has a metric, and reads how it ended."""
 
 import json
 import shutil
@@ -10,11 +10,12 @@ from podium.contract.views import Slot
 
 # It goes in scoring's $input, because in the Codabench layout $tmp is the output, which participants can read.
 _FOLDER = "podium-metric"
-_FAILURE_FILE = "failure.json"
+_OUTCOME_FILE = "outcome.json"
 _MAIN = "import sys\nfrom podium_metrics.scorer import main\nsys.exit(main(*sys.argv[1:]))\n"
 
 
 def check(plan: Plan) -> None:
+    """Fails a run that a metric cannot score, as the organiser's fault."""
     if Slot.REFERENCE_DATA not in plan.sources:
         raise Failure(Reason.DATA_MISSING, "The metric has no solution file. The organiser should set referenceData.")
     if plan.children is not None or plan.mode == "Concurrent":
@@ -31,12 +32,22 @@ def prepare(plan: Plan, scoring_input: Path, python: str, from_code: bool) -> li
     (folder / "main.py").write_text(_MAIN)
     settings = {**(plan.metric or {}), "required": plan.required, "fromCode": from_code}
     (folder / "settings.json").write_text(json.dumps(settings))
-    return [python, *(f"$input/{_FOLDER}/{name}" for name in ("main.py", "settings.json", _FAILURE_FILE))]
+    return [python, *(f"$input/{_FOLDER}/{name}" for name in ("main.py", "settings.json", _OUTCOME_FILE))]
 
 
 def read_failure(scoring_input: Path) -> Failure | None:
-    path = scoring_input / _FOLDER / _FAILURE_FILE
+    reason, message = _outcome(scoring_input)
+    return None if reason is Reason.SCORED else Failure(reason, message)
+
+
+def read_notes(scoring_input: Path) -> str:
+    """Returns what the participant should know of how their file was read."""
+    return _outcome(scoring_input)[1]
+
+
+def _outcome(scoring_input: Path) -> tuple[Reason, str]:
+    path = scoring_input / _FOLDER / _OUTCOME_FILE
     if not path.is_file():
-        return None
-    failure = json.loads(path.read_bytes())
-    return Failure(Reason(failure["reason"]), failure["message"])
+        return Reason.SCORED, ""
+    outcome = json.loads(path.read_bytes())
+    return Reason(outcome["reason"]), outcome["message"]

@@ -10,7 +10,7 @@ from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.report import Report, size_limit
 from podium.contract.views import Folder, Role
-from podium.referee import invalid_file, scores
+from podium.referee import invalid_file, metric, scores
 from podium.referee.disclosure import Disclosure
 from podium.referee.disk_limit import CHECK_SECONDS, DiskLimit
 from podium.referee.environment import RunEnvironment
@@ -160,13 +160,13 @@ class _Run:
         except Failure as no_scores:
             raise excused or no_scores from None
         message = f"Scored what was written before this: {excused.message}" if excused else "Scored."
+        if self._plan.metric is not None:
+            message = f"{message} {metric.read_notes(self._folders.path(Folder.SCORING_INPUT))}".rstrip()
         return Report(Reason.SCORED, message, values, media=media_in(self._output))
 
     def _reported_failure(self) -> Failure | None:
         """Returns the failure that a metric or an evaluator left, if any."""
         if self._plan.metric is not None:
-            from podium.referee import metric
-
             return metric.read_failure(self._folders.path(Folder.SCORING_INPUT))
         if self._plan.evaluator is None:
             return None

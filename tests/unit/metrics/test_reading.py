@@ -90,10 +90,23 @@ FORMS = {
 }
 
 
+@pytest.mark.parametrize("more_rows", [0, 30])  # the first rows decide how pandas reads a column
 @pytest.mark.parametrize("form", FORMS)
-def test_a_file_scores_the_same_however_it_was_saved(score, form):
-    assert score(SOLUTION, FORMS[form](CLEAN), "mae") == EXPECTED
-    assert score(FORMS[form](SOLUTION), CLEAN, "mae") == EXPECTED
+def test_a_file_scores_the_same_however_it_was_saved(score, form, more_rows):
+    solution = SOLUTION + "".join(f"0{row}0000,0.0,Ignored\n" for row in range(more_rows))
+    clean = CLEAN + "".join(f"0{row}0000,0.0\n" for row in range(more_rows))
+    assert score(solution, FORMS[form](clean), "mae") == EXPECTED
+    assert score(FORMS[form](solution), clean, "mae") == EXPECTED
+
+
+@pytest.mark.parametrize("save", [str, european])
+@pytest.mark.parametrize(
+    ("cell", "message"), [("", "empty values: line 42"), ("nan", "'nan' on line 42"), ("1.234.5", "not numbers")]
+)
+def test_a_fault_below_the_first_rows_is_found(score, save, cell, message):
+    rows = "id,y\n" + "".join(f"{row:03},0.5\n" for row in range(40))
+    with pytest.raises(FileFault, match=message):
+        score(f"{rows}040,1\n", save(f"{rows}040,{cell}\n"), "mae")
 
 
 def test_of_several_files_the_one_with_the_usual_name_is_read(score):
@@ -161,7 +174,8 @@ def test_a_long_file_with_blank_lines_is_read_whole(score):
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged"),
         (gzip.compress(b"0" * (1 << 20), mtime=0) * 5000, "far too large"),
         (CLEAN + "\n" * 2_000_000, "far too large"),
-        ("," * 100_000 + CLEAN + "\n" * 100_000, "far too large"),
+        ("," * 10_000 + CLEAN + "\n" * 100_000, "far too large"),
+        ("0.5," * 100_000, "over 20,000 values"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )

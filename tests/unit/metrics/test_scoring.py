@@ -79,6 +79,11 @@ def test_a_metric_scores_a_file_in_any_layout_and_prints_nothing(run, layout):
     assert (status["scores"], readable) == ({"mae": 1, "private_mae": 4}, "Scored.")
 
 
+def test_the_message_says_what_was_left_out(run):
+    status, _, _ = run(SOLUTION.replace(",,", ",0,"), MAE)
+    assert status["message"] == "Scored. These columns were ignored: 'Usage', 'weight'."
+
+
 def test_a_kaggle_file_scores_codes_predictions_and_its_printing_stays_private(run):
     status, readable, _ = run(PREDICTIONS, FROM_FILE, ingestion=COPY)
     assert (status["scores"], readable) == ({"score": 1.5, "private_score": 4}, "Scored.")

@@ -60,7 +60,11 @@ def test_a_good_solution_is_described(put, problems):
         (GOOD, AUC | {"target": "label"}, ["`target` is 'label', which is not among the file's columns: 'id', 'y'"]),
         (GOOD, AUC | {"id": "y", "target": "y"}, ["names a column twice"]),
         (GOOD.replace("Usage", "Split"), AUC, ["`usage` is 'Usage'"]),
-        ("id,y,Split\n1,0,Public\n2,1,Private\n", {"name": "accuracy"}, ["warning: Column 'Split' holds Public"]),
+        (
+            "id,y,Split\n1,0,Public\n2,1,Private\n",
+            {"name": "accuracy"},
+            ["Column 'Split' holds Public", "are taken for answers"],
+        ),
         ("1,0\n2,1\n", {"name": "auc"}, ["not a header"]),
         ("img1,cat\nimg2,cat\n", {"name": "accuracy"}, ["not a header"]),
         ("id,y\n1,a\nid,y\n", {"name": "accuracy"}, ["header is repeated"]),

@@ -13,7 +13,6 @@ from podium.cli.submissions.submit import Format
 from podium.cli.terminal import show, show_json, tell
 from podium.contract import volume
 from podium.contract.reasons import Failure
-from podium.contract.views import Role
 from podium.metrics.scorer import PRIVATE_LOG
 
 _LOG_LINES = 15
@@ -65,12 +64,10 @@ def run(
 
 
 def _tell_what_a_metric_hid(run: Run) -> None:
-    """Prints a metric's notes, and the end of the log that it keeps from participants."""
+    """Prints the end of the log that a metric keeps from participants."""
     private = Path(run.results or "", volume.OUTPUT, PRIVATE_LOG)
     if not run.results or not private.is_file():
         return
-    for line in Path(run.results, volume.log(Role.SCORING, "stdout")).read_text("utf-8", "replace").splitlines():
-        tell(f"{run.phase}: {line}")
     if lines := private.read_text("utf-8", "replace").splitlines()[-_LOG_LINES:]:
         tell(f"{run.phase}: participants do not see this, from {PRIVATE_LOG}:")
         for line in lines:
