@@ -13,7 +13,6 @@ from podium.api.sources import Source
 from podium.bundles import metric_files, offline_sources
 from podium.bundles.model import Imported
 from podium.bundles.objects import model_of, phases_in
-from podium.contract.metrics import PRIVATE_PREFIX
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure
 from podium.metrics.inspection import Description, SolutionError, describe
@@ -115,9 +114,7 @@ class _PhaseCheck:
         for column in filter(is_ours, board.columns):
             key, where = column.key.lower(), f"Column {column.name!r} of {owner.name}'s leaderboard"
             lack = "the solution has no Private rows" if key == metric.private_key else f"the metric gives {keys}"
-            if key == metric.private_key and not column.key.startswith(PRIVATE_PREFIX):
-                self._error("scoring.metric", f"{where} would show the private score at once. Spell it {key}.")
-            elif key in ordering and ordering.isdisjoint(given):
+            if key in ordering and ordering.isdisjoint(given):
                 self._error("scoring.metric", f"{where} orders it, but {lack}. Every submission would fail.")
             elif key not in given:
                 self._warn("scoring.metric", f"{where} will stay empty, because {lack}.")

@@ -21,3 +21,8 @@ LOWER_IS_BETTER: frozenset[MetricName] = frozenset({"log_loss", "rmse", "mae"})
 
 FILE_SCORE = "score"  # the key of the score that a metric file gives
 PRIVATE_PREFIX = "private_"  # participants see such a score only once the Phase has ended
+
+
+def is_private_score(key: str) -> bool:
+    """Ignores letter case, as a leaderboard's columns do when they take their scores."""
+    return key.casefold().startswith(PRIVATE_PREFIX)

@@ -9,7 +9,7 @@ from podium.api.competition import Competition
 from podium.api.leaderboard import Leaderboard
 from podium.api.phase import Phase
 from podium.contract import volume
-from podium.contract.metrics import PRIVATE_PREFIX
+from podium.contract.metrics import PRIVATE_PREFIX, is_private_score
 from podium.contract.reasons import Reason
 from podium.contract.views import Role
 from podium.rules.board import Board, BoardRules, board_by, leaderboard_of, parents_of, shown_rules
@@ -95,7 +95,7 @@ class RunPermissions:
         return self.outputs and (self.detailed_results or not parts[-1].endswith(".html"))
 
     def _hides(self, key: str) -> bool:
-        return key.casefold() in self.hidden_keys or (key.startswith(PRIVATE_PREFIX) and not self.ended)
+        return key.casefold() in self.hidden_keys or (is_private_score(key) and not self.ended)
 
 
 class FeedbackPolicy:
@@ -114,7 +114,7 @@ class FeedbackPolicy:
         ended, all_scores_shown = viewer.is_past_the_end(phase), viewer.sees_scores(phase, run_phase)
         family = [run_phase, *filter(None, (self._phases.get(child.phase) for child in run_phase.spec.children))]
         hidden = frozenset(key for owner in (phase, *family) for key in self._hidden_keys(phase, owner))
-        has_private_scores = not ended and any(key.startswith(PRIVATE_PREFIX) for key in scores or ())
+        has_private_scores = not ended and any(is_private_score(key) for key in scores or ())
         return RunPermissions(
             scores=all_scores_shown,
             leaderboard=viewer.sees_leaderboard(phase, run_phase),

@@ -38,7 +38,7 @@ def default_leaderboard(metric: Metric) -> Leaderboard:
 
 def lower_is_better(column: Column, phase: Phase, phases: Mapping[str, Phase]) -> bool | None:
     """Returns the direction of the metric that a column of the Phase's board shows, or None if it shows none."""
-    key, source = column.key.removeprefix(PRIVATE_PREFIX).casefold(), phases.get(column.phase or phase.name)
+    key, source = column.key.casefold().removeprefix(PRIVATE_PREFIX), phases.get(column.phase or phase.name)
     if not source or (source.spec.extends and not source.spec.scoring):
         return key in LOWER_IS_BETTER or None  # so that deleting a child or a base does not turn the board over
     metric = metric_of(source)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from podium.api.leaderboard import Column, Leaderboard
 from podium.api.phase import Phase
 from podium.api.site import Feedback, When
-from podium.contract.metrics import PRIVATE_PREFIX
+from podium.contract.metrics import is_private_score
 
 BEFORE_THE_END = datetime.min.replace(tzinfo=UTC)  # of every Phase
 
@@ -56,7 +56,7 @@ class Viewer:
 
 
 def is_private(column: Column) -> bool:
-    return not column.computed and column.key.startswith(PRIVATE_PREFIX)
+    return not column.computed and is_private_score(column.key)
 
 
 def public_columns(leaderboard: Leaderboard) -> set[str]:

@@ -108,7 +108,6 @@ def test_a_solution_is_checked_in_any_source_on_this_machine(problems, put, tmp_
         ({"leaderboard": {"columns": [{"name": "accuracy"}, {"name": "private_auc"}]}}, "Every submission would fail"),
         ({"leaderboard": {"columns": [{"name": "private_auc"}, {"name": "f1"}]}}, "warning: Column 'f1' of p's"),
         ({"leaderboard": {"columns": [{"name": "private_auc", "order": "Ascending"}]}}, "a higher auc is better"),
-        ({"leaderboard": {"columns": [{"name": "Private_AUC"}]}}, "would show the private score"),
     ],
 )
 def test_a_phase_that_does_not_suit_its_metric_is_reported(problems, spec, expected):

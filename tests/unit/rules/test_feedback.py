@@ -152,8 +152,12 @@ def test_a_hidden_column_orders_the_board_and_is_shown_nowhere():
     assert not permissions.scoring_logs
 
 
-def test_private_scores_are_hidden_until_the_phase_ends():
-    main, scores = phase(endTime=END), {"score": 1, "private_score": 2}
+@pytest.mark.parametrize("key", ["private_score", "Private_Score"])
+def test_private_scores_are_hidden_until_the_phase_ends(key):
+    main = phase(endTime=END, leaderboard={"columns": [{"name": "score"}, {"name": key}]})
+    scores = {"score": 1, key: 2}
+    boards = [feedback_policy(main, now=now).board("main", [entry("r", "red", main=scores)]) for now in (NOW, END)]
+    assert [board.rows[0].scores for board in boards] == [{"score": 1}, scores]
     during, afterwards = (feedback_policy(main, now=now).permissions("main", "main", scores) for now in (NOW, END))
     assert (during.shown_scores(scores), during.scoring_logs) == ({"score": 1}, False)
     assert (afterwards.shown_scores(scores), afterwards.scoring_logs) == (scores, True)
