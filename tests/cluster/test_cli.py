@@ -75,4 +75,7 @@ def test_the_cli_works_when_installed_from_a_wheel_or_from_git(contest, tmp_path
         kube.run(*pip, "install", "-q", "--no-compile", package)
         kube.run(*podium, "submit", "main", "answer", "--participant", participant, "--wait", cwd=tmp_path)
         assert participant in kube.run(*podium, "leaderboard", "main", cwd=tmp_path).stdout
+        kube.run(podium[0], "init", participant, cwd=tmp_path)
+        tried = kube.run(podium[0], "run", participant, f"{participant}/sample_submission.csv", cwd=tmp_path)
+        assert "Succeeded" in tried.stderr
         kube.run(*pip, "uninstall", "-qy", "podium-operator")

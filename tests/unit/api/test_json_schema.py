@@ -16,7 +16,10 @@ EXAMPLES = [path for path in ROOT.glob("examples/*/*.yaml") if "podium.dev" in p
 
 
 def errors(manifest):
-    return [".".join(map(str, error.instance_path)) for error in Draft7Validator(SCHEMA).iter_errors(without_nulls(manifest))]
+    return [
+        ".".join(map(str, error.instance_path))
+        for error in Draft7Validator(SCHEMA).iter_errors(without_nulls(manifest))
+    ]
 
 
 def test_it_is_a_schema_with_none_of_kubernetes_extensions():
