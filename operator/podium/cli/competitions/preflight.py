@@ -52,6 +52,7 @@ async def check(api: Api, ns: str, imported: Imported) -> list[str]:
                     await _check_unchanged(api, resource, new, reader)
                 if resource is PHASES and name in phases:
                     reopened += _reopening(phases[name], new)
+                if resource is PHASES:
                     new_phases[name] = new
             except CommandError as error:
                 refusals.append(f"{resource.kind} {name} {error}")
@@ -77,11 +78,8 @@ def _with_outdated_scores(old: dict[str, Json], new: dict[str, Json]) -> list[st
         before, after = (phases_in(list(version.values())) for version in (old, new))
     except CommandError:  # a Phase in the cluster is not valid, which this may be about to mend
         return []
-    changed = {
-        was.name
-        for was, now in zip(before, after, strict=True)
-        if (was.spec.scoring, was.spec.reference_data) != (now.spec.scoring, now.spec.reference_data)
-    }
+    scored_by = {phase.name: (phase.spec.scoring, phase.spec.reference_data) for phase in after}
+    changed = {was.name for was in before if (was.spec.scoring, was.spec.reference_data) != scored_by[was.name]}
     return [
         phase.name
         for phase in before
