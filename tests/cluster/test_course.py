@@ -54,7 +54,7 @@ def test_the_course_example_goes_from_class_list_to_grades(scenario, tmp_path):
     assert "0.979" not in students["student-03"].everything("course", from_excel)
 
     applied = scenario.podium("apply", course, "--set", f"Phase/endTime={stamp(datetime.now(UTC))}").stderr
-    assert ("data.tar is unchanged" in applied, "Uploading" in applied) == (True, False)
+    assert (applied.count("is unchanged"), "Uploading" in applied) == (5, False)
     until(lambda: ranking() == [(1, "student-03"), (2, "team-red"), (None, "Guessing")], board)
     assert [row.get("publicRank") for row in board()["rows"]] == [2, 1, None]
     scenario.standings([from_excel, overfit, "course-guessing"], "course")

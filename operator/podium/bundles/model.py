@@ -79,7 +79,8 @@ class Imported:
             area = Area.SUBMISSIONS if manifest["kind"] == "Submission" else Area.ORGANISER
             for source in maps_in(manifest["spec"]):
                 if "fromCompetition" not in source and (upload := self.uploads.get(str(source.get("upload")))):
-                    named[source["upload"], area] = Upload(upload.path, source.get("filename", upload.filename), area)
+                    filename = source.get("filename", upload.filename)
+                    named[source["upload"], area] = Upload(upload.path, filename, area, upload.origin)
         return named
 
     def borrow(self, competition: str, digests: set[str]) -> None:

@@ -25,7 +25,7 @@ def show_json(data: object) -> None:
 
 def tell(line: str) -> None:
     """Prints a line for the user to stderr."""
-    print(plain(line), file=sys.stderr, flush=True)
+    print(f"{plain(line)}\n", end="", file=sys.stderr, flush=True)  # one write, so that threads' lines do not mix
 
 
 def aligned(rows: list[list[str]], left: Container[int]) -> list[str]:

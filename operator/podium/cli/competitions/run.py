@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from podium.api.submission import Run
 from podium.bundles.model import Options
 from podium.cli.competitions import bundle_options as shared
 from podium.cli.submissions.submit import Format
@@ -14,6 +13,9 @@ from podium.cli.terminal import show, show_json, tell
 from podium.contract import volume
 from podium.contract.reasons import Failure
 from podium.metrics.scorer import PRIVATE_LOG
+
+if TYPE_CHECKING:
+    from podium.api.submission import Run
 
 _LOG_LINES = 15
 
@@ -63,7 +65,7 @@ def run(
         raise typer.Exit(1)
 
 
-def _tell_what_a_metric_hid(run: Run) -> None:
+def _tell_what_a_metric_hid(run: "Run") -> None:
     """Prints the end of the log that a metric keeps from participants."""
     private = Path(run.results or "", volume.OUTPUT, PRIVATE_LOG)
     if not run.results or not private.is_file():

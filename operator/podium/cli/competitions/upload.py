@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,7 +42,7 @@ def upload(
             files = Files(Imported(), Path.cwd(), Path.cwd(), None, Path(scratch), None, {})
             source = source_for(files, path, area)
             (packed,) = files.imported.uploads.values()
-            await send(api, ns, competition, {(source["upload"], area): Upload(packed.path, source["filename"], area)})
+            await send(api, ns, competition, {(source["upload"], area): replace(packed, filename=source["filename"])})
         show(json.dumps(source))  # YAML reads JSON, and the quotes keep a digest of only digits a string
 
     cluster.run(ctx, namespace, context, work)
@@ -56,7 +57,13 @@ async def send(api: "Api", ns: str, competition: str, uploads: Mapping[tuple[str
             answer = bytearray()
             await volume.run("has", {"area": area, "sha256": digest, "filename": file.filename}, answer.extend)
             if answer:
-                tell(f"{file.filename} is unchanged")
+                tell(f"{_label(file)} is unchanged")
                 continue
-            with progress_bar(f"Uploading {file.filename}", file.path.stat().st_size) as advance:
+            with progress_bar(f"Uploading {_label(file)}", file.path.stat().st_size) as advance:
                 await volume.upload(area, file.path, file.filename, advance)
+
+
+def _label(file: Upload) -> str:
+    """Names the file by its path if it is under the working directory, since several may share a name."""
+    here = Path.cwd()
+    return str(file.origin.relative_to(here)) if file.origin and here in file.origin.parents else file.filename
