@@ -1,7 +1,7 @@
 """Defines the options of an import, and its result."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -80,7 +80,7 @@ class Imported:
             for source in maps_in(manifest["spec"]):
                 if "fromCompetition" not in source and (upload := self.uploads.get(str(source.get("upload")))):
                     filename = source.get("filename", upload.filename)
-                    named[source["upload"], area] = Upload(upload.path, filename, area, upload.origin)
+                    named[source["upload"], area] = replace(upload, filename=filename, area=area)
         return named
 
     def borrow(self, competition: str, digests: set[str]) -> None:
