@@ -58,7 +58,7 @@ spec:
     schema:
       openAPIV3Schema:
         type: object
-        description: One participant's results or code, to be evaluated once.
+        description: One participant's results, code or image, to be evaluated once.
         required:
         - spec
         x-kubernetes-validations:
@@ -86,7 +86,7 @@ spec:
                 pattern: ^[^\x00-\x1f\x7f]+$
                 type: string
               source:
-                description: The results or the code.
+                description: The results, the code or the image.
                 properties:
                   files:
                     additionalProperties:
@@ -121,10 +121,15 @@ spec:
                     pattern: ^[hH][tT][tT][pP][sS]?://[^\s]+$
                     type: string
                     description: An http(s) address that is public, or on a host that the Competition allows.
+                  image:
+                    maxLength: 512
+                    minLength: 1
+                    type: string
+                    description: A container image that the Phase's `submissionImages` allows, by tag or by digest.
                 type: object
                 x-kubernetes-validations:
-                - message: set exactly one of files, url, upload
-                  rule: '[has(self.files), has(self.url), has(self.upload)].exists_one(set, set) || has(self.local)'
+                - message: set exactly one of files, url, upload, image
+                  rule: '[has(self.files), has(self.url), has(self.upload), has(self.image)].exists_one(set, set) || has(self.local)'
                 - message: the cluster cannot read a local file; use `podium apply`, or put here the source that `podium upload`
                     prints
                   rule: '!has(self.local)'
@@ -267,6 +272,47 @@ spec:
                     message:
                       description: What to do about it. Lines after the first quote the program.
                       type: string
+                    step:
+                      enum:
+                      - Predict
+                      - Score
+                      type: string
+                      description: 'With separate pods: which of the two `job`, `pod` and `results` are about.'
+                    predictionPod:
+                      description: 'With separate pods: the first, once it has ended.'
+                      properties:
+                        name:
+                          description: The pod.
+                          type: string
+                        results:
+                          description: The folder on the volume with its logs and the predictions.
+                          type: string
+                        attempt:
+                          description: The attempt that it was.
+                          type: integer
+                        startTime:
+                          format: date-time
+                          type: string
+                          description: When it got its slot.
+                        computeSeconds:
+                          description: How long its programs ran.
+                          type: number
+                        hasPredictions:
+                          description: False if the submission turned out to be results, so that no program ran.
+                          type: boolean
+                        reason:
+                          type: string
+                          description: How its programs failed, if `onIngestionFailure` scores in spite of that.
+                        message:
+                          type: string
+                          description: The message of that failure.
+                      required:
+                      - name
+                      - results
+                      - attempt
+                      - computeSeconds
+                      - hasPredictions
+                      type: object
                     attempt:
                       description: 'Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`, or
                         for stale predictions.'
@@ -355,6 +401,12 @@ spec:
                       type: boolean
                       description: True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase, and
                         it costs no quota.
+                    unusedFiles:
+                      items:
+                        type: string
+                      type: array
+                      description: 'If it failed: what the submission holds to set up an environment, and the Phase does not
+                        use.'
                     startTime:
                       format: date-time
                       type: string
@@ -394,6 +446,47 @@ spec:
                   message:
                     description: What to do about it. Lines after the first quote the program.
                     type: string
+                  step:
+                    enum:
+                    - Predict
+                    - Score
+                    type: string
+                    description: 'With separate pods: which of the two `job`, `pod` and `results` are about.'
+                  predictionPod:
+                    description: 'With separate pods: the first, once it has ended.'
+                    properties:
+                      name:
+                        description: The pod.
+                        type: string
+                      results:
+                        description: The folder on the volume with its logs and the predictions.
+                        type: string
+                      attempt:
+                        description: The attempt that it was.
+                        type: integer
+                      startTime:
+                        format: date-time
+                        type: string
+                        description: When it got its slot.
+                      computeSeconds:
+                        description: How long its programs ran.
+                        type: number
+                      hasPredictions:
+                        description: False if the submission turned out to be results, so that no program ran.
+                        type: boolean
+                      reason:
+                        type: string
+                        description: How its programs failed, if `onIngestionFailure` scores in spite of that.
+                      message:
+                        type: string
+                        description: The message of that failure.
+                    required:
+                    - name
+                    - results
+                    - attempt
+                    - computeSeconds
+                    - hasPredictions
+                    type: object
                   attempt:
                     description: 'Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`, or for
                       stale predictions.'
@@ -481,6 +574,12 @@ spec:
                     type: boolean
                     description: True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase, and
                       it costs no quota.
+                  unusedFiles:
+                    items:
+                      type: string
+                    type: array
+                    description: 'If it failed: what the submission holds to set up an environment, and the Phase does not
+                      use.'
                   startTime:
                     format: date-time
                     type: string
@@ -508,6 +607,392 @@ spec:
                 required:
                 - sha256
                 type: object
+              resolve:
+                description: The Job that looks up an `image` source in its registry. It needs no slot.
+                properties:
+                  phase:
+                    description: The Phase whose programs it runs.
+                    type: string
+                  state:
+                    description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed or Cancelled.
+                    enum:
+                    - Pending
+                    - Queued
+                    - Running
+                    - Succeeded
+                    - Failed
+                    - Rejected
+                    - Cancelled
+                    type: string
+                  reason:
+                    description: Why, in one word.
+                    type: string
+                  message:
+                    description: What to do about it. Lines after the first quote the program.
+                    type: string
+                  step:
+                    enum:
+                    - Predict
+                    - Score
+                    type: string
+                    description: 'With separate pods: which of the two `job`, `pod` and `results` are about.'
+                  predictionPod:
+                    description: 'With separate pods: the first, once it has ended.'
+                    properties:
+                      name:
+                        description: The pod.
+                        type: string
+                      results:
+                        description: The folder on the volume with its logs and the predictions.
+                        type: string
+                      attempt:
+                        description: The attempt that it was.
+                        type: integer
+                      startTime:
+                        format: date-time
+                        type: string
+                        description: When it got its slot.
+                      computeSeconds:
+                        description: How long its programs ran.
+                        type: number
+                      hasPredictions:
+                        description: False if the submission turned out to be results, so that no program ran.
+                        type: boolean
+                      reason:
+                        type: string
+                        description: How its programs failed, if `onIngestionFailure` scores in spite of that.
+                      message:
+                        type: string
+                        description: The message of that failure.
+                    required:
+                    - name
+                    - results
+                    - attempt
+                    - computeSeconds
+                    - hasPredictions
+                    type: object
+                  attempt:
+                    description: 'Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`, or for
+                      stale predictions.'
+                    type: integer
+                  restarts:
+                    type: integer
+                    description: 'How often this attempt got a new Job before it ran: the operator changed, or the scheduler
+                      passed it over.'
+                  lastLoss:
+                    type: string
+                    description: How the attempt before this one was lost.
+                  firstFailure:
+                    type: string
+                    description: 'With `topFolder: Auto`: why the first try failed. This one treats the archive''s top folder
+                      the other way.'
+                  liftedFolder:
+                    type: string
+                    description: The archive's top folder, if its files became the root.
+                  keptFolder:
+                    type: string
+                    description: 'The archive''s top folder, if `topFolder: Auto` left it in place.'
+                  job:
+                    type: string
+                    description: This attempt's Job.
+                  pod:
+                    type: string
+                    description: Its pod, once that runs.
+                  results:
+                    type: string
+                    description: The folder on the volume with its logs and outputs.
+                  scores:
+                    additionalProperties:
+                      type: number
+                    type: object
+                    description: The finite numbers in its scores file.
+                  scoresTruncated:
+                    type: boolean
+                    description: True if more scores are on the volume than fit here.
+                  missingScores:
+                    items:
+                      type: string
+                    type: array
+                    description: 'With `scoresTruncated`: the leaderboard''s columns that the scores file itself lacks.'
+                  media:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: The image, video and thumbnail that scoring made, as paths on the volume.
+                  predictions:
+                    description: Its stored predictions, which a rescore reuses while the specs that made them stay the same.
+                    properties:
+                      results:
+                        description: The run folder that holds them.
+                        type: string
+                      key:
+                        description: A digest of the specs that made them.
+                        type: string
+                      digests:
+                        additionalProperties:
+                          type: string
+                        type: object
+                        description: The digests of the sources that made them.
+                    required:
+                    - results
+                    - key
+                    type: object
+                  networkIsolated:
+                    type: boolean
+                    description: Whether its network was closed when submitted code started. Unset if that was not checked.
+                  images:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: The exact image of each container.
+                  digests:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: 'What it read: a digest of each of its ingestion, scoring, input-data and reference-data
+                      sources.'
+                  revealedScore:
+                    type: boolean
+                    description: True if it failed after scoring had written a score, or live results.
+                  invalidFile:
+                    type: boolean
+                    description: True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase, and
+                      it costs no quota.
+                  unusedFiles:
+                    items:
+                      type: string
+                    type: array
+                    description: 'If it failed: what the submission holds to set up an environment, and the Phase does not
+                      use.'
+                  startTime:
+                    format: date-time
+                    type: string
+                    description: When this attempt got its slot.
+                  endTime:
+                    format: date-time
+                    type: string
+                    description: When it ended.
+                  computeSeconds:
+                    type: number
+                    description: How long its programs ran.
+                required:
+                - phase
+                - reason
+                type: object
+              image:
+                description: What that Job found.
+                properties:
+                  repository:
+                    description: Its name, with no tag.
+                    type: string
+                  digest:
+                    description: The digest of its manifest for the cluster's platform. Every run, retry, rescore and migration
+                      uses it.
+                    type: string
+                  indexDigest:
+                    type: string
+                    description: The digest of the multi-platform index that listed that manifest, if there was one.
+                  architecture:
+                    description: Such as amd64. It runs only on nodes that have it.
+                    type: string
+                  size:
+                    description: Of its layers, in bytes, as the registry stores them.
+                    type: integer
+                  command:
+                    description: Its ENTRYPOINT, and then its CMD.
+                    items:
+                      type: string
+                    type: array
+                  user:
+                    type: string
+                    description: Its USER, which the pod overrides.
+                  env:
+                    items:
+                      type: string
+                    type: array
+                    description: Those of its variables that a shell would not pass on as they are.
+                required:
+                - repository
+                - digest
+                - architecture
+                - size
+                - command
+                type: object
+              install:
+                description: The Job that installs the submission's requirements.txt.
+                properties:
+                  phase:
+                    description: The Phase whose programs it runs.
+                    type: string
+                  state:
+                    description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed or Cancelled.
+                    enum:
+                    - Pending
+                    - Queued
+                    - Running
+                    - Succeeded
+                    - Failed
+                    - Rejected
+                    - Cancelled
+                    type: string
+                  reason:
+                    description: Why, in one word.
+                    type: string
+                  message:
+                    description: What to do about it. Lines after the first quote the program.
+                    type: string
+                  step:
+                    enum:
+                    - Predict
+                    - Score
+                    type: string
+                    description: 'With separate pods: which of the two `job`, `pod` and `results` are about.'
+                  predictionPod:
+                    description: 'With separate pods: the first, once it has ended.'
+                    properties:
+                      name:
+                        description: The pod.
+                        type: string
+                      results:
+                        description: The folder on the volume with its logs and the predictions.
+                        type: string
+                      attempt:
+                        description: The attempt that it was.
+                        type: integer
+                      startTime:
+                        format: date-time
+                        type: string
+                        description: When it got its slot.
+                      computeSeconds:
+                        description: How long its programs ran.
+                        type: number
+                      hasPredictions:
+                        description: False if the submission turned out to be results, so that no program ran.
+                        type: boolean
+                      reason:
+                        type: string
+                        description: How its programs failed, if `onIngestionFailure` scores in spite of that.
+                      message:
+                        type: string
+                        description: The message of that failure.
+                    required:
+                    - name
+                    - results
+                    - attempt
+                    - computeSeconds
+                    - hasPredictions
+                    type: object
+                  attempt:
+                    description: 'Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`, or for
+                      stale predictions.'
+                    type: integer
+                  restarts:
+                    type: integer
+                    description: 'How often this attempt got a new Job before it ran: the operator changed, or the scheduler
+                      passed it over.'
+                  lastLoss:
+                    type: string
+                    description: How the attempt before this one was lost.
+                  firstFailure:
+                    type: string
+                    description: 'With `topFolder: Auto`: why the first try failed. This one treats the archive''s top folder
+                      the other way.'
+                  liftedFolder:
+                    type: string
+                    description: The archive's top folder, if its files became the root.
+                  keptFolder:
+                    type: string
+                    description: 'The archive''s top folder, if `topFolder: Auto` left it in place.'
+                  job:
+                    type: string
+                    description: This attempt's Job.
+                  pod:
+                    type: string
+                    description: Its pod, once that runs.
+                  results:
+                    type: string
+                    description: The folder on the volume with its logs and outputs.
+                  scores:
+                    additionalProperties:
+                      type: number
+                    type: object
+                    description: The finite numbers in its scores file.
+                  scoresTruncated:
+                    type: boolean
+                    description: True if more scores are on the volume than fit here.
+                  missingScores:
+                    items:
+                      type: string
+                    type: array
+                    description: 'With `scoresTruncated`: the leaderboard''s columns that the scores file itself lacks.'
+                  media:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: The image, video and thumbnail that scoring made, as paths on the volume.
+                  predictions:
+                    description: Its stored predictions, which a rescore reuses while the specs that made them stay the same.
+                    properties:
+                      results:
+                        description: The run folder that holds them.
+                        type: string
+                      key:
+                        description: A digest of the specs that made them.
+                        type: string
+                      digests:
+                        additionalProperties:
+                          type: string
+                        type: object
+                        description: The digests of the sources that made them.
+                    required:
+                    - results
+                    - key
+                    type: object
+                  networkIsolated:
+                    type: boolean
+                    description: Whether its network was closed when submitted code started. Unset if that was not checked.
+                  images:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: The exact image of each container.
+                  digests:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: 'What it read: a digest of each of its ingestion, scoring, input-data and reference-data
+                      sources.'
+                  revealedScore:
+                    type: boolean
+                    description: True if it failed after scoring had written a score, or live results.
+                  invalidFile:
+                    type: boolean
+                    description: True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase, and
+                      it costs no quota.
+                  unusedFiles:
+                    items:
+                      type: string
+                    type: array
+                    description: 'If it failed: what the submission holds to set up an environment, and the Phase does not
+                      use.'
+                  startTime:
+                    format: date-time
+                    type: string
+                    description: When this attempt got its slot.
+                  endTime:
+                    format: date-time
+                    type: string
+                    description: When it ended.
+                  computeSeconds:
+                    type: number
+                    description: How long its programs ran.
+                required:
+                - phase
+                - reason
+                type: object
+              packages:
+                type: string
+                description: The folder on the volume with what that Job installed. Unset if the submission has no requirements.
               competition:
                 type: string
                 description: The Competition of its Phase.
@@ -572,6 +1057,47 @@ spec:
                         message:
                           description: What to do about it. Lines after the first quote the program.
                           type: string
+                        step:
+                          enum:
+                          - Predict
+                          - Score
+                          type: string
+                          description: 'With separate pods: which of the two `job`, `pod` and `results` are about.'
+                        predictionPod:
+                          description: 'With separate pods: the first, once it has ended.'
+                          properties:
+                            name:
+                              description: The pod.
+                              type: string
+                            results:
+                              description: The folder on the volume with its logs and the predictions.
+                              type: string
+                            attempt:
+                              description: The attempt that it was.
+                              type: integer
+                            startTime:
+                              format: date-time
+                              type: string
+                              description: When it got its slot.
+                            computeSeconds:
+                              description: How long its programs ran.
+                              type: number
+                            hasPredictions:
+                              description: False if the submission turned out to be results, so that no program ran.
+                              type: boolean
+                            reason:
+                              type: string
+                              description: How its programs failed, if `onIngestionFailure` scores in spite of that.
+                            message:
+                              type: string
+                              description: The message of that failure.
+                          required:
+                          - name
+                          - results
+                          - attempt
+                          - computeSeconds
+                          - hasPredictions
+                          type: object
                         attempt:
                           description: 'Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`,
                             or for stale predictions.'
@@ -660,6 +1186,12 @@ spec:
                           type: boolean
                           description: True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase,
                             and it costs no quota.
+                        unusedFiles:
+                          items:
+                            type: string
+                          type: array
+                          description: 'If it failed: what the submission holds to set up an environment, and the Phase does
+                            not use.'
                         startTime:
                           format: date-time
                           type: string

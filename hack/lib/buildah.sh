@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # Builds images without Docker or a registry, and hands them to each node's containerd.
 
-BASE_IMAGE=localhost/python:base
+BASE_IMAGE=localhost/python:debian
 
 buildah() { command buildah --root "$TOOLS/images" --runroot "/run/$NAME-images" "$@"; }
 node_ctr() { on_node "$1" ctr --namespace k8s.io "${@:2}"; }
@@ -37,7 +37,7 @@ build_base() {
   if grep -q ^UBUNTU_CODENAME /etc/os-release; then components=main,universe; fi
   mkdir -p "$TOOLS"
   mmdebstrap --quiet --variant=essential --components="$components" \
-    --include=python3,python3-venv,python-is-python3,ca-certificates,libstdc++6 \
+    --include=apt,python3,python3-venv,python-is-python3,ca-certificates,libstdc++6 \
     --dpkgopt='path-exclude=/usr/share/'{doc,man,locale}'/*' "$system" "$TOOLS/base.tar"
   work=$(buildah from scratch)
   buildah add --quiet "$work" "$TOOLS/base.tar" /

@@ -1,5 +1,13 @@
 # The operator, which is also the referee and the file mover. The build context is the repository's root.
 ARG BASE=python:3.11-slim
+ARG DEBIAN=${BASE}
+
+# A submitted image needs no shell, because its pod is given this static one.
+FROM ${DEBIAN} AS shell
+WORKDIR /busybox
+RUN apt-get update -qq && apt-get download -qq busybox-static && dpkg-deb --extract ./*.deb package \
+    && mkdir files && cp package/usr/share/doc/busybox-static/copyright files \
+    && find package -path '*/bin/busybox' -type f -exec cp {} files ';'
 
 # A stage of its own, so that only a change to the dependency list reinstalls the dependencies.
 FROM ${BASE} AS requirements
@@ -9,6 +17,7 @@ RUN python3 -c "import tomllib; print(*tomllib.load(open('/pyproject.toml', 'rb'
     | grep -Ev '^(numpy|pandas|scikit-learn|scipy)[<>=]' >/requirements.txt
 
 FROM ${BASE}
+COPY --from=shell /busybox/files /opt/podium/busybox
 COPY --from=requirements /requirements.txt /opt/podium/
 # Every run starts Python in a read-only container, so everything is compiled here, the standard library too.
 RUN python3 -m venv /opt/podium/venv \

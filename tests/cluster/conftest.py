@@ -1,14 +1,16 @@
 """Gives the cluster tests their namespaces, the chart's values and a web server."""
 
 import os
+import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.cluster import release
-from tests.cluster.scenario import Scenario
+from tests.cluster import kube, release
+from tests.cluster.registry import Registry
+from tests.cluster.scenario import ROOT, Scenario
 
 
 @pytest.fixture
@@ -32,6 +34,22 @@ def contest(scenario):
     """The `scenario`, with a default Competition named `contest`."""
     scenario.competition()
     return scenario
+
+
+@pytest.fixture
+def registry(scenario):
+    """The scenario's own folder in the registry, and its pull Secret."""
+    return Registry(scenario)
+
+
+@pytest.fixture
+def docker_shell(scenario, tmp_path):
+    """A function that runs commands in the clone, with a stand-in for docker, and the scenario's namespace current."""
+    (tmp_path / "docker").symlink_to(ROOT / "hack/docker-stand-in")
+    kubeconfig = shutil.copy(os.environ["KUBECONFIG"], tmp_path / "kubeconfig")
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "KUBECONFIG": str(kubeconfig)}
+    kube.run("kubectl", "config", "set-context", "--current", "--namespace", scenario.namespace, env=environment)
+    return lambda script: kube.run("bash", "-euc", script, cwd=ROOT, env=environment)
 
 
 @pytest.fixture

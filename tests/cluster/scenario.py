@@ -78,6 +78,9 @@ class Scenario:
         self.create(SUBMISSIONS, name, spec={"phase": phase, "participant": participant, "source": source, **spec})
         return name
 
+    def submit_image(self, image, **spec):
+        return self.submit(source={"image": image}, **spec)
+
     def status(self, name, resource=SUBMISSIONS):
         return (self.get(resource, name) or {}).get("status", {})
 
@@ -136,6 +139,15 @@ class Scenario:
 
     def podium(self, *arguments, **options):
         return kube.run("podium", "-n", self.namespace, *arguments, **options)
+
+    def pod_of(self, submission, step):
+        """Waits until the pod of the Submission's only run is running this step, Predict or Score, and returns it."""
+
+        def is_there(status):
+            assert status.get("state") not in FINAL, status
+            return any((run.get("step"), run["state"]) == (step, "Running") for run in status.get("runs", []))
+
+        return self.get(PODS, self.wait(submission, is_there)["runs"][0]["pod"])
 
     def release(self, submission, container="scoring", phase=None):
         """Unblocks the Submission's program that is waiting in HOLD."""

@@ -1,8 +1,6 @@
 """Follows the installation page: builds both images, pushes them, and installs a chart that pulls them."""
 
-import os
 import re
-import shutil
 
 import pytest
 
@@ -19,16 +17,6 @@ def steps(registry, tag):
     script, count = re.subn(r"\AREGISTRY=\S+ TAG=\S+", f"REGISTRY={registry} TAG={tag}", script)
     assert count == 1, script
     return script
-
-
-@pytest.fixture
-def follow(scenario, tmp_path):
-    """A function that runs commands in the clone, with a stand-in for docker, and the scenario's namespace current."""
-    (tmp_path / "docker").symlink_to(ROOT / "hack/docker-stand-in")
-    kubeconfig = shutil.copy(os.environ["KUBECONFIG"], tmp_path / "kubeconfig")
-    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "KUBECONFIG": str(kubeconfig)}
-    kube.run("kubectl", "config", "set-context", "--current", "--namespace", scenario.namespace, env=environment)
-    return lambda script: kube.run("bash", "-euc", script, cwd=ROOT, env=environment)
 
 
 @pytest.fixture
@@ -65,17 +53,17 @@ def await_pull(namespace, image):
 
 @pytest.mark.serial
 def test_the_pages_steps_install_from_a_registry_with_or_without_a_secret(
-    pull_secret, values, scenario, elsewhere, follow
+    pull_secret, values, scenario, elsewhere, docker_shell
 ):
     tag = scenario.namespace  # new, so that no node has the images under these names
     open_to_nodes, private = (f"{kube.setting('REGISTRY')}/{folder}" for folder in ("contest", "private"))
 
-    follow(steps(open_to_nodes, tag))
+    docker_shell(steps(open_to_nodes, tag))
     assert scenario.scores("pi-red-1")
     await_pull(release.NAMESPACE, f"{open_to_nodes}/podium-operator:{tag}")
     await_pull(scenario.namespace, f"{open_to_nodes}/podium-runtime:{tag}")
 
-    follow(steps(private, tag).replace(" --wait ", f" --wait --set 'imagePullSecrets[0].name={pull_secret}' "))
+    docker_shell(steps(private, tag).replace(" --wait ", f" --wait --set 'imagePullSecrets[0].name={pull_secret}' "))
     await_pull(release.NAMESPACE, f"{private}/podium-operator:{tag}")
     release.await_rollout()
     # First without the Secret, since any pod may use an image that its node already has.

@@ -1026,6 +1026,149 @@ spec:
                     type: integer
                     description: 'How long a pod may take to be scheduled, pull its images and start. Default: 1800.'
                 type: object
+              isolation:
+                default: SharedPod
+                description: SeparatePods predicts in a pod that has no reference data and no scorer, and then scores in another.
+                  It needs Sequential mode. On a parent, it holds for all its children.
+                enum:
+                - SharedPod
+                - SeparatePods
+                type: string
+              scoringPod:
+                description: For a pod that only scores, in place of `pod`. It keeps only the sizes, time-out and pull Secrets
+                  of `pod`.
+                properties:
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: For the Job and its pod, such as `kueue.x-k8s.io/queue-name`.
+                    type: object
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: For the pod.
+                    type: object
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: As in a Pod.
+                    type: object
+                  affinity:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: As in a Pod.
+                  tolerations:
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                    description: As in a Pod.
+                  runtimeClassName:
+                    type: string
+                    description: As in a Pod.
+                  priorityClassName:
+                    type: string
+                    description: As in a Pod.
+                  imagePullSecrets:
+                    items:
+                      description: Refers to another object by name.
+                      properties:
+                        name:
+                          description: Its name, in the same namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    description: As in a Pod.
+                  scratchSize:
+                    minimum: 0
+                    pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                    x-kubernetes-int-or-string: true
+                    description: 'How much a run may write. Default: 10Gi.'
+                  shmSize:
+                    minimum: 0
+                    pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                    x-kubernetes-int-or-string: true
+                    description: 'The size of /dev/shm, which counts as memory. Default: 1Gi.'
+                  startTimeoutSeconds:
+                    maximum: 2592000
+                    minimum: 1
+                    type: integer
+                    description: 'How long a pod may take to be scheduled, pull its images and start. Default: 1800.'
+                type: object
+              scoringNetwork:
+                enum:
+                - None
+                - Open
+                type: string
+                description: 'For a pod that only scores. Default: as `network`.'
+              submissionImages:
+                description: Takes a container image as a submission, and runs it in a pod of its own. A parent's holds for
+                  its children, and a child's own gives only its resources and time limit.
+                properties:
+                  allowed:
+                    description: What a name must start with, in whole path segments, such as `registry.example.org/contest/{participant}/`.
+                      Set it on the Phase that is submitted to. With none, no image is taken.
+                    items:
+                      maxLength: 255
+                      type: string
+                    maxItems: 50
+                    type: array
+                  maxSize:
+                    minimum: 0
+                    pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                    x-kubernetes-int-or-string: true
+                    description: 'The size of an image''s layers, as the registry stores them. Default: 20Gi.'
+                  plainHttp:
+                    default: false
+                    description: Speaks HTTP to the registry in place of HTTPS. The nodes must be set up for that too.
+                    type: boolean
+                  resources:
+                    description: Merged with the chart's default requests and limits. A value that is set here wins.
+                    properties:
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: What the container is promised, as in a Pod.
+                        type: object
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: 'What it may use at most, as in a Pod. GPUs go here: `nvidia.com/gpu: 1`.'
+                        type: object
+                    type: object
+                  timeLimitSeconds:
+                    default: 600
+                    description: Wall-clock time, counted from the command's start, and so after the pull.
+                    maximum: 2592000
+                    minimum: 1
+                    type: integer
+                type: object
+              submissionRequirements:
+                description: Installs a submission's requirements.txt, once for all children. Set it on the Phase that is
+                  submitted to.
+                properties:
+                  maxSize:
+                    minimum: 0
+                    pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                    x-kubernetes-int-or-string: true
+                    description: 'The size of the installed packages. Default: 2Gi.'
+                  indexUrl:
+                    maxLength: 2000
+                    pattern: ^https?://\S+$
+                    type: string
+                    description: 'The only index that they come from. Default: the chart''s `packageIndexUrl`, or else pip''s
+                      own.'
+                  timeLimitSeconds:
+                    default: 600
+                    description: How long pip may take. It does not count against the programs' time limits.
+                    maximum: 2592000
+                    minimum: 1
+                    type: integer
+                type: object
               competition:
                 description: The Competition that it belongs to. It cannot change once the Phase has Submissions.
                 maxLength: 63
@@ -1500,7 +1643,9 @@ spec:
               rule: self.mode != 'Concurrent' || has(self.ingestion) || has(self.submissionProgram) || has(self.extends)
             - message: to accept code, set ingestion or submissionProgram
               rule: '!has(self.accepts) || self.accepts == ''Results'' || has(self.ingestion) || has(self.submissionProgram)
-                || (has(self.children) && size(self.children) > 0) || has(self.extends)'
+                || has(self.submissionImages) || (has(self.children) && size(self.children) > 0) || has(self.extends)'
+            - message: SeparatePods and submissionImages need Sequential mode
+              rule: self.mode != 'Concurrent' || (self.isolation != 'SeparatePods' && !has(self.submissionImages))
           status:
             description: Its readiness and its leaderboard.
             properties:

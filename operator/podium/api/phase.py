@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field
 
 from podium.api.common import READY_COLUMNS, Condition, Model, Name, Object, PrinterColumn, Size, Time, digest, rules
+from podium.api.environments import SubmissionImages, SubmissionRequirements
 from podium.api.leaderboard import Leaderboard, Row
 from podium.api.programs import Container, PodOptions, Program, Scoring
 from podium.api.site import Download, Feedback, Title
@@ -13,7 +14,7 @@ from podium.contract import recreation
 from podium.contract.layouts import LAYOUTS, LayoutName, Mode
 from podium.contract.plan import Accepts, OnIngestionFailure
 from podium.contract.staging import StagingRequest
-from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
+from podium.contract.views import PROGRAM_FOLDERS, Folder, Role, Slot
 
 
 class Child(Model):
@@ -61,6 +62,18 @@ class Evaluation(Model):
     """None puts the pod under a NetworkPolicy that denies everything."""
     pod: PodOptions = PodOptions()
     """Merged with the Competition's. A value that is set here wins."""
+    isolation: Literal["SharedPod", "SeparatePods"] = "SharedPod"
+    """SeparatePods predicts in a pod that has no reference data and no scorer, and then scores in another. It needs
+    Sequential mode. On a parent, it holds for all its children."""
+    scoring_pod: PodOptions | None = None
+    """For a pod that only scores, in place of `pod`. It keeps only the sizes, time-out and pull Secrets of `pod`."""
+    scoring_network: Literal["None", "Open"] | None = None
+    """For a pod that only scores. Default: as `network`."""
+    submission_images: SubmissionImages | None = None
+    """Takes a container image as a submission, and runs it in a pod of its own. A parent's holds for its children,
+    and a child's own gives only its resources and time limit."""
+    submission_requirements: SubmissionRequirements | None = None
+    """Installs a submission's requirements.txt, once for all children. Set it on the Phase that is submitted to."""
 
     def containers(self) -> dict[Role, Container]:
         """Returns the containers that a run needs. With `accepts: Results`, the untrusted ones are left out."""
@@ -122,7 +135,23 @@ class Evaluation(Model):
 
     @property
     def accepted(self) -> Accepts:
-        return self.accepts or ("Code" if self.ingestion or self.submission_program else "Results")
+        runs_code = self.ingestion or self.submission_program or self.submission_images
+        return self.accepts or ("Code" if runs_code else "Results")
+
+    def untrusted_containers(self) -> dict[Role, Container]:
+        """Returns the containers in which submitted files run as code."""
+        return {role: container for role, container in self.containers().items() if not role.trusted}
+
+    @property
+    def gives_answers_to_ingestion(self) -> bool:
+        """Tells whether ingestion's command names $hidden, in a layout where that mounts the reference data."""
+        names_hidden = any("$hidden" in word for word in (self.ingestion and self.ingestion.command) or ())
+        places = LAYOUTS[self.layout, self.mode].views[Role.INGESTION].places
+        return names_hidden and Folder.EXPOSED_REFERENCE in places.values()
+
+    def scoring_options(self, competition: PodOptions) -> PodOptions | None:
+        """Returns `scoringPod` with what it takes from `pod` and from the Competition's, if it is set."""
+        return self.scoring_pod and self.scoring_pod.over(self.pod.without_placement()).over(competition)
 
 
 Count = Annotated[int, Field(ge=0)]
@@ -179,8 +208,13 @@ class PhaseSpec(Evaluation):
             "Concurrent mode needs ingestion or submissionProgram",
         ),
         (
-            f"!has(self.accepts) || self.accepts == 'Results' || {_RUNS_CODE} || ({_HAS_CHILDREN}) || {_EXTENDS}",
+            f"!has(self.accepts) || self.accepts == 'Results' || {_RUNS_CODE} || has(self.submissionImages)"
+            f" || ({_HAS_CHILDREN}) || {_EXTENDS}",
             "to accept code, set ingestion or submissionProgram",
+        ),
+        (
+            "self.mode != 'Concurrent' || (self.isolation != 'SeparatePods' && !has(self.submissionImages))",
+            "SeparatePods and submissionImages need Sequential mode",
         ),
     )
 

@@ -9,6 +9,8 @@ from podium.api.sources import InnerPath, Named, Source
 from podium.contract.metrics import FILE_SCORE, LOWER_IS_BETTER, PRIVATE_PREFIX, MetricName
 
 Image = Annotated[str, Field(min_length=1, max_length=512, pattern=r"^\S+$")]
+IndexUrl = Annotated[str, Field(pattern=r"^https?://\S+$", max_length=2000)]
+TimeLimit = Annotated[int, Field(ge=1, le=30 * 86400)]
 
 
 class Resources(Model):
@@ -49,7 +51,7 @@ class Requirements(Model):
     """Further requirements, one each, as pip takes them."""
     ignore_pins: bool = False
     """Drops versions, for pins that no longer install."""
-    index_url: Annotated[str, Field(pattern=r"^https?://\S+$", max_length=2000)] | None = None
+    index_url: IndexUrl | None = None
     """The package index. Default: the chart's `packageIndexUrl`, or else pip's own."""
 
 
@@ -124,7 +126,7 @@ class Container(Model):
     """Environment variables."""
     requirements: Requirements | None = None
     """Python packages, installed once with this program's image, before the Phase is Ready."""
-    time_limit_seconds: Annotated[int, Field(ge=1, le=30 * 86400)] = 600
+    time_limit_seconds: TimeLimit = 600
     """Wall-clock time, counted from the command's start. For scoring in Concurrent mode, from ingestion's end."""
 
     @property
@@ -191,6 +193,11 @@ class PodOptions(Model):
         for key, value in overrides.items():
             merged[key] = merged[key] | value if key in ("labels", "annotations", "nodeSelector") else value
         return PodOptions.model_validate(merged)
+
+    def without_placement(self) -> "PodOptions":
+        """Returns only the sizes, the time-out and the pull Secrets."""
+        kept = ("scratch_size", "shm_size", "start_timeout_seconds", "image_pull_secrets")
+        return PodOptions(**{name: getattr(self, name) for name in kept})
 
     @property
     def scratch_bytes(self) -> int:

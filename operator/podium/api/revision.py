@@ -5,9 +5,11 @@ from typing import Any, Literal, Self
 
 from podium.api.common import API_VERSION, Model, digest
 from podium.api.competition import Volume
+from podium.api.environments import SubmissionImages, SubmissionRequirements
 from podium.api.phase import Evaluation
 from podium.api.programs import Container, Evaluator, PodOptions, Requirements, Resources
 from podium.api.sources import Source
+from podium.api.submission import SubmissionStatus
 from podium.contract.objects import Json
 from podium.contract.views import Role, Slot
 
@@ -24,7 +26,7 @@ class RunSpec(Evaluation):
     def prediction_key(self) -> str:
         """Returns a digest of the fields that predictions depend on. A rescore reuses them while it is equal."""
         fields = {"ingestion", "submission_program", "input_data", "accepts", "mode", "layout", "top_folder"}
-        fields |= {"on_ingestion_failure", "network"}
+        fields |= {"on_ingestion_failure", "network", "submission_requirements"}
         if Slot.REFERENCE_DATA in self.prediction_slots:
             fields.add("reference_data")
         return digest(self.model_dump(mode="json", include=fields, exclude_defaults=True))
@@ -44,8 +46,43 @@ class RunSpec(Evaluation):
     def predicts_from_mutable_sources(self) -> bool:
         return bool(self.mutable_prediction_sources())
 
+    @property
+    def predicts_apart(self) -> bool:
+        """Tells whether prediction has a pod of its own."""
+        return self.isolation == "SeparatePods" and bool(self.untrusted_containers())
+
+    def prediction_only(self) -> Self:
+        return self.model_copy(update={"scoring": None, "reference_data": None, "columns": [], "required": []})
+
     def scoring_only(self) -> Self:
-        return self.model_copy(update={"ingestion": None, "submission_program": None, "input_data": None})
+        without_prediction = {"ingestion": None, "submission_program": None, "input_data": None}
+        return self.model_copy(update=without_prediction).in_scoring_pod()
+
+    def in_scoring_pod(self) -> Self:
+        changes = {"pod": self.scoring_pod or self.pod, "network": self.scoring_network or self.network}
+        return self.model_copy(update=changes)
+
+    def for_image(self, image: str) -> Self:
+        """Returns the run in which a submitted image takes the place of ingestion and of the submission's command."""
+        assert self.submission_images
+        return self.model_copy(
+            update={
+                "ingestion": None,
+                "submission_program": self.submission_images.container(image),
+                "submission_requirements": None,
+                "accepts": "Code",
+                "isolation": "SeparatePods",
+                "network": "None",
+                "scoring_network": self.scoring_network or self.network,
+            }
+        )
+
+
+class ImageRules(SubmissionImages):
+    """Holds what decides whether a submitted image is taken."""
+
+    reserved: list[str] = []  # the repositories of the organiser's own images
+    pod: PodOptions = PodOptions()  # the Competition's, for the pod that looks an image up
 
 
 class Revision(Model):
@@ -61,6 +98,8 @@ class Revision(Model):
     max_submission_bytes: int | None = None
     own: RunSpec | None = None
     on_child_failure: Literal["Score", "Fail"] = "Score"
+    images: ImageRules | None = None
+    requirements: SubmissionRequirements | None = None
 
     @cached_property
     def name(self) -> str:
@@ -81,10 +120,29 @@ class Revision(Model):
         limits = [
             {role: container.time_limit_seconds for role, container in run.containers().items()} for run in self.runs
         ]
+        for run, by_role in zip(self.runs, limits, strict=True):
+            if run.submission_images:
+                by_role[Role.SUBMISSION] = max(
+                    by_role.get(Role.SUBMISSION, 0), run.submission_images.time_limit_seconds
+                )
         return sum(by_role.pop(Role.SCORING, 0) + max(by_role.values(), default=0) for by_role in limits)
 
     def run(self, phase: str) -> RunSpec:
         return next(run for run in self.runs if run.phase == phase)
+
+    def whole_spec(self, status: SubmissionStatus, phase: str) -> RunSpec:
+        """Returns the spec of one of a Submission's runs, with its image if it is one."""
+        spec = self.run(phase)
+        return spec.for_image(status.image.reference) if status.image and spec.submission_images else spec
+
+    def pod_spec(self, status: SubmissionStatus, phase: str) -> RunSpec:
+        """Returns the part of that spec which the run's present pod does, or its next."""
+        spec, run = self.whole_spec(status, phase), status.run(phase)
+        if run and (run.predictions or run.prediction_pod):
+            return spec.scoring_only()
+        if spec.predicts_apart:
+            return spec.prediction_only()
+        return spec if spec.untrusted_containers() else spec.in_scoring_pod()
 
 
 # These fields count in a revision's name even at their default. Never add one: that would rename every revision.

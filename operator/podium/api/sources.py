@@ -92,17 +92,22 @@ class _Source(Model):
             raise ValueError(_one_of_message(*names))
 
 
-class SubmissionSource(_Source):
-    """Says where a Submission's files come from. It cannot name an object in the cluster."""
+_SUBMITTED_ORIGINS = ("files", "url", "upload", "image")
 
-    model_config = rules(_one_of("files", "url", "upload"), *_COMMON_RULES)
+
+class SubmissionSource(_Source):
+    """Says where a Submission's files or image come from. It cannot name an object in the cluster."""
+
+    model_config = rules(_one_of(*_SUBMITTED_ORIGINS), *_COMMON_RULES)
 
     url: Annotated[str, Field(max_length=8192, pattern=r"^[hH][tT][tT][pP][sS]?://[^\s]+$")] | None = None
     """An http(s) address that is public, or on a host that the Competition allows."""
+    image: Annotated[str, Field(min_length=1, max_length=512)] | None = None
+    """A container image that the Phase's `submissionImages` allows, by tag or by digest."""
 
     @model_validator(mode="after")
     def _check_origin(self) -> Self:
-        self._check_one_of("files", "url", "upload")
+        self._check_one_of(*_SUBMITTED_ORIGINS)
         return self
 
 

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -59,7 +59,7 @@ class SubmissionSpec(Model):
     participant: ParticipantName
     """Who holds the quota and the leaderboard row. A team is one participant."""
     source: SubmissionSource
-    """The results or the code."""
+    """The results, the code or the image."""
     test: bool = False
     """An organiser's trial, outside the schedule, the quota and the leaderboard."""
     baseline: bool = False
@@ -89,6 +89,27 @@ class Predictions(Model):
     """The digests of the sources that made them."""
 
 
+class PredictionPod(Model):
+    """Records the pod that made a run's predictions, once it has ended and scoring has a pod of its own."""
+
+    name: str
+    """The pod."""
+    results: str
+    """The folder on the volume with its logs and the predictions."""
+    attempt: int
+    """The attempt that it was."""
+    start_time: Time | None = None
+    """When it got its slot."""
+    compute_seconds: float
+    """How long its programs ran."""
+    has_predictions: bool
+    """False if the submission turned out to be results, so that no program ran."""
+    reason: str | None = None
+    """How its programs failed, if `onIngestionFailure` scores in spite of that."""
+    message: str | None = None
+    """The message of that failure."""
+
+
 class Run(Model):
     """Reports the progress and result of one run of a Phase's programs."""
 
@@ -100,6 +121,10 @@ class Run(Model):
     """Why, in one word."""
     message: str = ""
     """What to do about it. Lines after the first quote the program."""
+    step: Literal["Predict", "Score"] | None = None
+    """With separate pods: which of the two `job`, `pod` and `results` are about."""
+    prediction_pod: PredictionPod | None = None
+    """With separate pods: the first, once it has ended."""
     attempt: int = 1
     """Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`, or for stale predictions."""
     restarts: int | None = None
@@ -138,6 +163,8 @@ class Run(Model):
     """True if it failed after scoring had written a score, or live results."""
     invalid_file: bool | None = None
     """True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase, and it costs no quota."""
+    unused_files: list[str] | None = None
+    """If it failed: what the submission holds to set up an environment, and the Phase does not use."""
     start_time: Time | None = None
     """When this attempt got its slot."""
     end_time: Time | None = None
@@ -153,6 +180,10 @@ class Run(Model):
     def holds_slot(self) -> bool:
         return self.job is not None and not self.state.final
 
+    def folder_of(self, path: str) -> str | None:
+        """Returns the folder on the volume that has this file of the run, since a run may have had two pods."""
+        return self.prediction_pod.results if self.prediction_pod and volume.is_from_prediction(path) else self.results
+
 
 class Received(Model):
     """Identifies the file that was uploaded or fetched for a Submission."""
@@ -161,6 +192,31 @@ class Received(Model):
     """The digest of the submitted file."""
     filename: str | None = None
     """Its name."""
+
+
+class ResolvedImage(Model):
+    """Identifies the image that a Submission's name stood for when it was submitted."""
+
+    repository: str
+    """Its name, with no tag."""
+    digest: str
+    """The digest of its manifest for the cluster's platform. Every run, retry, rescore and migration uses it."""
+    index_digest: str | None = None
+    """The digest of the multi-platform index that listed that manifest, if there was one."""
+    architecture: str
+    """Such as amd64. It runs only on nodes that have it."""
+    size: int
+    """Of its layers, in bytes, as the registry stores them."""
+    command: list[str]
+    """Its ENTRYPOINT, and then its CMD."""
+    user: str | None = None
+    """Its USER, which the pod overrides."""
+    env: list[str] | None = None
+    """Those of its variables that a shell would not pass on as they are."""
+
+    @property
+    def reference(self) -> str:
+        return f"{self.repository}@{self.digest}"
 
 
 class Outcome(Model):
@@ -225,6 +281,14 @@ class SubmissionStatus(Model):
     """The Job that fetches a `url` source."""
     source: Received | None = None
     """What was uploaded or fetched."""
+    resolve: Run | None = None
+    """The Job that looks up an `image` source in its registry. It needs no slot."""
+    image: ResolvedImage | None = None
+    """What that Job found."""
+    install: Run | None = None
+    """The Job that installs the submission's requirements.txt."""
+    packages: str | None = None
+    """The folder on the volume with what that Job installed. Unset if the submission has no requirements."""
     competition: str | None = None
     """The Competition of its Phase."""
     revision: str | None = None
@@ -264,18 +328,25 @@ class SubmissionStatus(Model):
         return any(run.invalid_file and run.message == self.message for run in self.runs)
 
     @property
+    def preparations(self) -> list[Run]:
+        """Returns the steps that come before the runs, in their order."""
+        return [step for step in (self.download, self.resolve, self.install) if step]
+
+    @property
     def all_runs(self) -> list[Run]:
-        """Returns the download, if there is one, and then the runs."""
-        return [self.download, *self.runs] if self.download else self.runs
+        return [*self.preparations, *self.runs]
 
     @property
     def work(self) -> list[Run]:
-        """Returns what needs a Job: the download until it succeeds, and then the runs."""
-        return [self.download] if self.download and self.download.state is not State.SUCCEEDED else self.runs
+        """Returns what needs a Job: each preparation until it succeeds, and then the runs."""
+        return [step for step in self.preparations if step.state is not State.SUCCEEDED][:1] or self.runs
+
+    def run(self, phase: str) -> Run | None:
+        return next((run for run in self.runs if run.phase == phase), None)
 
 
 class Submission(Object):
-    """One participant's results or code, to be evaluated once."""
+    """One participant's results, code or image, to be evaluated once."""
 
     short_names = ("sub",)
     printer_columns = (
@@ -342,6 +413,11 @@ class Submission(Object):
         if self.status.previous and finished:
             return finished.last_transition_time
         return self.metadata.creation_timestamp or self.submitted
+
+    @property
+    def pinned_image(self) -> str | None:
+        """Returns the submitted image by its digest once that is known, and until then by its name."""
+        return self.status.image.reference if self.status.image else self.spec.source.image
 
     @property
     def wants_rescore(self) -> bool:

@@ -20,9 +20,11 @@ def adjust(imported: Imported, options: Options) -> None:
                 program["image"] = options.image
     if options.gpus is not None:
         # Containers cannot share a GPU, so only the first that may run the submission gets any.
-        for program in (program for spec in phases if not spec.get("children") for program in _programs(spec)[:1]):
+        for program in (program for spec in phases if not spec.get("children") for program in _gpu_users(spec)):
             limits = _ensure_map(_ensure_map(program, "resources"), "limits")
             limits["nvidia.com/gpu"] = options.gpus
+        for images in (spec["submissionImages"] for spec in phases if isinstance(spec.get("submissionImages"), dict)):
+            _ensure_map(_ensure_map(images, "resources"), "limits")["nvidia.com/gpu"] = options.gpus
     for program in programs:
         if options.no_requirements:
             program.pop("requirements", None)
@@ -88,6 +90,12 @@ def _rename_references(
 
 def _programs(spec: Json) -> list[Json]:
     return [spec[role] for role in PROGRAMS if isinstance(spec.get(role), dict)]
+
+
+def _gpu_users(spec: Json) -> list[Json]:
+    """Returns the first program, unless it is the scorer of images, which get the GPUs themselves."""
+    first = _programs(spec)[:1]
+    return [] if "submissionImages" in spec and first == [spec.get("scoring")] else first
 
 
 def _ensure_map(mapping: Json, key: str) -> Json:

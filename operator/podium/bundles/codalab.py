@@ -76,8 +76,30 @@ def convert(top: ConfigReader, files: Files, given_name: str | None, fallback_na
         if hidden or index not in parents:
             spec["leaderboard"] = board.for_phase(entry, hidden, keys_by_phase[index])
         phases.append(manifest("Phase", names[index], spec | site.codalab_phase(top, section, files)))
+    for index, section in sections.items():
+        runs = [phases[child]["spec"] for child, parent in parents.items() if parent == index]
+        _participants_images(section, phases[index]["spec"], runs)
     share_leaderboard(competition, phases)
     return [competition, *phases]
+
+
+def _participants_images(section: ConfigReader, spec: Json, children: list[Json]) -> None:
+    """Lets the Phase take images, where CodaLab lets participants name one and their code runs before scoring."""
+    key, runs = "disable_custom_docker_image", children or [spec]
+    if section.flag(key, True) or spec.get("acceptsSubmissions") is False:  # a child follows its parent
+        return
+    if not all("submissionProgram" in run for run in runs):
+        message = "Participants cannot name an image here: it would run scoring, or share scoring's pod."
+        section.warn(key, f"{message} Their files run in the competition's image.")
+        return
+    for run in runs:
+        run["submissionImages"] = dict(run["submissionProgram"])
+    spec.setdefault("submissionImages", dict(runs[0]["submissionProgram"]))
+    section.warn(
+        key,
+        "A participant's image is submitted in place of a zip. It holds their code, reads /input and writes /output, "
+        "and neither ingestion nor scoring runs in it.",
+    )
 
 
 def _sorted_phases(top: ConfigReader) -> tuple[list[int], dict[int, ConfigReader]]:

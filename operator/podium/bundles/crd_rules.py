@@ -86,8 +86,17 @@ _CHECKS = {
         lambda spec: spec.get("mode") == "Concurrent" and not _may_run_code(spec), "mode"
     ),
     "to accept code, set ingestion or submissionProgram": _Check(
-        lambda spec: spec.get("accepts") in ("Code", "Either") and not _may_run_code(spec) and not spec.get("children"),
+        lambda spec: (
+            spec.get("accepts") in ("Code", "Either")
+            and not (_may_run_code(spec) or "submissionImages" in spec or spec.get("children"))
+        ),
         "accepts",
+    ),
+    "SeparatePods and submissionImages need Sequential mode": _Check(
+        lambda spec: (
+            spec.get("mode") == "Concurrent" and (spec.get("isolation") == "SeparatePods" or "submissionImages" in spec)
+        ),
+        "mode",
     ),
 }
 

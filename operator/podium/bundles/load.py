@@ -12,6 +12,7 @@ from podium.bundles import (
     checks,
     commands,
     dates,
+    environments,
     extends,
     leaderboards,
     local,
@@ -102,6 +103,7 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
         answers.check(imported, file_of)
         if not importer.convert and not imported.failed:  # other platforms' bundles must run unmodified
             answer_copies.check(imported, file_of)
+        environments.check(imported, file_of)
         schedules.check(imported, file_of)
         leaderboards.check(imported, file_of)
         solutions.check(imported, file_of)

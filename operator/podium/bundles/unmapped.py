@@ -16,7 +16,7 @@ _SITE_KEYS = """
     enable_per_submission_metadata enable_medical_image_viewer disallow_leaderboard_modifying
 """
 _PLATFORM_KEYS = """
-    start_date participant_max_storage_use delete_submissions_except_best_and_last disable_custom_docker_image
+    start_date participant_max_storage_use delete_submissions_except_best_and_last
     scoring_program_docker_image ingestion_program_docker_image default_docker_image submit_to_all_phases
     auto_run_submissions queue solutions
 """

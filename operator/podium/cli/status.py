@@ -22,8 +22,14 @@ def is_being_restored(raw: Json) -> bool:
 
 
 def started_runs(submission: Json) -> list[Json]:
-    """Returns the runs that have a results folder."""
-    return [run for run in status_of(submission).get("runs", []) if run.get("results")]
+    """Returns the runs that have a results folder. One with separate pods comes once for each, prediction first."""
+    pods = []
+    for run in status_of(submission).get("runs", []):
+        if earlier := run.get("predictionPod"):
+            pods.append(run | {"results": earlier["results"], "attempt": earlier["attempt"]})
+        if run.get("results"):
+            pods.append(run)
+    return pods
 
 
 def summary(status: Json) -> str:

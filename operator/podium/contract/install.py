@@ -1,6 +1,7 @@
-"""Defines the install step, in which pip installs a program's requirements: its plan, container and folders.
+"""Defines the install step, in which pip installs requirements: its plan, container and folders.
 
-The step's referee reports a StagingResult, since the packages become a staged source.
+The step's referee reports a StagingResult, since the packages become a staged source. For a submission's requirements,
+its `sha256` is their folder under packages/, or empty if the submission has none.
 """
 
 import json
@@ -24,6 +25,15 @@ FOLDERS = (CONTROL, "tmp", *(f"run/{place}" for place in PLACES.values()))
 
 
 @dataclass(frozen=True)
+class SubmittedRequirements:
+    """Says that the requirements are a submission's, and so are not trusted."""
+
+    image: str  # the one that pip runs in
+    max_bytes: int
+    needs_metadata: bool  # a submission with no metadata file is results, which need no packages
+
+
+@dataclass(frozen=True)
 class InstallPlan:
     """Tells the referee what to install, and within which limits."""
 
@@ -32,6 +42,7 @@ class InstallPlan:
     time_limit: int
     scratch_bytes: int
     start_timeout: int
+    submitted: SubmittedRequirements | None = None  # if set, `source` is the submission, which only the referee mounts
 
     def variables(self) -> dict[str, str]:
         """Returns the environment variables that hold this plan."""
@@ -40,7 +51,8 @@ class InstallPlan:
     @classmethod
     def from_variables(cls, environment: Mapping[str, str]) -> Self:
         values = json.loads(join_variables(VARIABLE, environment))
-        return cls(**values | {"installation": Installation(**values["installation"])})
+        submitted = SubmittedRequirements(**values["submitted"]) if values.get("submitted") else None
+        return cls(**values | {"installation": Installation(**values["installation"]), "submitted": submitted})
 
 
 def group_id(user_id: int) -> int:

@@ -7,6 +7,8 @@ ROLE = "podium.dev/role"
 NETWORK = "podium.dev/network"
 VOLUME = "podium.dev/volume"  # on the pods of a volume that only one node can mount
 RESTORING = "podium.dev/restoring"  # the operator waits for the status that `podium restore` will bring
+STEP = "podium.dev/step"  # Resolve, Install, Predict or Score
+SUBMITTED_IMAGE = "podium.dev/submitted-image"  # on a pod whose submission container is the participant's image
 JOB_NAME = "batch.kubernetes.io/job-name"
 
 MANAGED = {"app.kubernetes.io/managed-by": "podium"}

@@ -69,6 +69,15 @@ class Installation:
 
 
 @dataclass(frozen=True)
+class PlannedImage:
+    """Says how a submitted image starts, as its registry gave it."""
+
+    command: list[str]  # its ENTRYPOINT, and then its CMD
+    user: str = ""  # its USER, which the pod overrides
+    env: list[str] = field(default_factory=list)  # NAME=value, for those of its variables that a shell would change
+
+
+@dataclass(frozen=True)
 class Plan:
     """Tells the referee which programs to run, on which sources and within which limits."""
 
@@ -94,6 +103,18 @@ class Plan:
     version: int = VERSION
     reuse_digests: dict[Slot, str] = field(default_factory=dict)  # `reuse` is valid only if sources still match these
     metric: dict[str, Any] | None = None  # the Phase's metric, with the keys of its scores and their direction
+    image: PlannedImage | None = None  # the submission, if it is an image
+    excused: list[str] | None = None  # the reason and the message of the prediction pod's failure
+    has_requirements: bool = False  # the submission's requirements.txt was installed
+
+    @property
+    def scores(self) -> bool:
+        """Tells whether this pod runs scoring. If not, it only predicts, and another pod follows."""
+        return Role.SCORING in self.programs
+
+    @property
+    def runs_submitted_code(self) -> bool:
+        return any(not role.trusted for role in self.programs)
 
     @property
     def layout(self) -> Layout:
@@ -134,6 +155,7 @@ class Plan:
         values["entrant"] = SubmissionInfo(**values["entrant"])
         values["installation"] = values["installation"] and Installation(**values["installation"])
         values["canary"] = values["canary"] and Canary(**values["canary"])
+        values["image"] = PlannedImage(**values["image"]) if values.get("image") else None
         return cls(**values)
 
 

@@ -6,6 +6,9 @@ from podium.contract.views import Role
 REFEREE = "referee"
 CONTROL = "control"
 CHECKED_IN = "checked in"
+# A submitted image's pod has this init container. It checks the network, and puts SHELL in the control folder.
+IMAGE_SETUP = "image-setup"
+SHELL = "busybox"
 NO_PIPES = "no"  # in the control folder's `pipes` file: the wrapper cannot see the referee's FIFOs
 OOM_KILL = "oom"  # after an exit code: the kernel killed one of the container's processes for memory
 # The referee's termination message while no submitted code runs. If it dies then, the submission did not signal it.
@@ -22,7 +25,7 @@ CANARY_ANSWER = "podium canary"
 # The program gets its own group where the image has setsid; elsewhere the trap covers SIGTERM.
 # It redirects in a subshell, or its own "Killed" would go to the program's log.
 WRAPPER = f"""\
-c={HOME}/{CONTROL}
+podium_c={HOME}/{CONTROL}
 count_kills() {{
   for podium_file in /sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control; do
     [ -r $podium_file ] && while read -r podium_key podium_value; do
@@ -31,19 +34,19 @@ count_kills() {{
   done
 }}
 echo {CHECKED_IN} >/dev/termination-log
-echo $$ >$c/pid
-until [ -e $c/script ]; do
-  if [ -p $c/exit ]; then echo yes; else echo {NO_PIPES}; fi >$c/pipes
+echo $$ >$podium_c/pid
+until [ -e $podium_c/script ]; do
+  if [ -p $podium_c/exit ]; then echo yes; else echo {NO_PIPES}; fi >$podium_c/pipes
   kill -STOP $$
 done
 count_kills
 podium_before=$podium_kills
 trap : TERM
-(exec $(command -v setsid) sh $c/script </dev/null >$c/stdout 2>$c/stderr)
+(exec $(command -v setsid) sh $podium_c/script </dev/null >$podium_c/stdout 2>$podium_c/stderr)
 podium_code=$?
 count_kills
 [ "$podium_kills" = "$podium_before" ] || podium_code="$podium_code {OOM_KILL}"
-echo $podium_code >$c/exit
+echo $podium_code >$podium_c/exit
 """
 
 

@@ -21,6 +21,9 @@ class Reason(StrEnum):
     WAITING_FOR_QUOTA = "WaitingForQuota"
     WAITING_FOR_SLOT = "WaitingForSlot"
     DOWNLOADING = "Downloading"
+    RESOLVING_IMAGE = "ResolvingImage"
+    INSTALLING = "Installing"
+    PULLING_IMAGE = "PullingImage"
     SUSPENDED = "Suspended"
     STARTING = "Starting"
     RUNNING = "Running"
@@ -44,6 +47,12 @@ class Reason(StrEnum):
     TOO_LARGE = "TooLarge"
     UPLOAD_NOT_FOUND = "UploadNotFound"
     REQUIREMENTS_FAILED = "RequirementsFailed"
+
+    # Submitted images
+    IMAGE_NOT_ALLOWED = "ImageNotAllowed"
+    IMAGE_NOT_FOUND = "ImageNotFound"
+    INVALID_IMAGE = "InvalidImage"
+    IMAGE_REQUIRED = "ImageRequired"
 
     # Programs
     INVALID_SUBMISSION = "InvalidSubmission"
@@ -72,6 +81,7 @@ class Reason(StrEnum):
     VOLUME_NOT_WRITABLE = "VolumeNotWritable"
     NOT_ISOLATED = "NotIsolated"
     NETWORK_NOT_ISOLATED = "NetworkNotIsolated"
+    REGISTRY_UNAVAILABLE = "RegistryUnavailable"
     DISRUPTED = "Disrupted"
     INTERNAL_ERROR = "InternalError"
 
@@ -94,6 +104,9 @@ PARTICIPANTS_OWN = frozenset(
         Reason.NO_SCORES,
     }
 )
+
+# What is wrong with a submitted file or image before it runs. These cost no quota, and are no fault of the platform.
+REFUSED_CONTENT = frozenset({Reason.TOO_LARGE, Reason.IMAGE_NOT_FOUND, Reason.INVALID_IMAGE})
 
 
 class Failure(Exception):

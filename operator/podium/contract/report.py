@@ -14,6 +14,7 @@ VERSION = 1
 # A packed score takes 10 bytes. This many leave room for the rest of a report in a pod of four containers.
 MAX_COLUMNS = 220
 DIGEST_LENGTH = 16
+PREDICTED = "Predicted"  # the reason in the report of a prediction pod that scoring is to follow
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Report:
     revealed: Literal["", "score", "nothing"] = ""  # what a failed run showed; empty if that is not known
     died: str = ""  # with OutOfMemory: the container that ended with no exit code, from which that was inferred
     invalid_file: bool = False  # the message is the text of scoring's invalid.txt
+    excused: str = ""  # with PREDICTED: the reason of a failure that the Phase scores in spite of. `message` tells it
+    unused: list[str] = field(default_factory=list)  # what the submission holds for an environment that it did not get
+
+    @property
+    def predicted(self) -> bool:
+        return self.reason == PREDICTED
 
     @property
     def succeeded(self) -> bool:

@@ -7,4 +7,6 @@ class StepKind(Enum):
     """What a step's Job does."""
 
     DOWNLOAD = auto()  # fetches a `url` source to the volume
-    EVALUATE = auto()  # predicts and scores, for one Phase
+    RESOLVE = auto()  # looks up an `image` source in its registry
+    INSTALL = auto()  # installs the submission's requirements.txt
+    EVALUATE = auto()  # predicts and scores for one Phase or, with separate pods, does one of the two

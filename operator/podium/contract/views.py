@@ -29,6 +29,7 @@ class Slot(StrEnum):
     INGESTION_PACKAGES = "ingestion-packages"
     SUBMISSION_PACKAGES = "submission-packages"
     SCORING_PACKAGES = "scoring-packages"
+    SUBMITTED_PACKAGES = "submitted-packages"  # from the submission's own requirements.txt
 
     @classmethod
     def packages(cls, role: Role) -> "Slot":

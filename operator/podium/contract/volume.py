@@ -24,6 +24,7 @@ FOLDER_ENDING = ".folder.tar"
 
 STAGED = "data"
 RESULTS = "results"
+PACKAGES = "packages"  # apart from STAGED, so that the step which installs them mounts no data
 
 
 class Area(StrEnum):
@@ -33,7 +34,7 @@ class Area(StrEnum):
     SUBMISSIONS = "uploads/submissions"
 
 
-TOP_FOLDERS = (STAGED, *map(str, Area), RESULTS)
+TOP_FOLDERS = (STAGED, *map(str, Area), RESULTS, PACKAGES)
 
 
 def upload(area: Area, sha256: str) -> str:
@@ -44,9 +45,19 @@ def staged(key: str) -> str:
     return f"{STAGED}/{key}"
 
 
+def packages(key: str) -> str:
+    return f"{PACKAGES}/{key}"
+
+
 def results(submission_uid: str) -> str:
     return f"{RESULTS}/{submission_uid}"
 
 
 def log(role: str, stream: str) -> str:
     return f"{LOGS}/{role}.{stream}"
+
+
+def is_from_prediction(path: str) -> bool:
+    """Tells whether prediction writes this file of a run's folder, as opposed to scoring."""
+    top, _, rest = path.partition("/")
+    return top in (PREDICTIONS, SHARED) or (top == LOGS and not rest.startswith("scoring."))

@@ -35,13 +35,14 @@ def _run(plan: Plan) -> str:
         role: ContainerRunner(role, pod.group_id(os.getuid(), role), Path(WORK), plan.layout.root)
         for role in plan.programs
     }
+    is_image = plan.image is not None and plan.runs_submitted_code
     environment = RunEnvironment(
         work=Path(WORK),
         sources={slot: Path(SOURCES, slot) for slot in plan.sources},
         results=Path(os.environ.get(RESULTS_VARIABLE, RESULTS)),
         run_name=os.environ["POD_NAME"],
         runners=runners,
-        guard=PodGuard(list(runners.values()), plan.start_timeout, plan.canary),
+        guard=PodGuard(list(runners.values()), plan.start_timeout, plan.canary, is_image),
         echo_logs=True,
     )
     return termination_message(plan, environment)

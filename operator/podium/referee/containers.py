@@ -57,7 +57,8 @@ class ContainerRunner:
 
     def start(self, script: str) -> dict[str, int]:
         self._open_pipes()
-        (self._control / "script").write_text(script, "utf-8")
+        with (self._control / "script").open("x", encoding="utf-8") as file:  # so it follows no link
+            file.write(script)
         self.started = True
         self._resume()
         return {name: self._pipes[name] for name in ("stdout", "stderr")}
@@ -118,7 +119,7 @@ class ContainerRunner:
         for name in {"stdout", "stderr", "exit"} - self._pipes.keys():
             os.mkfifo(self._control / name)
             # Open it for writing too, so that it never reads as ended and the wrapper never blocks on opening it.
-            self._pipes[name] = os.open(self._control / name, os.O_RDWR | os.O_NONBLOCK)
+            self._pipes[name] = os.open(self._control / name, os.O_RDWR | os.O_NONBLOCK | os.O_NOFOLLOW)
 
     def _resume(self) -> None:
         if self.pid and self._wrapper_alive():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from podium.contract import volume
 from podium.contract.mounts import working_folders
-from podium.contract.plan import Plan
+from podium.contract.plan import Plan, PlannedImage
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import DATA_FOLDERS, PROGRAM_FOLDERS, Folder, Role, Slot
 from podium.referee import digests, metadata_files, metric
@@ -64,7 +64,7 @@ class RunFolders:
 
         if plan.metric is not None:
             return self._prepare_metric()
-        commands = {Role.SCORING: self._scoring_commands()}
+        commands = {Role.SCORING: self._scoring_commands()} if plan.scores else {}
         if plan.children is not None:
             for name, run in plan.children.items():
                 shutil.copytree(self._environment.results / run / volume.OUTPUT, self.path(Folder.SCORING_INPUT) / name)
@@ -82,6 +82,19 @@ class RunFolders:
         return untrusted | {Role.SCORING: [command]}
 
     def _place_submission(self) -> dict[Role, Commands]:
+        """Puts the submission, or its stored predictions, in place. Returns the untrusted programs' commands."""
+        plan = self._plan
+        commands = self._image_commands(plan.image) if plan.image else self._place_files()
+        if plan.layout.status_file != "Never":
+            metadata_files.remove_forged_status(self.path(Folder.CHECKED_PREDICTIONS))
+        if plan.reuse:
+            self._restore_predictions(self._environment.results / plan.reuse)
+        return commands
+
+    def _image_commands(self, image: PlannedImage) -> dict[Role, Commands]:
+        return {Role.SUBMISSION: [image.command]} if self._plan.runs_submitted_code else {}
+
+    def _place_files(self) -> dict[Role, Commands]:
         """Copies the submission in as code, as results or as both, and returns the untrusted programs' commands."""
         plan = self._plan
         content = self.submission = find_content(plan, self._environment.sources[Slot.SUBMISSION])
@@ -108,10 +121,6 @@ class RunFolders:
             self._fill(folder, Slot.SUBMISSION, content)
             if plan.layout.codalab:
                 self._unpack_inner_zips(self.path(folder))
-        if plan.layout.status_file != "Never":
-            metadata_files.remove_forged_status(self.path(Folder.CHECKED_PREDICTIONS))
-        if plan.reuse:
-            self._restore_predictions(self._environment.results / plan.reuse)
         return commands
 
     def _restore_predictions(self, run_folder: Path) -> None:

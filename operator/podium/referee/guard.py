@@ -9,6 +9,7 @@ from pathlib import Path
 from types import FrameType
 
 from podium.contract import pod
+from podium.contract.layouts import HOME
 from podium.contract.plan import Canary
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import Role
@@ -20,6 +21,7 @@ from podium.referee.watchdog import Watchdog
 
 MAX_PROCESSES = 1024
 _CHECK_IN_GRACE_SECONDS = 90
+_IMAGE_CHECK_IN_SECONDS = 30
 _WATCHDOG_GRACE_SECONDS = 15
 _KILL_GRACE_SECONDS = 300  # long enough that a referee which only lacks CPU time is not killed
 TERMINATION_LOG = Path("/dev/termination-log")
@@ -28,8 +30,15 @@ TERMINATION_LOG = Path("/dev/termination-log")
 class PodGuard:
     """Implements Guard for a pod whose containers share a process namespace."""
 
-    def __init__(self, runners: Sequence[ContainerRunner], start_timeout: int, canary: Canary | None = None) -> None:
-        self._runners, self._start_timeout = runners, start_timeout
+    def __init__(
+        self,
+        runners: Sequence[ContainerRunner],
+        start_timeout: int,
+        canary: Canary | None = None,
+        is_image: bool = False,
+    ) -> None:
+        """With `is_image`, the one runner's container is a submitted image."""
+        self._runners, self._start_timeout, self._is_image = runners, start_timeout, is_image
         self._watchdog: Watchdog | None = None
         self._network = NetworkCheck(canary) if canary else None
         self._was_paused = False
@@ -39,6 +48,8 @@ class PodGuard:
         _leave_note(pod.NO_SUBMITTED_CODE)
 
     def await_containers(self) -> None:
+        if self._is_image:
+            self._await_image(self._runners[-1])
         # The kubelet starts containers in order, so the others need little more time once the last has checked in.
         self._await_check_in(self._runners[-1], self._start_timeout)
         for runner in self._runners:
@@ -68,10 +79,7 @@ class PodGuard:
     def inspect(self) -> None:
         if len(processes.pids()) > MAX_PROCESSES:
             raise Failure(Reason.TOO_MANY_PROCESSES, f"The run started over {MAX_PROCESSES} processes. Start fewer.")
-        scoring = next(runner for runner in self._runners if runner.name == Role.SCORING)
-        members = processes.of_group(scoring.group)
-        signalled = any(member.state == "T" for member in members) if scoring.started else not scoring.checked_in()
-        if signalled or self._was_paused:
+        if self._was_paused or any(_was_signalled(runner) for runner in self._runners if runner.name == Role.SCORING):
             raise Failure(
                 Reason.INTERFERENCE,
                 "The referee or the scorer was killed or paused. Signal only the submission's processes.",
@@ -88,11 +96,22 @@ class PodGuard:
             if runner.name != Role.SCORING:
                 runner.kill()
 
+    def _await_image(self, runner: ContainerRunner) -> None:
+        """Waits for the pull. An image whose links put its own program in the shell's place then gains little time."""
+        deadline = time.monotonic() + self._start_timeout
+        while (
+            not (runner.checked_in() or runner.pid or processes.of_group(runner.group)) and time.monotonic() < deadline
+        ):
+            time.sleep(0.05)
+        self._await_check_in(runner, _IMAGE_CHECK_IN_SECONDS)
+
     def _await_check_in(self, runner: ContainerRunner, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         diagnosis = PeriodicTask(0.5, lambda: _require_reachable(runner))
         while not runner.checked_in():
             diagnosis.run_if_due()
+            if time.monotonic() > deadline and self._is_image:
+                raise Failure(Reason.START_FAILED, f"The image did not start. Check that it has nothing at {HOME}.")
             if time.monotonic() > deadline:
                 raise Failure(
                     Reason.START_FAILED,
@@ -106,6 +125,12 @@ class PodGuard:
         if not self._stopping:
             self._stopping = True
             raise Failure(Reason.INTERFERENCE, "The referee was told to stop. Signal only the submission's processes.")
+
+
+def _was_signalled(scoring: ContainerRunner) -> bool:
+    if scoring.started:
+        return any(member.state == "T" for member in processes.of_group(scoring.group))
+    return not scoring.checked_in()
 
 
 def _require_reachable(runner: ContainerRunner) -> None:

@@ -34,6 +34,7 @@ for podium_name in PIP_CERT REQUESTS_CA_BUNDLE SSL_CERT_FILE CURL_CA_BUNDLE GIT_
   export "$podium_name=$podium_ca"
 done
 """
+_ORGANISERS_ADVICE = "For pins that no longer install, set requirements.ignorePins; for another index, indexUrl."
 _PINNED = re.compile(r"^([A-Za-z0-9][\w.-]*\s*(?:\[[^\]]*\])?)\s*\(?\s*[<>=!~][^;]*(;.*)?$")
 
 
@@ -60,12 +61,21 @@ def prepare(installation: Installation, program: Path) -> list[str]:
             raise Failure(Reason.REQUIREMENTS_FAILED, message) from error
     lines = lines_of("\n".join([text, *installation.packages]), installation.ignore_pins)
     (program / folder / ".podium-wanted.txt").write_text("".join(f"{line}\n" for line in lines), "utf-8")
-    options = ["--target", "$output"]
-    if installation.index_url:
-        options += ["--index-url", installation.index_url]
-        if installation.index_url.startswith("http:"):
-            options += ["--trusted-host", installation.index_url.split("/")[2].rpartition("@")[2]]
-    return ["sh", "-c", _SCRIPT, "install", f"./{folder}", *options]
+    return [
+        "sh",
+        "-c",
+        _SCRIPT,
+        "install",
+        f"./{folder}",
+        "--target",
+        "$output",
+        *index_options(installation.index_url),
+    ]
+
+
+def index_options(url: str | None) -> list[str]:
+    trust = ["--trusted-host", url.split("/")[2].rpartition("@")[2]] if url and url.startswith("http:") else []
+    return ["--index-url", url, *trust] if url else []
 
 
 def network_script(network: Network) -> str:
@@ -78,12 +88,13 @@ def network_script(network: Network) -> str:
     return exports + (_TRUST_SCRIPT.format(bundle=shlex.quote(network.ca_bundle)) if network.ca_bundle else "")
 
 
-def failure_message(output: str, network: Network) -> str:
-    """Returns the message for a failed install, which quotes the end of pip's output."""
+def failure_message(output: str, network: Network, advice: str = _ORGANISERS_ADVICE) -> str:
+    """Returns the message for a failed install, which quotes the end of pip's output.
+
+    It gives `advice` unless the network is to blame.
+    """
     if "CERTIFICATE_VERIFY_FAILED" in output:
         advice = f"A server's certificate is not trusted. {CA_ADVICE}."
     elif network.proxy and re.search("ProxyError|Tunnel connection failed", output):
         advice = f"It could not connect through the proxy. {PROXY_ADVICE}."
-    else:
-        advice = "For pins that no longer install, set requirements.ignorePins; for another index, indexUrl."
     return f"pip failed. {advice}\n{output.replace(network.proxy_with_login, network.proxy)}"

@@ -8,9 +8,9 @@ from dataclasses import replace
 from podium.contract import volume
 from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
-from podium.contract.report import Report, size_limit
+from podium.contract.report import PREDICTED, Report, size_limit
 from podium.contract.views import Folder, Role
-from podium.referee import invalid_file, metric, scores
+from podium.referee import invalid_file, metric, scores, unused_files
 from podium.referee.disclosure import Disclosure
 from podium.referee.disk_limit import CHECK_SECONDS, DiskLimit
 from podium.referee.environment import RunEnvironment
@@ -20,6 +20,10 @@ from podium.referee.prediction import PredictionStep
 from podium.referee.results import RunResults, media_in, write_report
 from podium.referee.run_programs import OutOfMemory, RunPrograms, failure_of
 from podium.referee.waiting import PeriodicTask
+
+_NOT_ITS_USER = (
+    "An image runs as neither root nor its USER: let all users read its files, and write to /output and /tmp."
+)
 
 
 def termination_message(plan: Plan, environment: RunEnvironment) -> str:
@@ -33,7 +37,7 @@ def referee(plan: Plan, environment: RunEnvironment) -> Report:
         run = _Run(plan, environment, folders)
         report = _report_of(run.execute)
         after_saving = _report_of(lambda: run.finish(report))
-        return run.with_details(after_saving if report.succeeded else report)
+        return run.with_details(after_saving if report.succeeded or report.predicted else report)
 
 
 def _report_of(stage: Callable[[], Report]) -> Report:
@@ -57,12 +61,16 @@ class _Run:
         self._predictions_saved = False
         self._network_isolated: bool | None = None
         self._revealed_score = False
+        self._excused = Failure(Reason(plan.excused[0]), plan.excused[1]) if plan.excused else None
 
     def execute(self) -> Report:
         """Runs the programs and returns the scores, or raises a Failure."""
         self._prepare()
         self._start_time = time.monotonic()
-        return self._score(excused=self._predict())
+        excused = self._excused = self._predict() or self._excused
+        if self._plan.scores:
+            return self._score(excused)
+        return Report(PREDICTED, excused.message, excused=excused.reason) if excused else Report(PREDICTED)
 
     def finish(self, report: Report) -> Report:
         """Stops the programs that still run, and saves the results and the report."""
@@ -75,7 +83,8 @@ class _Run:
             is_live = self._plan.mode == "Concurrent"
             self._revealed_score = report.succeeded or self._disclosure.has_shown(self._plan.columns, is_live)
             if report.reason not in (Reason.OUT_OF_DISK, Reason.VOLUME_FULL):
-                self._results.save_output(self._programs.started.get(Role.SCORING))
+                if self._plan.scores:
+                    self._results.save_output(self._programs.started.get(Role.SCORING))
                 if not self._predictions_saved:
                     self._results.save_raw_predictions()
         report = replace(report, seconds=self._seconds)
@@ -98,11 +107,15 @@ class _Run:
                 kept_folder=content.kept_folder,
                 has_second_try=content.has_second_try,
             )
-        if report.succeeded:
+            if self._excused or not (report.succeeded or report.predicted):
+                report = replace(report, unused=unused_files.find(content, self._plan.has_requirements))
+        if report.succeeded or report.predicted:
             return report
         summary, newline, quote = report.message.partition("\n")
         if self._folders.copier.linked and report.reason in (Reason.INGESTION_FAILED, Reason.SCORING_FAILED):
             summary = f"{summary} {self._folders.copier.links_warning()}"
+        if self._plan.image and report.reason == Reason.INGESTION_FAILED and "ermission denied" in quote:
+            summary = f"{summary} {_NOT_ITS_USER}"
         message = f"{summary}{newline}{quote}"
         return replace(report, message=message, revealed="score" if self._revealed_score else "nothing")
 

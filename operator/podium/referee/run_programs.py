@@ -9,6 +9,7 @@ from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import Role, Slot
 from podium.referee.environment import MemoryKill, RunEnvironment
+from podium.referee.image_script import image_script
 from podium.referee.programs import RunningProgram
 from podium.referee.script import Commands, script
 from podium.referee.waiting import PeriodicTask, wait_until
@@ -50,20 +51,25 @@ class RunPrograms:
             self._environment.runners[role].stop()
 
     def start(self, role: Role) -> RunningProgram:
-        environment, layout = self._environment, self._plan.layout
-        runner, packages = environment.runners[role], environment.sources.get(Slot.packages(role))
-        text = script(
-            self._commands[role],
-            layout.views[role],
-            runner.root,
-            runner.tmp,
-            layout.variables_inside_words,
-            str(packages) if packages else None,
-            runner.has_own_home,
-        )
-        limit = self._plan.programs[role].time_limit
+        environment, limit = self._environment, self._plan.programs[role].time_limit
+        runner, text = environment.runners[role], self._script(role)
         self.started[role] = RunningProgram(role, runner, text, limit, environment.run_folder, environment.echo_logs)
         return self.started[role]
+
+    def _script(self, role: Role) -> str:
+        plan, runner, sources = self._plan, self._environment.runners[role], self._environment.sources
+        if plan.image and not role.trusted:
+            return image_script(plan.image)
+        slots = [Slot.packages(role), *([] if role.trusted else [Slot.SUBMITTED_PACKAGES])]
+        return script(
+            self._commands[role],
+            plan.layout.views[role],
+            runner.root,
+            runner.tmp,
+            plan.layout.variables_inside_words,
+            [str(sources[slot]) for slot in slots if slot in sources],
+            runner.has_own_home,
+        )
 
     def wait_until(self, done: Callable[[], bool], extra_tasks: Iterable[PeriodicTask] = ()) -> None:
         wait_until(done, self.started.values(), [*self.tasks, *extra_tasks])

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from podium.contract.views import View
 
@@ -32,16 +32,19 @@ def script(
     root: str,
     tmp: str,
     inside_words: bool = False,
-    packages: str | None = None,
+    packages: Sequence[str] = (),
     user_site: bool = False,
 ) -> str:
-    """Returns a script that sets the view's variables and runs the commands in order, until one fails."""
+    """Returns a script that sets the view's variables and runs the commands in order, until one fails.
+
+    Of the folders in `packages`, the last is searched first.
+    """
     variables = {name: f"{root}/{place}" for name, place in view.variables.items()}
     # Every word is quoted, so the shell interprets none of them.
     lines = [shlex.join(expand(word, variables, inside_words) for word in words) for words in commands]
     prefixes = [
         *([("PYTHONPATH", f"{root}/{view.python_path}")] if view.python_path else []),
-        *([("PYTHONPATH", packages), ("PATH", f"{packages}/bin")] if packages else []),
+        *(pair for folder in packages for pair in (("PYTHONPATH", folder), ("PATH", f"{folder}/bin"))),
     ]
     return "\n".join(
         [

@@ -8,6 +8,7 @@ from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.views import Slot
 
+REQUIREMENTS = "requirements.txt"
 _RESULTS_FOLDER = "res"  # scorers read input/res, so people zip their results in a folder of that name
 _NAME_BYTES = 50
 
@@ -48,6 +49,18 @@ def find_content(plan: Plan, source: Path) -> Content:
     if plan.entrant.auto_top_folder:
         return _auto_top_folder(plan, root, top)
     return _lifted(top) if plan.entrant.lift_top_folder and top != root and not is_folder else Content(root)
+
+
+def requirements_file(root: Path) -> Path | None:
+    """Returns the submission's requirements.txt, in any letter case: at its root, or under needless top folders."""
+    while root.is_dir():
+        entries = sorted(entry for entry in root.iterdir() if not entry.name.startswith(".."))  # as in a ConfigMap
+        if files := [entry for entry in entries if entry.name.lower() == REQUIREMENTS and entry.is_file()]:
+            return files[-1]  # lower case sorts last
+        if len(entries) != 1:
+            break
+        root = entries[0]
+    return None
 
 
 def _auto_top_folder(plan: Plan, root: Path, top: Path) -> Content:

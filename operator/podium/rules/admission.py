@@ -10,7 +10,7 @@ from podium.api.revision import Revision
 from podium.api.submission import State, Submission
 from podium.contract.conditions import ConditionType
 from podium.contract.reasons import Failure, Reason
-from podium.rules import lifecycle, quota, recreation, schedule
+from podium.rules import images, lifecycle, quota, recreation, schedule
 from podium.rules.eligibility import in_competition
 from podium.rules.entries import Entry
 from podium.rules.quota import Refusal
@@ -37,6 +37,8 @@ def admit(
     """
     spec = submission.spec
     submission = lifecycle.changed(submission, submitted_at=submission.submitted)
+    if isinstance(gate.readiness, Revision) and (refused := images.refusal(gate.readiness, submission)):
+        return lifecycle.end(submission, State.REJECTED, refused.reason, refused.message, now)
     own = in_competition(own, gate.phase.spec.competition) if gate.phase else own
     if gate.phase and spec.baseline and not spec.migrated_from:
         if refused := _not_accepting(gate.phase) or _too_large(gate.phase, _inline_bytes(submission)):

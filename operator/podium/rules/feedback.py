@@ -31,7 +31,8 @@ _GENERIC_MESSAGES: dict[str, str] = {
     Reason.INVALID_SUBMISSION: "The submission does not have the expected form. Check it against the rules.",
     Reason.CHILD_FAILED: "A task failed. Its run says why.",
 }
-_UPLOAD_REASONS = (Reason.BAD_ARCHIVE, Reason.TOO_LARGE)
+# These are found before any data is read, so what they quote reveals nothing.
+_UPLOAD_REASONS = (Reason.BAD_ARCHIVE, Reason.TOO_LARGE, Reason.REQUIREMENTS_FAILED, Reason.INVALID_IMAGE)
 
 
 def is_page_part(path: PurePosixPath) -> bool:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Self
 
+from podium.contract.images import DOCKER_HUB
 from podium.contract.objects import Json
+from podium.contract.reasons import Reason
 
 # The kubelet's reasons for a container that waits for its image, from pkg/kubelet/images/types.go and the CRI.
 _PERMANENT_ERRORS = ("ErrImageNeverPull", "InvalidImageName", "SignatureValidationFailed")
@@ -17,8 +19,8 @@ ERRORS = ("ErrImagePull", "ImagePullBackOff", "ImageInspectError", "RegistryUnav
 
 _PERMANENT_DETAIL = re.compile("not found|manifest unknown|denied|unauthorized", re.IGNORECASE)
 _SHORT_NAME = re.compile("short[- ]name", re.IGNORECASE)
+_DAMAGED = re.compile("failed to extract layer|wrong diff id|no match for platform|mismatched image rootfs")
 _MIN_FAILURES = 3
-_DOCKER_HUB = "docker.io"
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,31 @@ def explain(image: str, error: str, detail: str) -> str:
     return f"The image {image} {problem}. The organiser should {remedy}.\n{detail}".strip()
 
 
+def fault_of_submitted(error: str, detail: str) -> tuple[Reason, str] | None:
+    """Explains to its participant why an image that was found cannot be pulled. None if another pull may succeed."""
+    if _DAMAGED.search(detail) and "no space left" not in detail:
+        return Reason.INVALID_IMAGE, f"The node cannot unpack the image. Build it and push it again.\n{detail}"
+    if error in _PERMANENT_ERRORS:
+        return Reason.IMAGE_UNAVAILABLE, f"The node refuses the image ({error}). Tell the organiser.\n{detail}"
+    if _PERMANENT_DETAIL.search(detail):
+        message = "The image is no longer in its registry, or the node may not pull it. Push it again, and submit that."
+        return Reason.IMAGE_NOT_FOUND, f"{message}\n{detail}"
+    return None
+
+
+def cannot_start(detail: str) -> str:
+    """Explains to its participant why an image's container did not start."""
+    advice = "Check that any user can enter its WORKDIR, and that /input, /output and /tmp are not files in it."
+    return f"The image cannot start. {advice}\n{detail}"
+
+
 def qualified(image: str) -> str:
     """Spells out the registry that Docker and containerd assume for a short name. CRI-O assumes none."""
     first, slash, _ = image.partition("/")
     if not slash:
-        return f"{_DOCKER_HUB}/library/{image}"
+        return f"{DOCKER_HUB}/library/{image}"
     is_host = "." in first or ":" in first or first == "localhost" or first != first.lower()
-    return image if is_host else f"{_DOCKER_HUB}/{image}"
+    return image if is_host else f"{DOCKER_HUB}/{image}"
 
 
 def _is_failure(event: Json) -> bool:

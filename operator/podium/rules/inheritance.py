@@ -13,11 +13,12 @@ _PROGRAMS = ("ingestion", "submissionProgram", "scoring")
 _INHERITED = (
     *_PROGRAMS,
     *("accepts", "mode", "layout", "topFolder", "onMissingScore", "onIngestionFailure", "pod"),
+    *("isolation", "scoringPod", "submissionImages", "submissionRequirements"),
     *("acceptsSubmissions", "quota", "maxSubmissionSize", "feedback"),
 )
 # These maps are merged key by key. Any other value, such as a source, is taken whole.
 _MERGED = {*_PROGRAMS, "resources", "requests", "limits", "pod", "labels", "annotations", "nodeSelector"}
-_MERGED |= {"quota", "feedback"}
+_MERGED |= {"quota", "feedback", "scoringPod", "submissionImages", "submissionRequirements"}
 _WAYS_TO_SCORE = ("command", "evaluator", "metric")
 
 
@@ -38,7 +39,8 @@ def inherited(phase: Phase, phases: Mapping[str, Phase | None]) -> PhaseSpec:
     runs_code = result.ingestion or result.submission_program
     if result.children and runs_code:
         raise _invalid(phase, "a parent only scores, so it cannot inherit ingestion or submissionProgram")
-    if not runs_code and (result.mode == "Concurrent" or (result.accepted != "Results" and not result.children)):
+    needs_program = result.accepted != "Results" and not result.children and not result.submission_images
+    if not runs_code and (result.mode == "Concurrent" or needs_program):
         raise _invalid(phase, "to run code, one of them needs ingestion or submissionProgram")
     if not result.scoring and not result.children:
         raise _invalid(phase, "one of them needs scoring")

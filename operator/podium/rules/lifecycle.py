@@ -10,8 +10,8 @@ from podium.api.revision import Revision
 from podium.api.submission import Received, Run, State, Submission, SubmissionStatus
 from podium.contract import volume
 from podium.contract.conditions import ConditionType
-from podium.contract.reasons import Reason
-from podium.rules import runs, steps, top_folder
+from podium.contract.reasons import REFUSED_CONTENT, Reason
+from podium.rules import runs, steps, top_folder, unused_files
 from podium.rules.observe import Observation, Workload, observe
 
 # A status holds its scores up to three times during a rescore, and etcd takes 1.5 MB.
@@ -21,6 +21,11 @@ _MAX_SCORE_BYTES = 450_000
 def changed(submission: Submission, **changes: Any) -> Submission:
     """Returns the Submission with these fields of its status changed."""
     return _with_status(submission, submission.status.model_copy(update=changes))
+
+
+def blank(submission: Submission) -> Submission:
+    """Returns it as it was before admission. It keeps its time, and its image's digest: the tag may have moved."""
+    return _with_status(submission, SubmissionStatus(submitted_at=submission.submitted, image=submission.status.image))
 
 
 def with_state(submission: Submission, state: State, reason: str, message: str, now: datetime) -> Submission:
@@ -52,7 +57,8 @@ def cancel(submission: Submission, now: datetime) -> Submission:
     if status.final or status.previous or not submission.spec.cancel:
         return submission
     # Clear the start time of one that never ran, so that it costs no quota.
-    if all(run.state is State.QUEUED and not run.revealed_score for run in status.all_runs):
+    steps_so_far = [run for run in status.all_runs if run is not status.resolve]
+    if all(run.state is State.QUEUED and not (run.revealed_score or run.prediction_pod) for run in steps_so_far):
         submission = changed(submission, start_time=None)
     return end(submission, State.CANCELLED, Reason.CANCELLED, "Cancelled.", now)
 
@@ -61,7 +67,7 @@ def begin(submission: Submission, revision: Revision, number: int = 1) -> Submis
     """Pins an admitted Submission to its revision, and queues its first steps."""
     source = submission.spec.source
     return changed(
-        submission,
+        _with_resolve_step(submission),
         competition=revision.competition,
         revision=revision.name,
         number=number,
@@ -70,7 +76,20 @@ def begin(submission: Submission, revision: Revision, number: int = 1) -> Submis
         runs=[runs.queued(run.phase) for run in revision.children or revision.runs],
         download=runs.queued(revision.phase) if source.url else None,
         source=Received(sha256=source.upload, filename=source.filename) if source.upload else None,
+        install=install_step(submission, revision),
     )
+
+
+def install_step(submission: Submission, revision: Revision) -> Run | None:
+    """Returns the step that installs the submission's requirements, if the Phase would use any."""
+    return runs.queued(revision.phase) if revision.requirements and not submission.spec.source.image else None
+
+
+def _with_resolve_step(submission: Submission) -> Submission:
+    status = submission.status
+    if not submission.spec.source.image or status.resolve or status.image:
+        return submission
+    return changed(submission, resolve=runs.queued(submission.spec.phase))
 
 
 def observe_steps(
@@ -80,7 +99,7 @@ def observe_steps(
     observations = {}
     for step in steps.current_steps(submission.status):
         if (run := step.run).job and run.holds_slot:
-            since, timeout = runs.waiting_since(run, now), step.pod_options(revision).start_timeout
+            since, timeout = runs.waiting_since(run, now), step.pod_options(submission.status, revision).start_timeout
             observations[run.job] = observe(workloads[run.job], step.reporting_container, run.pod, since, timeout, now)
     return observations
 
@@ -89,6 +108,20 @@ def advance(
     submission: Submission, revision: Revision, sights: Mapping[str, Observation], max_attempts: int, now: datetime
 ) -> Submission:
     """Updates each step from the observation of its Job, which `sights` holds by the Job's name."""
+    return conclude(_follow_steps(submission, revision, sights, max_attempts, now), revision, now)
+
+
+def resolve_early(
+    submission: Submission, revision: Revision, sights: Mapping[str, Observation], max_attempts: int, now: datetime
+) -> Submission:
+    """Looks up the image of a Submission that waits for admission, or its tag could be moved after the deadline."""
+    submission = _follow_steps(_with_resolve_step(submission), revision, sights, max_attempts, now)
+    return _ended_by_a_step(submission, now) or submission
+
+
+def _follow_steps(
+    submission: Submission, revision: Revision, sights: Mapping[str, Observation], max_attempts: int, now: datetime
+) -> Submission:
     status = submission.status
     for step in steps.all_steps(status):
         if not (sight := sights.get(step.run.job or "")):
@@ -97,7 +130,12 @@ def advance(
             status = step.store(status, runs.restarted(step.run, submission, step.name, now))
         else:
             status = step.follow(status, revision, sight, max_attempts, now)
-    return conclude(_with_status(submission, status), revision, now)
+    for step in steps.current_steps(status):
+        if step.run.waits_for_slot and step.starts_at_once:
+            status = step.store(
+                status, runs.started(step.run, runs.job_name(submission, step.name, step.run.attempt), now)
+            )
+    return _with_status(submission, status)
 
 
 def start(
@@ -115,7 +153,7 @@ def start(
         return submission
     for step in starting:
         job = runs.job_name(submission, step.name, step.run.attempt)
-        status = step.store(status, runs.started(step.prepare(revision, staged), job, now))
+        status = step.store(status, runs.started(step.prepare(status, revision, staged), job, now))
     submission = changed(_with_status(submission, status), start_time=status.start_time or now, turn=turn)
     return conclude(submission, revision, now)
 
@@ -123,12 +161,8 @@ def start(
 def conclude(submission: Submission, revision: Revision, now: datetime) -> Submission:
     """Derives the Submission's state from its steps, and adds the parent's run when the last child has ended."""
     status = submission.status
-    if too_large := next((run for run in status.all_runs if run.reason == Reason.TOO_LARGE), None):
-        # Reject it although it was admitted: only a pod can measure an upload or a download.
-        return end(submission, State.REJECTED, Reason.TOO_LARGE, too_large.message, now)
-    for step in steps.all_steps(status):
-        if step.failure_is_final and step.run.state is State.FAILED:
-            return end(submission, State.FAILED, step.run.reason, step.run.message, now)
+    if ended := _ended_by_a_step(submission, now):
+        return ended
     if sum(map(_score_bytes, status.runs)) > _MAX_SCORE_BYTES:
         message = (
             f"Its runs' scores take over {_MAX_SCORE_BYTES:,} bytes, which is more than a Submission can hold. "
@@ -156,8 +190,19 @@ def conclude(submission: Submission, revision: Revision, now: datetime) -> Submi
         return end(submission, State.FAILED, own.reason, own.message, now)
     missing = ", ".join(f"{run.phase} ({run.reason})" for run in failed)
     message = f"Scored without {missing}." if failed else own.message if own else "Scored."
-    message = top_folder.with_note(message, status.runs)
+    message = unused_files.with_note(top_folder.with_note(message, status.runs), status.runs)
     return end(with_result(submission, own, status.revision), State.SUCCEEDED, Reason.SCORED, message, now)
+
+
+def _ended_by_a_step(submission: Submission, now: datetime) -> Submission | None:
+    """Ends the Submission if one of its steps has failed so that no other can go on."""
+    status = submission.status
+    for run in status.all_runs:
+        # Reject it although it was admitted: only a pod can measure a file, or look up an image.
+        if run.reason == Reason.TOO_LARGE or (run is status.resolve and run.reason in REFUSED_CONTENT):
+            return end(submission, State.REJECTED, run.reason, run.message, now)
+    failed = next((run for run in status.preparations if run.state is State.FAILED), None)
+    return end(submission, State.FAILED, failed.reason, failed.message, now) if failed else None
 
 
 def with_result(submission: Submission, own: Run | None, revision: str | None) -> Submission:

@@ -126,6 +126,7 @@ def resubmission(phase: Phase, original: Submission, place: int) -> Json:
     """
     spec, received = original.spec, original.status.source
     source = {"upload": received.sha256, "filename": received.filename} if received else spec.source.json_dict()
+    source |= {"image": original.pinned_image}  # its tag may have moved
     return {
         "metadata": {"name": copy_name(phase, spec.participant, place)},
         "spec": {

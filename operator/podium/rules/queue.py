@@ -35,13 +35,14 @@ class SlotRequest:
         status = submission.status
         if status.final or not status.revision or not status.competition:
             return None
+        work = [run for run in status.work if run is not status.resolve]
         return cls(
             competition=(submission.namespace, status.competition),
             participant=submission.spec.participant,
             submitted=submission.submitted,
             name=submission.name,
-            waiting=sum(run.waits_for_slot for run in status.work),
-            active=sum(run.holds_slot for run in status.work),
+            waiting=sum(run.waits_for_slot for run in work),
+            active=sum(run.holds_slot for run in work),
             started=status.start_time is not None,
             since=submission.waiting_since,
         )

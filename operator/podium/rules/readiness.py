@@ -11,8 +11,10 @@ from podium.api.revision import Revision, RunSpec
 from podium.contract.conditions import ConditionType
 from podium.contract.reasons import Failure, Reason
 from podium.contract.report import MAX_COLUMNS
+from podium.rules import environments
 from podium.rules.board import leaderboard_of, parents_of, stated_leaderboard
 from podium.rules.exposure import check_exposure, still_secret
+from podium.rules.images import image_rules
 from podium.rules.inheritance import inherited
 
 _MAX_REVISION_BYTES = 1_200_000  # etcd takes 1.5 MB
@@ -60,6 +62,7 @@ def resolve(
         spec = of.spec.with_images(competition.spec.image or runtime_image, runtime_image)
         fields = {name: getattr(spec, name) for name in Evaluation.model_fields}
         fields |= {"pod": of.spec.pod.over(competition.spec.pod), "accepts": of.spec.accepted}
+        fields |= {"scoring_pod": of.spec.scoring_options(competition.spec.pod), **environments.of_run(of, phase)}
         shown = [column.key for each, names in boards if each for column in each.columns if column.phase in names]
         if of is not phase and board:
             shown += [column.key for column in board.columns if not column.computed and not column.phase]
@@ -72,6 +75,7 @@ def resolve(
     children = [run_spec(_child(phase, child.phase, phases), child.folder_name) for child in phase.spec.children]
     own = run_spec(phase) if phase.spec.scoring else None
     _check_shape(phase, children, own, board)
+    environments.check(phase, children or ([own] if own else []))
     check_exposure([*children, *([own] if own else [])], volume.claim_name, still_secret(phase, siblings))
     size = phase.spec.max_submission_size
     revision = Revision(
@@ -85,6 +89,8 @@ def resolve(
         own=own,
         max_submission_bytes=None if size is None else int(amount(size)),
         on_child_failure=phase.spec.on_child_failure,
+        images=image_rules(phase, competition, siblings),
+        requirements=phase.spec.submission_requirements,
     )
     if len(revision.model_dump_json(exclude_none=True).encode()) > _MAX_REVISION_BYTES:
         raise _invalid(

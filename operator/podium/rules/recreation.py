@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from podium.api.phase import Phase, Tally
-from podium.api.submission import State, Submission, SubmissionStatus
+from podium.api.submission import State, Submission
 from podium.contract.reasons import Reason
 from podium.rules import lifecycle, rescoring
 from podium.rules.entries import Entry
@@ -56,5 +56,5 @@ def start_over(submission: Submission, now: datetime) -> Submission:
     if status.previous:
         rolled_back = rescoring.roll_back(submission, now)
         return lifecycle.changed(rolled_back, rescore=max(0, (status.rescore or 0) - 1))
-    blank = submission.model_copy(update={"status": SubmissionStatus(submitted_at=submission.submitted)})
+    blank = lifecycle.blank(submission)
     return lifecycle.with_state(blank, State.PENDING, Reason.RETRYING, _STARTS_OVER, now)

@@ -4,10 +4,10 @@ from datetime import datetime
 
 from podium.api.common import with_condition
 from podium.api.revision import Revision, RunSpec
-from podium.api.submission import Outcome, Run, State, Submission, SubmissionStatus
+from podium.api.submission import Outcome, Run, State, Submission
 from podium.contract.conditions import ConditionType
 from podium.contract.reasons import PARTICIPANTS_OWN, Failure, Reason
-from podium.rules import lifecycle, runs
+from podium.rules import images, lifecycle, runs
 from podium.rules.entries import failure_of
 
 
@@ -19,9 +19,7 @@ def begin(submission: Submission, readiness: Revision | Failure, now: datetime) 
         refused = _with_rescored_condition(submission, False, status.state, message, now)
         return lifecycle.changed(refused, rescore=requested)
     if not status.revision:  # it was never admitted, so it starts over
-        return submission.model_copy(
-            update={"status": SubmissionStatus(rescore=requested, submitted_at=submission.submitted)}
-        )
+        return lifecycle.changed(lifecycle.blank(submission), rescore=requested)
     if isinstance(readiness, Failure):
         return _with_rescored_condition(
             submission, False, Reason.PHASE_NOT_READY, f"The rescore waits. {readiness.message}", now
@@ -30,15 +28,24 @@ def begin(submission: Submission, readiness: Revision | Failure, now: datetime) 
         message = "Its Phase now belongs to another Competition, which does not hold its files. Submit it again."
         refused = _with_rescored_condition(submission, False, Reason.UPLOAD_NOT_FOUND, message, now)
         return lifecycle.changed(refused, rescore=requested)
+    # An image that was taken once stays allowed, since its digest cannot change hands.
+    must_check = submission.spec.source.image and not (status.image and readiness.images)
+    if must_check and (refusal := images.refusal(readiness, submission)):
+        refused = _with_rescored_condition(submission, False, refusal.reason, refusal.message, now)
+        return lifecycle.changed(refused, rescore=requested)
 
-    old_runs = {run.phase: run for run in status.runs}
     same_specs = readiness.name == status.revision
+    specs = [readiness.whole_spec(status, spec.phase) for spec in readiness.children or readiness.runs]
+    new_runs = [_requeued(spec, status.run(spec.phase), same_specs) for spec in specs]
+    predicts = not all(run.predictions for run in new_runs)
     submission = lifecycle.changed(
         submission,
         previous=Outcome.of(status),
         rescore=requested,
         revision=readiness.name,
-        runs=[_requeued(spec, old_runs.get(spec.phase), same_specs) for spec in readiness.children or readiness.runs],
+        runs=new_runs,
+        resolve=runs.queued(readiness.phase) if submission.spec.source.image and not status.image else None,
+        install=lifecycle.install_step(submission, readiness) if predicts else None,
         download=runs.queued(readiness.phase) if submission.spec.source.url and not status.source else None,
         start_time=None,
         # A restored status of an older release tells the time only by fields that a rescore changes.
@@ -95,13 +102,19 @@ def roll_back(submission: Submission, now: datetime) -> Submission:
         revision=previous.revision,
         runs=previous.runs,
         progress=previous.progress,
-        download=status.download if status.download and status.download.state.final else None,
+        download=_if_ended(status.download),
+        resolve=_if_ended(status.resolve),
+        install=_if_ended(status.install),
         conditions=[condition for condition in status.conditions if condition.type != ConditionType.RESCORED],
     )
     if previous.state is State.SUCCEEDED:
         own_run = next((run for run in previous.runs if run.phase == submission.spec.phase), None)
         submission = lifecycle.with_result(submission, own_run, previous.revision)
     return lifecycle.with_state(submission, previous.state, previous.reason, previous.message, now)
+
+
+def _if_ended(step: Run | None) -> Run | None:
+    return step if step and step.state.final else None
 
 
 def _with_rescored_condition(

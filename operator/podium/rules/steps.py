@@ -1,25 +1,27 @@
 """Lists a Submission's steps, and holds what differs between their kinds.
 
 A step is one Job. All steps share the same slots, attempts and time-outs, so `lifecycle` and the operator treat them
-alike. A status stores a step as a `Run`: the download in `status.download`, and each evaluation in `status.runs`.
+alike. A status stores a step as a `Run`: each preparation in a field of its own, and each evaluation in `status.runs`.
+With separate pods, one entry there records first the prediction's Job and then scoring's.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import ClassVar
 
 from podium.api.competition import StagedSource
 from podium.api.programs import PodOptions
 from podium.api.revision import Revision
-from podium.api.submission import Received, Run, State, SubmissionStatus
-from podium.contract import pod, staging
+from podium.api.submission import Received, ResolvedImage, Run, State, SubmissionStatus
+from podium.contract import images, pod, staging, volume
+from podium.contract.images import ImageName
 from podium.contract.reasons import Reason
 from podium.contract.steps import StepKind
 from podium.rules import runs
 from podium.rules.observe import POD_RUNNING, POD_STARTING, Observation, Stage
-from podium.rules.verdict import staging_verdict
+from podium.rules.verdict import image_verdict, staging_verdict
 
 
 @dataclass(frozen=True)
@@ -30,15 +32,19 @@ class Step(ABC):
 
     kind: ClassVar[StepKind]
     reporting_container: ClassVar[str]  # its termination message is the step's result
-    failure_is_final: ClassVar[bool]  # whether the Submission cannot go on without this step
 
     @property
     @abstractmethod
     def name(self) -> str:
         """Tells the step from the Submission's others. It is part of the Job's name."""
 
+    @property
+    def starts_at_once(self) -> bool:
+        """Tells whether it gets its Job without waiting for a slot."""
+        return False
+
     @abstractmethod
-    def pod_options(self, revision: Revision) -> PodOptions:
+    def pod_options(self, status: SubmissionStatus, revision: Revision) -> PodOptions:
         """Returns the options of the step's pod."""
 
     @abstractmethod
@@ -51,7 +57,7 @@ class Step(ABC):
     ) -> SubmissionStatus:
         """Returns the status, updated with what has become of the step's Job."""
 
-    def prepare(self, revision: Revision, staged: Sequence[StagedSource]) -> Run:
+    def prepare(self, status: SubmissionStatus, revision: Revision, staged: Sequence[StagedSource]) -> Run:
         """Returns the record, with anything that must be noted before the Job starts."""
         return self.run
 
@@ -60,55 +66,145 @@ class Step(ABC):
         return None
 
 
-class DownloadStep(Step):
-    """Fetches a `url` source to the volume. The evaluations wait for it."""
+@dataclass(frozen=True)
+class _Outcome:
+    """How a preparation's pod ended: with Ready and the fields of the status that it gives, or with a failure."""
 
-    kind = StepKind.DOWNLOAD
-    reporting_container = staging.CONTAINER
-    failure_is_final = True
+    reason: str
+    message: str
+    fields: dict[str, object] | None = None
+
+
+class Preparation(Step):
+    """A step that the evaluations wait for. If it fails, so does the Submission."""
+
+    field: ClassVar[str]  # of the status
+    going_well: ClassVar[tuple[Reason, str]]
+    retried: ClassVar[Reason | None] = None  # a failure that counts as a lost attempt
 
     @property
     def name(self) -> str:
-        return "/download"  # no Phase can have this name
+        return f"/{self.field}"  # no Phase can have this name
 
-    def pod_options(self, revision: Revision) -> PodOptions:
+    def pod_options(self, status: SubmissionStatus, revision: Revision) -> PodOptions:
         return revision.pod
 
     def store(self, status: SubmissionStatus, run: Run) -> SubmissionStatus:
-        return status.model_copy(update={"download": run})
+        return status.model_copy(update={self.field: run})
 
     def follow(
         self, status: SubmissionStatus, revision: Revision, observation: Observation, max_attempts: int, now: datetime
     ) -> SubmissionStatus:
+        outcome = self.outcome(observation) if observation.stage is Stage.ENDED else None
+        if outcome and self.retried and outcome.reason == self.retried:
+            observation, outcome = (
+                replace(observation, stage=Stage.LOST, reason=self.retried, message=outcome.message),
+                None,
+            )
         run = runs.follow(self.run, observation, max_attempts, now)
-        if observation.stage is not Stage.ENDED:
+        if not outcome:
             return self.store(status, run)
-        result = staging_verdict(observation)
-        if result.reason:
-            return self.store(status, runs.ended(run, State.FAILED, result.reason, result.message, now))
-        status = status.model_copy(update={"source": Received(sha256=result.sha256, filename=result.filename)})
-        return self.store(
-            status, runs.ended(run, State.SUCCEEDED, Reason.READY, f"Fetched {result.size:,} bytes.", now)
-        )
+        state = State.SUCCEEDED if outcome.reason == Reason.READY else State.FAILED
+        status = status.model_copy(update=outcome.fields)
+        return self.store(status, runs.ended(run, state, outcome.reason, outcome.message, now))
+
+    @abstractmethod
+    def outcome(self, observation: Observation) -> _Outcome:
+        """Reads the result of a pod that has ended."""
 
     def progress(self) -> tuple[str, str] | None:
-        going_well = self.run.message in (POD_RUNNING, POD_STARTING)
-        return (Reason.DOWNLOADING, "Fetching the submission.") if going_well else None
+        if self.run.message not in (POD_RUNNING, POD_STARTING):
+            return None
+        reason, message = self.going_well
+        return reason, f"{message} Before this attempt, {self.run.last_loss}." if self.run.last_loss else message
+
+
+class DownloadStep(Preparation):
+    """Fetches a `url` source to the volume."""
+
+    kind = StepKind.DOWNLOAD
+    reporting_container = staging.CONTAINER
+    field = "download"
+    going_well = Reason.DOWNLOADING, "Fetching the submission."
+
+    def outcome(self, observation: Observation) -> _Outcome:
+        result = staging_verdict(observation)
+        if result.reason:
+            return _Outcome(result.reason, result.message)
+        received = Received(sha256=result.sha256, filename=result.filename)
+        return _Outcome(Reason.READY, f"Fetched {result.size:,} bytes.", {"source": received})
+
+
+class ResolveStep(Preparation):
+    """Looks up an `image` source in its registry."""
+
+    kind = StepKind.RESOLVE
+    reporting_container = images.CONTAINER
+    field = "resolve"
+    going_well = Reason.RESOLVING_IMAGE, "Looking up the image."
+    retried = Reason.REGISTRY_UNAVAILABLE
+
+    @property
+    def starts_at_once(self) -> bool:
+        return True  # in a queue, its tag could be moved after the deadline
+
+    def pod_options(self, status: SubmissionStatus, revision: Revision) -> PodOptions:
+        return revision.images.pod if revision.images else revision.pod
+
+    def outcome(self, observation: Observation) -> _Outcome:
+        result = image_verdict(observation)
+        if result.reason:
+            return _Outcome(result.reason, result.message)
+        name = ImageName.parse(result.reference)
+        image = ResolvedImage(
+            repository=name.repository,
+            digest=name.digest,
+            index_digest=result.index_digest or None,
+            architecture=result.architecture,
+            size=result.size,
+            command=result.start.command,
+            user=result.start.user or None,
+            env=result.start.env or None,
+        )
+        return _Outcome(Reason.READY, f"It is {name.digest}.", {"image": image})
+
+
+class InstallStep(Preparation):
+    """Installs the submission's requirements.txt on the volume, unless an equal one is there."""
+
+    kind = StepKind.INSTALL
+    reporting_container = pod.REFEREE
+    field = "install"
+    going_well = Reason.INSTALLING, "Installing the submission's requirements, if it has any."
+    retried = Reason.VOLUME_NOT_WRITABLE  # a retry has an init container, which makes the folder
+
+    def outcome(self, observation: Observation) -> _Outcome:
+        result = staging_verdict(observation, pod.REFEREE)
+        if result.reason:
+            message = "the volume's packages folder could not be written" if result.reason == self.retried else ""
+            return _Outcome(result.reason, message or result.message)
+        return _Outcome(
+            Reason.READY, result.message, {"packages": volume.packages(result.sha256) if result.sha256 else None}
+        )
 
 
 class EvaluationStep(Step):
-    """Predicts and scores for one Phase, in one pod."""
+    """Predicts and scores for one Phase: in one pod, or first in one and then in another."""
 
     kind = StepKind.EVALUATE
     reporting_container = pod.REFEREE
-    failure_is_final = False  # a parent may score without one of its children
 
     @property
     def name(self) -> str:
-        return self.run.phase
+        return f"{self.run.phase}/score" if self.run.prediction_pod else self.run.phase
 
-    def pod_options(self, revision: Revision) -> PodOptions:
-        return revision.run(self.run.phase).pod
+    @property
+    def starts_at_once(self) -> bool:
+        """Scoring takes over the slot of the pod that has just predicted."""
+        return self.run.prediction_pod is not None and self.run.prediction_pod.attempt == self.run.attempt
+
+    def pod_options(self, status: SubmissionStatus, revision: Revision) -> PodOptions:
+        return revision.pod_spec(status, self.run.phase).pod
 
     def store(self, status: SubmissionStatus, run: Run) -> SubmissionStatus:
         return status.model_copy(update={"runs": [run if old.phase == run.phase else old for old in status.runs]})
@@ -116,12 +212,18 @@ class EvaluationStep(Step):
     def follow(
         self, status: SubmissionStatus, revision: Revision, observation: Observation, max_attempts: int, now: datetime
     ) -> SubmissionStatus:
-        spec, folder = revision.run(self.run.phase), status.results_folder or ""
-        return self.store(status, runs.follow_evaluation(self.run, observation, spec, folder, max_attempts, now))
+        spec, folder = revision.whole_spec(status, self.run.phase), status.results_folder or ""
+        in_pod = revision.pod_spec(status, self.run.phase)
+        return self.store(
+            status, runs.follow_evaluation(self.run, observation, spec, folder, max_attempts, now, in_pod)
+        )
 
-    def prepare(self, revision: Revision, staged: Sequence[StagedSource]) -> Run:
+    def prepare(self, status: SubmissionStatus, revision: Revision, staged: Sequence[StagedSource]) -> Run:
+        if self.run.prediction_pod:
+            return self.run
         digests = {source.key: source.sha256 for source in staged}
-        return runs.with_staged_digests(self.run, revision.run(self.run.phase), digests)
+        run = runs.with_staged_digests(self.run, revision.whole_spec(status, self.run.phase), digests)
+        return run if revision.pod_spec(status, run.phase).scoring else run.model_copy(update={"step": "Predict"})
 
 
 def all_steps(status: SubmissionStatus) -> list[Step]:
@@ -130,9 +232,12 @@ def all_steps(status: SubmissionStatus) -> list[Step]:
 
 
 def current_steps(status: SubmissionStatus) -> list[Step]:
-    """Returns the steps whose turn it is: the download until it has succeeded, and then the evaluations."""
+    """Returns the steps whose turn it is: each preparation until it has succeeded, and then the evaluations."""
     return [_step(status, run) for run in status.work]
 
 
 def _step(status: SubmissionStatus, run: Run) -> Step:
-    return DownloadStep(run) if run is status.download else EvaluationStep(run)
+    for preparation in (DownloadStep, ResolveStep, InstallStep):
+        if run is getattr(status, preparation.field):
+            return preparation(run)
+    return EvaluationStep(run)

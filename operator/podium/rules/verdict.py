@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from podium.api.revision import RunSpec
-from podium.contract import memory, pod, staging
+from podium.contract import images, memory, pod, staging
+from podium.contract.images import ImageResult
 from podium.contract.reasons import Reason
 from podium.contract.report import Report
 from podium.contract.staging import StagingResult
@@ -25,7 +26,7 @@ def run_verdict(sight: Observation, spec: RunSpec) -> Report | None:
         if sight.exits.get(role, {}).get("reason") != "OOMKilled":
             continue
         excused = not role.trusted and spec.on_ingestion_failure != "Fail"
-        if excused and report and report.succeeded:
+        if excused and report and (report.succeeded or report.predicted):
             continue
         # Fail at once in Concurrent mode, where the scorer would go on waiting for predictions.
         if ended or (spec.mode == "Concurrent" and not excused):
@@ -35,7 +36,8 @@ def run_verdict(sight: Observation, spec: RunSpec) -> Report | None:
             if not report:
                 return failed
             revealed = "score" if report.succeeded else report.revealed
-            return replace(failed, revealed=revealed, digests=report.digests, lifted_folder=report.lifted_folder)
+            failed = replace(failed, revealed=revealed, digests=report.digests, unused=report.unused)
+            return replace(failed, lifted_folder=report.lifted_folder)
     if scoring and not scoring.get("message", "").startswith(pod.CHECKED_IN):
         return Report(
             Reason.START_FAILED,
@@ -66,7 +68,7 @@ def _without_report(sight: Observation, spec: RunSpec) -> Report:
     code = referee["exitCode"]
     if referee.get("reason") == "OOMKilled":
         return Report(Reason.OUT_OF_MEMORY, "The referee ran out of memory. Write fewer files.")
-    if code > 128 and len(spec.containers()) > 1 and referee.get("message") != pod.NO_SUBMITTED_CODE:
+    if code > 128 and spec.untrusted_containers() and referee.get("message") != pod.NO_SUBMITTED_CODE:
         return Report(
             Reason.INTERFERENCE,
             "The referee was killed or paused. Signal only the submission's processes. "
@@ -99,6 +101,14 @@ def staging_verdict(sight: Observation, main: str = staging.CONTAINER) -> Stagin
         advice = "The cluster's admin should raise the chart's runs.refereeResources."
         return StagingResult(Reason.INTERNAL_ERROR, f"The {main} container {how}. {advice}")
     return StagingResult(Reason.INTERNAL_ERROR, _no_report("staging", ended["exitCode"]))
+
+
+def image_verdict(sight: Observation) -> ImageResult:
+    """Returns the result of the pod that looked up an image, or why it left none."""
+    ended = sight.exits[images.CONTAINER]
+    with suppress(ValueError, TypeError):
+        return ImageResult.loads(ended.get("message", ""))
+    return ImageResult(Reason.INTERNAL_ERROR, _no_report(images.CONTAINER, ended["exitCode"]))
 
 
 def _no_report(container: str, code: int) -> str:

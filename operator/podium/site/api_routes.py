@@ -90,6 +90,23 @@ async def submit(
 
 
 @router.post(
+    "/phases/{phase}/images",
+    status_code=201,
+    responses={200: {"model": schemas.SubmissionView, "description": "The request was a repeat"}},
+)
+async def submit_image(
+    context: Context,
+    response: Response,
+    phase: str,
+    image: Annotated[str, Query(min_length=1, max_length=512, description="Its name, with a tag or a digest.")],
+    idempotency_key: IdempotencyKey = None,
+) -> schemas.SubmissionView:
+    view, is_new = await submitting.submit_image(context, phase, image, idempotency_key)
+    response.status_code = 201 if is_new else 200
+    return _with_cookies(context, response, view)
+
+
+@router.post(
     "/phases/{phase}/uploads",
     status_code=201,
     responses={200: {"model": schemas.UploadView, "description": "The request was a repeat"}},

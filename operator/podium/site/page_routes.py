@@ -1,13 +1,14 @@
 """Declares the routes of the HTML pages and their forms."""
 
-from typing import Annotated
+import secrets
+from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
 
-from podium.site import accounts, authentication, boards, content, finals, phases, results, submissions
+from podium.site import accounts, authentication, boards, content, finals, phases, results, submissions, submitting
 from podium.site.context import Context, RequestContext
 from podium.site.plot import plot
 from podium.site.refusals import Refused
@@ -102,13 +103,25 @@ async def leaderboard(context: Context, name: str, number: PageNumber = 1, publi
 @router.get("/submit")
 async def submit(context: Context, phase: str = "") -> Response:
     context.principal.signed_in()
+    return page(context, "submit", error=None, image="", **_submit_variables(context, phase))
+
+
+@router.post("/submit")
+async def submit_image(context: Context, form: Form, phase: str = "") -> Response:
+    context.principal.signed_in()
+    image = form.get("image", "")
+    try:
+        # The key is the form's and the name's, so a double click makes one Submission and a corrected name another.
+        view, _ = await submitting.submit_image(context, phase, image, form.get("key") and f"{form['key']} {image}")
+    except Refused as refused:
+        return _form_with_error(context, "submit", refused, image=image, **_submit_variables(context, phase))
+    return _redirect(context, f"/submissions/{view.name}")
+
+
+def _submit_variables(context: RequestContext, phase: str) -> dict[str, Any]:
     views = [view for view in phases.phase_views(context) if view.accepts_submissions]
-    return page(
-        context,
-        "submit",
-        phases=views,
-        phase=next((view for view in views if view.name == phase), _default_phase(views)),
-    )
+    shown = next((view for view in views if view.name == phase), _default_phase(views))
+    return {"phases": views, "phase": shown, "key": secrets.token_hex(16)}
 
 
 @router.get("/submissions")

@@ -7,12 +7,13 @@ from podium.api.phase import Phase
 from podium.api.submission import State
 from podium.contract.reasons import Reason
 from podium.contract.volume import Area
-from podium.rules import admission, quota, schedule
+from podium.rules import admission, images, quota, schedule
 from podium.rules.board import parents_of, stated_leaderboard
 from podium.rules.entries import Entry
+from podium.rules.quota import Refusal
 from podium.site.context import RequestContext
 from podium.site.refusals import Refused
-from podium.site.schemas import DownloadView, PhaseView, Problem, QuotaView
+from podium.site.schemas import DownloadView, ImagesView, PhaseView, Problem, QuotaView
 from podium.store.limits import readable_size
 from podium.store.uploads import size_limit
 
@@ -42,14 +43,34 @@ def _own_entries(context: RequestContext, phase: Phase) -> list[Entry]:
     return [replace(entry, admitted=True, state=State.QUEUED) if entry.undecided else entry for entry in entries]
 
 
-def check_may_submit(context: RequestContext, phase: Phase, size: int = 0) -> None:
-    """Refuses the request if the visitor may not submit this many bytes to the Phase now."""
+def check_may_submit(context: RequestContext, phase: Phase) -> None:
+    """Refuses the request if the visitor may not submit to the Phase now."""
     name = context.principal.in_good_standing().shown_name
     if refusal := admission.refusal(phase, name, context.now, 0, _own_entries(context, phase)):
         wait = (refusal.next_time - context.now).total_seconds() if refusal.next_time else None
         raise Refused(429 if refusal.reason is Reason.QUOTA_EXCEEDED else 403, refusal.reason, refusal.message, wait)
+
+
+def check_may_upload(context: RequestContext, phase: Phase, size: int) -> None:
+    """Also refuses it if the Phase takes no file of this many bytes."""
+    check_may_submit(context, phase)
+    if refusal := _files_refusal(context, phase):
+        raise Refused(422, refusal.reason, refusal.message)
     if size > max_bytes(phase):
         raise Refused(413, Reason.TOO_LARGE, f"This phase takes at most {readable_size(max_bytes(phase))}.")
+
+
+def _files_refusal(context: RequestContext, phase: Phase) -> Refusal | None:
+    names = {child.phase for child in phase.spec.children} or {phase.name}
+    runs = (other.spec for other in context.cache.phases() if other.name in names)
+    return images.files_refusal(phase.spec.submission_images, runs, context.principal.name or "")
+
+
+def _images_view(context: RequestContext, phase: Phase) -> ImagesView | None:
+    if not (rules := phase.spec.submission_images) or not rules.allowed:
+        return None
+    allowed = images.prefixes(rules, context.principal.name) if context.principal.name else rules.allowed
+    return ImagesView(allowed=allowed, example=images.example(allowed), max_bytes=rules.max_bytes)
 
 
 def phase_view(context: RequestContext, phase: Phase) -> PhaseView:
@@ -83,6 +104,9 @@ def phase_view(context: RequestContext, phase: Phase) -> PhaseView:
         children=[child.phase for child in spec.children],
         max_submission_bytes=max_bytes(phase),
         max_part_bytes=MAX_PART_BYTES,
+        takes_files=_files_refusal(context, phase) is None,
+        images=_images_view(context, phase),
+        installs_requirements=spec.submission_requirements is not None,
         has_leaderboard=context.feedback_policy.leaderboard(phase.name) is not None,
         downloads=[
             DownloadView(

@@ -40,7 +40,7 @@ def permissions_for(feedback_policy: FeedbackPolicy, cached: CachedSubmission, r
 
 def _on_volume(context: RequestContext, run: Run, path: str | PurePosixPath) -> Path:
     """Returns the path of a run's file, as the run's node last wrote it."""
-    return revalidate(context.site.volume, context.site.volume / (run.results or "") / path)
+    return revalidate(context.site.volume, context.site.volume / (run.folder_of(str(path)) or "") / path)
 
 
 def _holder(context: RequestContext, for_anyone: bool) -> str:
@@ -50,7 +50,7 @@ def _holder(context: RequestContext, for_anyone: bool) -> str:
 
 def link(context: RequestContext, cached: CachedSubmission, run: Run, path: str, for_anyone: bool = False) -> str:
     """Returns the signed URL of one file. With `for_anyone` it suits a public board, and names no participant."""
-    holder, folder = _holder(context, for_anyone), run.results or ""
+    holder, folder = _holder(context, for_anyone), run.folder_of(path) or ""
     name = cached.entry.name if holder != _ANYONE else cached.submission.metadata.uid
     ticket = f"{holder}.{sign(context.cache.signing_key, holder, folder, path)}"
     return f"/results/{ticket}/{name}/{run.phase}/{quote(os.fsencode(path))}"
@@ -106,10 +106,10 @@ def resolve(context: RequestContext, ticket: str, name: str, phase: str, request
     status, entry = cached.submission.status, cached.entry
 
     def signed_for(run: Run, file: str) -> bool:
-        return matches_secret(signature, sign(cache.signing_key, holder, run.results or "", file))
+        return matches_secret(signature, sign(cache.signing_key, holder, run.folder_of(file) or "", file))
 
     for run in (*status.runs, *(status.previous.runs if status.previous else ())):
-        if run.phase != phase or not run.results:
+        if run.phase != phase or not run.folder_of(requested):
             continue
         if signed_for(run, requested):
             break
@@ -136,9 +136,9 @@ def logs(context: RequestContext, cached: CachedSubmission) -> list[LogView]:
     views = []
     for run in cached.submission.status.runs:
         permissions = permissions_for(context.feedback_policy, cached, run)
-        for role, stream in ((role, stream) for role in Role for stream in ("stdout", "stderr") if run.results):
+        for role, stream in ((role, stream) for role in Role for stream in ("stdout", "stderr")):
             path = volume.log(role, stream)
-            if not permissions.may_read(PurePosixPath(path)):
+            if not run.folder_of(path) or not permissions.may_read(PurePosixPath(path)):
                 continue
             if (file := _on_volume(context, run, path)).is_file() and (size := file.stat().st_size):
                 with file.open("rb") as opened:
@@ -154,15 +154,11 @@ def files(context: RequestContext, cached: CachedSubmission) -> list[FileView]:
     """Lists the outputs and predictions that the visitor may read."""
     views: list[FileView] = []
     for run in cached.submission.status.runs:
-        permissions, folder = (
-            permissions_for(context.feedback_policy, cached, run),
-            context.site.volume / (run.results or ""),
-        )
-        for subfolder in (
-            (volume.OUTPUT, volume.PREDICTIONS) if run.results and run.state.final and permissions.outputs else ()
-        ):
-            for file in _on_volume(context, run, subfolder).rglob("*"):
-                path = str(file.relative_to(folder))
+        permissions = permissions_for(context.feedback_policy, cached, run)
+        subfolders = (volume.OUTPUT, volume.PREDICTIONS) if run.state.final and permissions.outputs else ()
+        for subfolder in filter(run.folder_of, subfolders):
+            for file in (folder := _on_volume(context, run, subfolder)).rglob("*"):
+                path = str(file.relative_to(folder.parent))
                 if len(views) >= _MAX_LISTED:
                     return views
                 if path.isprintable() and permissions.may_read(PurePosixPath(path)) and file.is_file():

@@ -59,6 +59,15 @@ class QuotaView(Model):
     resets: datetime | None
 
 
+class ImagesView(Model):
+    """Says which container images a phase takes."""
+
+    allowed: list[str]
+    """What a name must start with. If you are signed in, these are yours."""
+    example: str
+    max_bytes: int
+
+
 class PhaseView(Model):
     """Describes a phase, and whether you may submit to it."""
 
@@ -74,6 +83,11 @@ class PhaseView(Model):
     max_submission_bytes: int
     max_part_bytes: int
     """The most that one part of an upload may hold."""
+    takes_files: bool
+    images: ImagesView | None
+    """Set if it takes images."""
+    installs_requirements: bool
+    """Whether it installs a submission's requirements.txt."""
     has_leaderboard: bool
     downloads: list[DownloadView]
     quota: QuotaView | None
@@ -158,6 +172,10 @@ class SubmissionView(Model):
     phase: str
     participant: str
     filename: str | None
+    image: str | None
+    """As it was submitted."""
+    image_digest: str | None
+    """The digest that runs, once the registry has been asked."""
     submitted_at: datetime
     state: State
     reason: str | None

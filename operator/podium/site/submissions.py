@@ -4,11 +4,10 @@ from datetime import UTC, datetime
 
 from podium.api.submission import Run, State
 from podium.kube.resources import SUBMISSIONS
-from podium.rules import choosing, queue
+from podium.rules import choosing, queue, top_folder, unused_files
 from podium.rules.board import stated_leaderboard
 from podium.rules.eligibility import is_over_quota
 from podium.rules.entries import Entry
-from podium.rules.top_folder import with_note
 from podium.site import catching_up, finals, results
 from podium.site.cache import CachedSubmission, SiteCache
 from podium.site.context import RequestContext
@@ -62,10 +61,12 @@ def view(context: RequestContext, cached: CachedSubmission) -> SubmissionView:
         phase=entry.phase,
         participant=entry.participant,
         filename=submission.spec.source.filename,
+        image=submission.spec.source.image,
+        image_digest=status.image.digest if status.image else None,
         submitted_at=entry.submitted,
         state=entry.shown,
         reason=status.reason,
-        message=(with_note(message, status.runs) if status.final else message) or None,
+        message=(_with_notes(message, status.runs) if status.final else message) or None,
         progress=status.progress,
         queue_position=_queue_positions(context.cache).get(entry.name) if entry.shown is State.QUEUED else None,
         scores=permissions.shown_scores(status.scores),
@@ -139,6 +140,11 @@ def _queue_positions(cache: SiteCache) -> dict[str, int]:
     return cache.memoised("queue", lambda: queue.positions(cached.submission for cached in cache.admitted()))
 
 
+def _with_notes(message: str, runs: list[Run]) -> str:
+    """Adds back what a withheld message said of the participant's own files."""
+    return unused_files.with_note(top_folder.with_note(message, runs), runs)
+
+
 def _run_view(context: RequestContext, cached: CachedSubmission, run: Run) -> RunView:
     permissions = results.permissions_for(context.feedback_policy, cached, run)
     phase = next((phase for phase in context.cache.phases() if phase.name == run.phase), None)
@@ -147,7 +153,7 @@ def _run_view(context: RequestContext, cached: CachedSubmission, run: Run) -> Ru
         title=title_of(phase) if phase else run.phase,
         state=run.state,
         reason=run.reason,
-        message=with_note(permissions.message(run.reason, run.message, bool(run.invalid_file)), [run]),
+        message=_with_notes(permissions.message(run.reason, run.message, bool(run.invalid_file)), [run]),
         scores=permissions.shown_scores(run.scores),
         media=results.media_links(context, cached, run),
         detailed_results=results.page_link(context, cached, run),

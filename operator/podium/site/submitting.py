@@ -1,4 +1,4 @@
-"""Stores a participant's upload, and creates its Submission."""
+"""Stores a participant's upload and creates its Submission, or creates one of an image."""
 
 import secrets
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -16,9 +16,10 @@ from podium.contract.reasons import Failure, Reason
 from podium.contract.staging import StagingResult
 from podium.contract.volume import Area
 from podium.kube.resources import SUBMISSIONS
+from podium.rules import images
 from podium.site import submissions
 from podium.site.context import RequestContext
-from podium.site.phases import check_may_submit, max_bytes
+from podium.site.phases import check_may_submit, check_may_upload, max_bytes
 from podium.site.refusals import Refused
 from podium.site.schemas import SubmissionView
 from podium.store import uploads
@@ -42,7 +43,7 @@ async def submit(
     if cached := context.cache.submission(name):
         return submissions.view(context, cached), False
     check_is_a_file(context)
-    check_may_submit(context, phase, int(context.request.headers.get("Content-Length", 0)))
+    check_may_upload(context, phase, int(context.request.headers.get("Content-Length", 0)))
 
     def receive(chunks: Iterator[bytes]) -> StagingResult:
         with reporting_full_volume():
@@ -55,6 +56,23 @@ async def submit(
     return submissions.written(context, name), is_new
 
 
+async def submit_image(
+    context: RequestContext, phase_name: str, image: str, idempotency_key: str | None
+) -> tuple[SubmissionView, bool]:
+    """Returns the Submission and whether it is new. The operator checks the name again, and asks the registry."""
+    participant, phase = context.principal.signed_in().shown_name, context.cache.phase(phase_name)
+    name = submission_name(context, phase, idempotency_key)
+    await context.catch_up()
+    if cached := context.cache.submission(name):
+        return submissions.view(context, cached), False
+    check_may_submit(context, phase)
+    if refusal := images.name_refusal(phase.spec.submission_images, image, participant):
+        raise Refused(422, refusal.reason, refusal.message)
+    context.site.uploads.spend(participant)
+    is_new = await _create(context, name, phase, {"image": image.strip()})
+    return submissions.written(context, name), is_new
+
+
 def submission_name(context: RequestContext, phase: Phase, idempotency_key: str | None) -> str:
     """Derives the name from the key, so the API server refuses a second Submission whichever replica creates it."""
     participant, key = context.principal.signed_in().shown_name, idempotency_key or secrets.token_hex()
@@ -62,10 +80,13 @@ def submission_name(context: RequestContext, phase: Phase, idempotency_key: str 
 
 
 async def create(context: RequestContext, name: str, phase: Phase, stored: StagingResult) -> bool:
-    """Creates the Submission, and returns False if it existed already."""
+    """Creates the Submission of a stored file, and returns False if it existed already."""
+    return await _create(context, name, phase, {"upload": stored.sha256, "filename": stored.filename})
+
+
+async def _create(context: RequestContext, name: str, phase: Phase, source: dict[str, str]) -> bool:
     # The participant and every other field come from here, never from the request.
     participant = context.principal.signed_in().shown_name
-    source = {"upload": stored.sha256, "filename": stored.filename}
     body = {"metadata": {"name": name}, "spec": {"phase": phase.name, "participant": participant, "source": source}}
     return await context.cache.create(SUBMISSIONS, body)
 

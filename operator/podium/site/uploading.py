@@ -17,7 +17,7 @@ from podium.api.public import sign
 from podium.contract.reasons import Failure, Reason
 from podium.site import submissions, submitting
 from podium.site.context import RequestContext
-from podium.site.phases import MAX_PART_BYTES, check_may_submit, max_bytes
+from podium.site.phases import MAX_PART_BYTES, check_may_upload, max_bytes
 from podium.site.refusals import Refused
 from podium.site.schemas import SubmissionView, UploadView
 from podium.site.submitting import NAME_PREFIX
@@ -44,7 +44,7 @@ async def begin(
     await context.catch_up()
     if context.cache.submission(name):
         return UploadView(id=upload_id, size=size, received=size), False
-    check_may_submit(context, phase, size)
+    check_may_upload(context, phase, size)
     if not size:
         raise Refused(422, "EmptyFile", "The file is empty.")
     context.site.uploads.spend(participant)
@@ -128,7 +128,7 @@ async def _store_for_a_while(
             message = f"Only {received:,} of {declared.size:,} bytes have arrived. Send the rest first."
             raise Refused(409, "Incomplete", message)
         await context.catch_up()
-        check_may_submit(context, phase := context.cache.phase(declared.phase), declared.size)
+        check_may_upload(context, phase := context.cache.phase(declared.phase), declared.size)
         if key not in storing:  # another request may have started it meanwhile
             owner = _owner(context)
             if sum(owner in other for other in storing) >= submitting.MAX_CONCURRENT_UPLOADS:

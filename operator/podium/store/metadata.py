@@ -25,8 +25,19 @@ def name_among(names: Iterable[str]) -> str | None:
 
 def commands(path: Path) -> list[list[str]]:
     """Returns each of the file's commands as its words. The list is empty if the file has no command."""
+    return parse(_head(path))
+
+
+def names_an_image(path: Path) -> bool:
+    """Tells whether the file names an image to run in, which no Phase obeys."""
+    document = documents.load(_head(path))
+    keys = (key for key, value in document.items() if value) if isinstance(document, dict) else ()
+    return any(str(key).strip().lower() in ("image", "docker_image") for key in keys)
+
+
+def _head(path: Path) -> bytes:
     with path.open("rb") as file:
-        return parse(file.read(documents.MAX_BYTES + 1))
+        return file.read(documents.MAX_BYTES + 1)
 
 
 def parse(data: bytes) -> list[list[str]]:

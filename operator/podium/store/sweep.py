@@ -14,9 +14,10 @@ from podium.store.disk import INCOMING
 # These match only names that Podium gives, since an existing claim can hold the organiser's own folders too.
 _NAMES = {
     volume.STAGED: "[0-9a-f]{24}",
+    volume.PACKAGES: "[0-9a-f]{24}",
     volume.RESULTS: "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
     **{str(area): "[0-9a-f]{64}" for area in volume.Area},
-    **{f"{parent}/{INCOMING}": r"tmp\w+" for parent in (volume.STAGED, *volume.Area)},
+    **{f"{parent}/{INCOMING}": r"tmp\w+" for parent in (volume.STAGED, volume.PACKAGES, *volume.Area)},
 }
 
 

@@ -1,12 +1,18 @@
 """Gives the pods that fetch something their proxy, their CAs and their ServiceAccount."""
 
-from podium.api.staging import Staging
+from podium.api.settings import Settings
+from podium.api.staging import Staging, staging_of
 from podium.contract.network import LOGIN_VARIABLES, Network, entries_of
 from podium.contract.objects import Json
 from podium.workloads import pods
 
 # AKS gives its workload identity only to pods with this label. Other clusters ignore it.
 _AKS_LABEL = {"azure.workload.identity/use": "true"}
+
+
+def for_submission(settings: Settings, own: Staging | None) -> Staging:
+    """Returns what a pod that fetches for a Submission gets: the proxy and the CAs, but never the identity."""
+    return staging_of(own, settings.staging).model_copy(update={"service_account_name": None})
 
 
 def variables(staging: Staging) -> list[Json]:

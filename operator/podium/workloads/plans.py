@@ -7,10 +7,10 @@ from podium.api.common import stamp
 from podium.api.programs import Metric, Program
 from podium.api.revision import Revision, RunSpec
 from podium.api.sources import Source
-from podium.api.submission import Predictions, State, Submission
+from podium.api.submission import State, Submission
 from podium.contract import plan
 from podium.contract.objects import Json
-from podium.contract.plan import Plan, SourceKind, SubmissionInfo
+from podium.contract.plan import Plan, PlannedImage, SourceKind, SubmissionInfo
 from podium.contract.views import Slot
 
 
@@ -34,17 +34,17 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
             if run.phase != phase and run.state is State.SUCCEEDED and run.results
         }
         return _plan(spec, info, children)
-    run_plan = _plan(spec, info)
-    kind: SourceKind = "upload" if status.source else "projected"
-    run_plan = replace(
-        run_plan,
-        sources=run_plan.sources | {Slot.SUBMISSION: kind},
-        max_submission_bytes=size_limit(submission, revision),
-    )
-    if not (reused := _reused_predictions(submission, phase)):
+    run_plan, run = _with_submission(_plan(spec, info), spec, submission, revision), status.run(phase)
+    if run and (earlier := run.prediction_pod):
+        return replace(
+            run_plan,
+            reuse=PurePosixPath(earlier.results).name if earlier.has_predictions else None,
+            excused=[earlier.reason, earlier.message or ""] if earlier.reason else None,
+        )
+    if not (reused := run and run.predictions):
         return run_plan
     # The operator cannot see inside these sources, so the referee checks that they have not changed.
-    mutable = revision.run(phase).mutable_prediction_sources()
+    mutable = revision.whole_spec(status, phase).mutable_prediction_sources()
     return replace(
         run_plan,
         sources=run_plan.sources | {slot: source_kind(source) for slot, source in mutable.items()},
@@ -54,8 +54,12 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
 
 
 def spec_for(submission: Submission, revision: Revision, phase: str) -> RunSpec:
-    """Returns the run's spec, with scoring alone if the run reuses stored predictions."""
-    return revision.run(phase).scoring_only() if _reused_predictions(submission, phase) else revision.run(phase)
+    """Returns the part of the run's spec that its next pod does."""
+    return revision.pod_spec(submission.status, phase)
+
+
+def submission_kind(submission: Submission) -> SourceKind:
+    return "upload" if submission.status.source else "projected"
 
 
 def size_limit(submission: Submission, revision: Revision) -> int | None:
@@ -64,8 +68,17 @@ def size_limit(submission: Submission, revision: Revision) -> int | None:
     return None if exempt else revision.max_submission_bytes
 
 
-def _reused_predictions(submission: Submission, phase: str) -> Predictions | None:
-    return next((run.predictions for run in submission.status.runs if run.phase == phase), None)
+def _with_submission(run_plan: Plan, spec: RunSpec, submission: Submission, revision: Revision) -> Plan:
+    """Adds the submitted image, or else the submitted files and the packages that they asked for."""
+    status = submission.status
+    if image := status.image:
+        return replace(run_plan, image=PlannedImage(image.command, image.user or "", image.env or []))
+    has_requirements = bool(status.packages and spec.submission_requirements)
+    sources = run_plan.sources | {Slot.SUBMISSION: submission_kind(submission)}
+    if has_requirements and run_plan.runs_submitted_code:
+        sources[Slot.SUBMITTED_PACKAGES] = "staged"
+    limit = size_limit(submission, revision)
+    return replace(run_plan, sources=sources, max_submission_bytes=limit, has_requirements=has_requirements)
 
 
 def _plan(spec: RunSpec, info: SubmissionInfo, children: dict[str, str] | None = None) -> Plan:

@@ -3,7 +3,9 @@
 from podium.api.common import amount, digest
 from podium.api.competition import Volume
 from podium.api.programs import PodOptions, Resources
+from podium.api.revision import Revision
 from podium.api.settings import Settings
+from podium.api.submission import Submission
 from podium.contract import labels as label
 from podium.contract.objects import Json
 from podium.workloads import scheduling
@@ -61,6 +63,11 @@ def store_volume(volume: Volume) -> Json:
     return {"name": STORE, "persistentVolumeClaim": {"claimName": volume.claim_name}}
 
 
+def pull_secrets(settings: Settings, *all_options: PodOptions) -> list[str]:
+    own = (secret for options in all_options for secret in options.image_pull_secrets or [])
+    return list(dict.fromkeys(secret.name for secret in (*own, *settings.image_pull_secrets)))
+
+
 def pod_template(
     settings: Settings, options: PodOptions, volume: Volume, labels: dict[str, str], spec: Json, queued: bool = False
 ) -> Json:
@@ -71,13 +78,12 @@ def pod_template(
     option_values = options.json_dict()
     copied_keys = ("nodeSelector", "affinity", "runtimeClassName", "priorityClassName")
     volume_label = {} if volume.shared else {label.VOLUME: digest(volume.claim_name, 16)}
-    secrets = [*(options.image_pull_secrets or []), *settings.image_pull_secrets]
     spec = {
         "restartPolicy": "Never",
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
         "terminationGracePeriodSeconds": 10,
-        "imagePullSecrets": [{"name": name} for name in dict.fromkeys(secret.name for secret in secrets)],
+        "imagePullSecrets": [{"name": name} for name in pull_secrets(settings, options)],
         "securityContext": {
             "runAsNonRoot": True,
             "fsGroup": settings.user_id,
@@ -100,6 +106,15 @@ def pod_template(
         "annotations": scheduling.DO_NOT_DISRUPT | options.annotations | _NO_MESH_ANNOTATIONS,
     }
     return {"metadata": metadata, "spec": spec}
+
+
+def submission_labels(role: str, revision: Revision, phase: str, submission: Submission) -> dict[str, str]:
+    return {
+        label.ROLE: role,
+        label.COMPETITION: revision.competition,
+        label.PHASE: phase,
+        label.SUBMISSION: submission.name,
+    }
 
 
 def job(name: str, owner: Json, template: Json) -> Json:

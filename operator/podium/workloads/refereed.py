@@ -10,7 +10,7 @@ from podium.contract.objects import Json
 from podium.workloads import pods
 from podium.workloads.volumes import Volumes
 
-_WORK = "work"
+WORK_VOLUME = "work"
 _SAVING_SECONDS = 900
 _DISK = "ephemeral-storage"
 _REFEREE_DISK_BYTES = 256 << 20
@@ -27,7 +27,7 @@ def pod_spec(
         "containers": containers,
         "volumes": [
             *volumes.entries,
-            {"name": _WORK, "emptyDir": {"sizeLimit": str(_kubelet_disk_limit(options))}},
+            {"name": WORK_VOLUME, "emptyDir": {"sizeLimit": str(_kubelet_disk_limit(options))}},
             *({"name": name, "emptyDir": shm} for name in shm_volumes),
         ],
     }
@@ -54,7 +54,7 @@ def referee_container(
     disk_bytes: int,
 ) -> Json:
     """Builds the referee's container, with `mounts` and the whole working volume."""
-    mounts = [{"name": _WORK, "mountPath": plan.WORK}, *mounts]
+    mounts = [{"name": WORK_VOLUME, "mountPath": plan.WORK}, *mounts]
     env: list[Json] = [
         *({"name": name, "value": pods.literal(part)} for name, part in plan_variables.items()),
         {"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
@@ -96,7 +96,7 @@ def program_container(
 
 def work_mount(folder: str, path: str) -> Json:
     """Mounts a folder of the pod's working volume at `path`."""
-    return {"name": _WORK, "subPath": folder, "mountPath": path}
+    return {"name": WORK_VOLUME, "subPath": folder, "mountPath": path}
 
 
 def _kubelet_disk_limit(options: PodOptions) -> int:

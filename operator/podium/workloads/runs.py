@@ -10,7 +10,7 @@ from podium.contract.mounts import Mount, container_mounts, working_folders
 from podium.contract.objects import Json
 from podium.contract.plan import RESULTS_VARIABLE, SOURCES, Canary, Plan
 from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
-from podium.workloads import folders, pods, refereed
+from podium.workloads import folders, images, pods, refereed
 from podium.workloads.plans import plan_for, spec_for
 from podium.workloads.volumes import Volumes
 
@@ -26,33 +26,33 @@ class JobObjects:
 def run_objects(
     settings: Settings, submission: Submission, revision: Revision, phase: str, name: str, canary_host: str = ""
 ) -> JobObjects:
-    spec = spec_for(submission, revision, phase)
+    spec, status = spec_for(submission, revision, phase), submission.status
     plan = plan_for(submission, revision, phase)
-    if spec.network == "None" and len(plan.programs) > 1:
+    if spec.network == "None" and plan.runs_submitted_code:
         plan = replace(plan, canary=Canary(canary_host, PORT, settings.network_isolation == "Require"))
     volumes = Volumes(revision.volume, revision.owner, spec)
     for slot in sorted(plan.reuse_digests.keys() - spec.sources()):
         volumes.add(slot, revision.run(phase).sources()[slot])
     if Slot.SUBMISSION in plan.sources:
         volumes.add_submission(submission)
-    is_retry = any(run.phase == phase and run.last_loss for run in submission.status.runs)
+    if Slot.SUBMITTED_PACKAGES in plan.sources:
+        volumes.add_on_claim(Slot.SUBMITTED_PACKAGES, revision.volume.claim_name, f"{status.packages}/{volume.CONTENT}")
+    run = status.run(phase)
     has_files = plan.children is not None or bool({"staged", "upload"} & set(plan.sources.values()))
-    results_mount = _results_mount(is_prepared=is_retry or has_files)
-    pod_spec = _pod_spec(settings, spec, plan, volumes, submission.status.results_folder or "", results_mount)
-    if is_retry:
-        # The last pod may have been lost for want of a folder: an older release wrote the volume, or there is no such
-        # upload, which the referee then reports.
-        received = submission.status.source
-        upload = [volume.upload(volume.Area.SUBMISSIONS, received.sha256)] if received else []
-        pod_spec["initContainers"] = [folders.init_container(settings, upload)]
-    pod_labels = {
-        labels.ROLE: "run",
-        labels.COMPETITION: revision.competition,
-        labels.PHASE: phase,
-        labels.SUBMISSION: submission.name,
-        labels.NETWORK: spec.network,
-    }
+    has_files = has_files or bool(revision.run(phase).staged_keys() or (run and run.prediction_pod))
+    # A pod that only predicts never has the whole volume, which may hold another Phase's answers.
+    makes_folders = bool(run and run.last_loss) or not (has_files or plan.scores)
+    pod_spec = _pod_spec(
+        settings, spec, plan, volumes, status.results_folder or "", _results_mount(makes_folders or has_files)
+    )
+    if makes_folders:
+        pod_spec["initContainers"] = [folders.for_submission(settings, submission)]
+    pod_labels = pods.submission_labels("run", revision, phase, submission) | {labels.NETWORK: spec.network}
+    if run and run.step:
+        pod_labels[labels.STEP] = run.step
     template = pods.pod_template(settings, spec.pod, revision.volume, pod_labels, pod_spec, queued=True)
+    if status.image and plan.runs_submitted_code:
+        template = images.for_submitted_image(settings, template, plan, status.image)
     template["metadata"]["annotations"]["kubectl.kubernetes.io/default-container"] = pod.REFEREE
     return JobObjects(pods.job(name, submission.reference(), template), volumes.config_maps)
 
@@ -94,7 +94,7 @@ def _pod_spec(
 def _mount(volumes: Volumes, mount: Mount) -> Json:
     if isinstance(mount.source, Slot):
         return volumes.mount(mount.source, mount.path)
-    return refereed.work_mount(mount.source, mount.path)
+    return refereed.work_mount(mount.source, mount.path) | ({"readOnly": True} if mount.read_only else {})
 
 
 def _shm_volume(role: Role) -> str:

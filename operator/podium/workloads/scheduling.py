@@ -3,10 +3,11 @@
 A ReadWriteOnce volume is on one node at a time. The pods of Submissions choose that node, and all others follow.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from podium.api.phase import Evaluation
-from podium.api.programs import PodOptions
+from podium.api.programs import Container, PodOptions
+from podium.api.revision import Revision
 from podium.contract import labels
 from podium.contract.objects import Json
 
@@ -53,18 +54,31 @@ def apart(affinity: Json, pod_labels: dict[str, str]) -> Json:
 def following(options: PodOptions, evaluations: Iterable[Evaluation]) -> PodOptions:
     """Widens the options, so that their pod may join a run of any of these on its node."""
     selector, affinity, tolerated = dict(options.node_selector), options.affinity, list(options.tolerations or [])
-    for evaluation in evaluations:
-        theirs = evaluation.pod.over(options)
+    for theirs, containers in (pod for evaluation in evaluations for pod in _pods_of(evaluation, options)):
         selector = {key: value for key, value in selector.items() if theirs.node_selector[key] == value}
         affinity = affinity if theirs.affinity == affinity else None
         # Clusters taint a node with its device's name, and let the pods that ask for the device tolerate that.
-        devices = {name for each in evaluation.containers().values() for name in each.resources.limits if "/" in name}
+        devices = {name for each in containers for name in each.resources.limits if "/" in name}
         for_devices = [{"key": name, "operator": "Exists", "effect": "NoSchedule"} for name in sorted(devices)]
         for toleration in (*(theirs.tolerations or []), *for_devices):
             if toleration not in tolerated:
                 tolerated.append(toleration)
     changes = {"node_selector": selector, "affinity": affinity, "tolerations": tolerated or None}
     return options.model_copy(update=changes)
+
+
+def before_runs(revision: Revision) -> PodOptions:
+    """Returns the options of a pod that writes to the volume for a Submission, before its runs."""
+    return revision.pod if revision.volume.shared else following(revision.pod, revision.runs)
+
+
+def _pods_of(evaluation: Evaluation, base: PodOptions) -> Iterator[tuple[PodOptions, list[Container]]]:
+    """Yields the options of each kind of pod that a run may have, with the containers that may be in it."""
+    containers = list(evaluation.containers().values())
+    containers += [evaluation.submission_images.container()] if evaluation.submission_images else []
+    yield evaluation.pod.over(base), containers
+    if scoring := evaluation.scoring_options(base):
+        yield scoring, containers
 
 
 def _preference(selector: Json) -> Json:

@@ -44,8 +44,8 @@ def source_objects(
 def download_job(
     settings: Settings, submission: Submission, revision: Revision, name: str, own: Staging | None = None
 ) -> Json:
-    """Builds the Job that downloads a Submission's URL. It takes the proxy and CAs of `own`, but never the identity."""
-    access = staging_of(own, settings.staging).model_copy(update={"service_account_name": None})
+    """Builds the Job that downloads a Submission's URL."""
+    access = network.for_submission(settings, own)
     source, area = submission.spec.source, str(volume.Area.SUBMISSIONS)
     request = StagingRequest(
         kind="submission",
@@ -56,16 +56,10 @@ def download_job(
         allowed_hosts=revision.allowed_hosts,
     )
     mounts: list[Json] = [{"name": pods.STORE, "subPath": area, "mountPath": f"{volume.MOUNT}/{area}"}]
-    pod_labels = {
-        labels.ROLE: "download",
-        labels.COMPETITION: revision.competition,
-        labels.PHASE: revision.phase,
-        labels.SUBMISSION: submission.name,
-    }
+    pod_labels = pods.submission_labels("download", revision, revision.phase, submission)
     spec = _spec(settings, request, mounts, [pods.store_volume(revision.volume)], access)
     spec["initContainers"] = [folders.init_container(settings, [area])]
-    options = revision.pod if revision.volume.shared else scheduling.following(revision.pod, revision.runs)
-    template = pods.pod_template(settings, options, revision.volume, pod_labels, spec)
+    template = pods.pod_template(settings, scheduling.before_runs(revision), revision.volume, pod_labels, spec)
     return pods.job(name, submission.reference(), template)
 
 

@@ -5,6 +5,8 @@ from podium.api.settings import Settings
 from podium.api.staging import Staging
 from podium.api.submission import Submission
 from podium.contract.steps import StepKind
+from podium.workloads.images import resolve_job
+from podium.workloads.installs import submission_install_objects
 from podium.workloads.runs import JobObjects, run_objects
 from podium.workloads.staging import download_job
 
@@ -26,5 +28,9 @@ def step_objects(
     match kind:
         case StepKind.DOWNLOAD:
             return JobObjects(download_job(settings, submission, revision, name, staging), [])
+        case StepKind.RESOLVE:
+            return JobObjects(resolve_job(settings, submission, revision, name, staging), [])
+        case StepKind.INSTALL:
+            return submission_install_objects(settings, submission, revision, name, staging)
         case StepKind.EVALUATE:
             return run_objects(settings, submission, revision, phase, name, canary)

@@ -151,6 +151,8 @@ class Backup:
             # Use the stored download, because the URL may serve something else by now.
             source = {"upload": received["sha256"], "filename": received.get("filename")}
             spec["source"] = {key: value for key, value in source.items() if value}
+        if not final and (image := status.get("image")):  # likewise, its tag may have moved
+            spec["source"] = {"image": f"{image['repository']}@{image['digest']}"}
         for key in ("revision", "scoredRevision"):
             if status.get(key) in revisions:
                 status[key] = revisions[status[key]]["metadata"]["name"]

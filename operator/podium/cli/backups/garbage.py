@@ -51,6 +51,8 @@ def _references(objects: Sequence[Json]) -> Iterator[str]:
     for submission in of_kind("Submission"):
         source, status = submission["spec"]["source"], status_of(submission)
         yield status.get("resultsFolder") or volume.results(submission["metadata"]["uid"])
+        if packages := status.get("packages"):
+            yield packages
         for digest in filter(
             None, (source.get("upload"), source.get("sha256"), status.get("source", {}).get("sha256"))
         ):

@@ -24,7 +24,7 @@ from podium.contract.views import Slot
 from podium.referee.environment import RunEnvironment
 from podium.referee.local import local_environment
 from podium.referee.run import termination_message
-from podium.rules import lifecycle, runs
+from podium.rules import images, lifecycle, runs
 from podium.rules.readiness import resolve
 from podium.workloads.plans import plan_for
 
@@ -91,9 +91,15 @@ class _DryRun:
         submission = lifecycle.changed(submission, results_folder=str(self._results), revision=None, start_time=_now())
         upload = {Slot.SUBMISSION: self._volume.submission_folder(submission.spec.source.upload or "")}
         try:
+            if refused := images.refusal(revision, submission):
+                raise Failure(refused.reason, f"{refused.message.partition('. ')[0]}. A dry run cannot run an image.")
             sources = {spec.phase: self._volume.stage_sources(spec) | upload for spec in revision.runs}
+            if submission.status.install and (packages := self._volume.install_submitted(submission, revision)):
+                submission = lifecycle.changed(submission, packages=str(packages))
+                sources = {phase: slots | {Slot.SUBMITTED_PACKAGES: packages} for phase, slots in sources.items()}
         except Failure as failure:
             return lifecycle.end(submission, State.FAILED, failure.reason, failure.message, _now())
+        submission = lifecycle.changed(submission, install=None)
         pool = ThreadPoolExecutor(os.cpu_count())
         try:
             while not submission.status.final:
@@ -114,15 +120,16 @@ class _DryRun:
 
     def _execute(self, submission: Submission, run: Run, sources: dict[Slot, Path]) -> Run:
         plan, folder = plan_for(submission, self._revision, run.phase), self._results / run.phase
-        spec = self._revision.run(run.phase)
-        if run.attempt > 1:
-            tell(f"{run.phase}: {run.message}")
-            folder.rename(self._results / f"{run.phase}#{run.attempt - 1}")
-        run = runs.with_staged_digests(run, spec, self._volume.staged_digests)
+        spec, name = self._revision.run(run.phase), f"{run.phase}-{run.attempt}-{run.step}"
+        if not run.prediction_pod:  # with separate pods, scoring adds its files to prediction's folder
+            if run.attempt > 1:
+                tell(f"{run.phase}: {run.message}")
+                folder.rename(self._results / f"{run.phase}#{run.attempt - 1}")
+            run = runs.with_staged_digests(run, spec, self._volume.staged_digests)
+            tell(f"{run.phase}: running")
         run = run.model_copy(update={"start_time": _now(), "results": str(folder)})
-        tell(f"{run.phase}: running")
-        environment = self._environment(plan, spec, sources, folder, f"{run.phase}-{run.attempt}")
-        report = Report.loads(termination_message(plan, environment))
+        mounted = {slot: path for slot, path in sources.items() if slot in plan.sources}
+        report = Report.loads(termination_message(plan, self._environment(plan, spec, mounted, folder, name)))
         assert report
         tell(f"{run.phase}: {report.reason}")
         ended = runs.evaluated(run, report.unpacked(spec.columns), spec, _now())

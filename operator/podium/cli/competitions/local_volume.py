@@ -4,8 +4,9 @@ from pathlib import Path
 
 from podium.api.competition import Competition
 from podium.api.programs import Container
-from podium.api.revision import RunSpec
+from podium.api.revision import Revision, RunSpec
 from podium.api.sources import Source
+from podium.api.submission import Submission
 from podium.bundles import offline_sources
 from podium.bundles.model import Imported
 from podium.cli.terminal import tell
@@ -20,7 +21,7 @@ from podium.store import uploads
 from podium.store.disk import chunks_of
 from podium.store.folders import as_one_file
 from podium.store.stage import stage
-from podium.workloads.installs import install_plan, requirements_source
+from podium.workloads.installs import install_plan, requirements_source, submission_install_plan, submitted_code_program
 
 _INSTALL_SECONDS = 3600
 
@@ -54,6 +55,17 @@ class LocalVolume:
         return folders | {
             slot: self._install(key, program, spec.phase) for slot, (key, program) in spec.installations().items()
         }
+
+    def install_submitted(self, submission: Submission, revision: Revision) -> Path | None:
+        """Installs the submission's requirements, and returns their folder. None if it has none."""
+        home, source = self.working_folder("install"), self.submission_folder(submission.spec.source.upload or "")
+        runner = LocalRunner(str(home / "run"), str(home / "tmp"), [], literal_env(submitted_code_program(revision)))
+        environment = InstallEnvironment(home, source, self._root / volume.PACKAGES, "dry-run", runner)
+        tell("Installing the submission's requirements, if it has any")
+        result = install(submission_install_plan(submission, revision, None), environment)
+        if result.reason:
+            raise Failure(Reason(result.reason), result.message)
+        return self._root / volume.packages(result.sha256) / volume.CONTENT if result.sha256 else None
 
     def _upload(self, path: Path, filename: str, area: Area) -> StagingResult:
         with path.open("rb") as file:

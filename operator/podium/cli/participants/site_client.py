@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -48,17 +49,29 @@ class SiteClient:
     async def submit(self, phase: str, path: Path) -> Json:
         """Uploads a file or folder, after checking the token and the Phase's rules. Returns the new Submission."""
         address = f"/phases/{quote(phase, safe='')}"
-        if reason := (await self._site.call("GET", "/me")).get("disqualified"):
-            tell(f"Warning: you are disqualified, so this will be on no leaderboard. The reason: {reason}")
-        rules = await self._site.call("GET", address)
-        if rules["refusal"]:
-            raise CommandError(rules["refusal"]["message"])
+        rules = await self._rules_for_submitting(address)
         with tempfile.TemporaryDirectory() as scratch:
             file, filename = as_one_file(path, Path(scratch))
             check_size(size := file.stat().st_size, rules["maxSubmissionBytes"])
             with progress_bar(f"Uploading {filename}", size) as advance:
                 upload, largest_part = Upload(self._site, address, file, filename, advance), rules.get("maxPartBytes")
                 return await (upload.in_parts(largest_part) if largest_part else upload.whole())
+
+    async def submit_image(self, phase: str, image: str) -> Json:
+        address = f"/phases/{quote(phase, safe='')}"
+        if not (await self._rules_for_submitting(address)).get("images"):
+            raise CommandError("This Phase takes no images. Submit a file.")
+        key = {"Idempotency-Key": secrets.token_hex()}
+        return await self._site.call("POST", f"{address}/images", {"image": image}, key)
+
+    async def _rules_for_submitting(self, address: str) -> Json:
+        """Returns the Phase, unless it would refuse any Submission now."""
+        if reason := (await self._site.call("GET", "/me")).get("disqualified"):
+            tell(f"Warning: you are disqualified, so this will be on no leaderboard. The reason: {reason}")
+        rules = await self._site.call("GET", address)
+        if rules["refusal"]:
+            raise CommandError(rules["refusal"]["message"])
+        return rules
 
     async def choose(self, submission: str, undo: bool) -> None:
         await self._site.call("POST", f"/submissions/{quote(submission, safe='')}/{'unchoose' if undo else 'choose'}")

@@ -1,5 +1,6 @@
 """Implements `podium download`, which copies the files of a Submission's runs, or what was submitted."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -63,11 +64,11 @@ async def _download_runs(api: "Api", ns: str, submission: str, directory: Path) 
     if not runs:
         raise not_started_error(raw)
     async with open_volume(api, ns, await lookup.competition_of(api, ns, raw)) as volume:
-        for run in runs:
-            destination = directory / Path(run["phase"]).name
-            with progress_bar(f"Downloading {run['phase']}") as advance:
-                files = await volume.download(run["results"], destination, advance)
-            if files:
+        for phase, grouped in groupby(runs, lambda run: run["phase"]):
+            destination, pods = directory / Path(phase).name, list(grouped)
+            with progress_bar(f"Downloading {phase}") as advance:
+                files = [await volume.download(pod["results"], destination, advance) for pod in pods]
+            if any(files):
                 show(str(destination))
             else:
-                tell(f"The run of {run['phase']} has left no files. It is {summary(run)}")
+                tell(f"The run of {phase} has left no files. It is {summary(pods[-1])}")

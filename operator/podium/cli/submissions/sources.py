@@ -25,6 +25,7 @@ from podium.kube.transfer import VolumeClient, open_volume
 from podium.store.archive import unpack
 from podium.store.uploads import plain_name, read_manifest
 
+_IMAGE_FILE = "image.txt"
 _NAME_LETTERS = 40  # at four bytes each, a folder's name still has room for a Submission's
 
 
@@ -91,6 +92,9 @@ class _Fetcher:
                 (draft := Path(scratch, "draft")).mkdir()
                 if files := submission.spec.source.files:
                     _write_inline(submission.name, files, draft)
+                elif image := submission.pinned_image:
+                    tell(f"{submission.name} is an image, which stays in its registry. {_IMAGE_FILE} has its name.")
+                    (draft / _IMAGE_FILE).write_text(f"{image}\n", "utf-8")
                 else:
                     _place(*await self._original(submission, Path(scratch)), draft)
                 targets = {entry: directory / entry.name for entry in sorted(draft.iterdir())}

@@ -1,4 +1,4 @@
-"""Implements `podium submit`, which uploads a file or folder and submits it to a Phase."""
+"""Implements `podium submit`, which submits a file, a folder or an image to a Phase."""
 
 import re
 import tempfile
@@ -32,7 +32,10 @@ class Format(StrEnum):
 def submit(
     ctx: typer.Context,
     phase: Annotated[str, typer.Argument(help="The Phase to submit to.")],
-    path: Annotated[Path, typer.Argument(help="A file, a folder, or a zip or tar archive.")],
+    path: Annotated[
+        Path | None, typer.Argument(help="A file, a folder, or a zip or tar archive. Not with --image.")
+    ] = None,
+    image: Annotated[str | None, typer.Option(help="A container image that you have pushed, by tag or digest.")] = None,
     participant: Annotated[str, typer.Option(help="Who submits. A team is one participant. Not with --site.")] = "",
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the scores; exit with 1 if there are none.")] = False,
     test: Annotated[bool, typer.Option("--test", help="Outside the schedule, the quota and the leaderboard.")] = False,
@@ -51,19 +54,18 @@ def submit(
     namespace: NamespaceOption = None,
     context: ContextOption = None,
 ) -> None:
-    """Upload a file, folder or archive, and submit it to a Phase."""
+    """Submit a file, folder, archive or container image to a Phase."""
 
     async def work(api: "Api", ns: str) -> None:
-        if not path.is_file() and not path.is_dir():
+        if path and not path.is_file() and not path.is_dir():
             raise CommandError(f"There is no file or folder {path}.")
         if not participant.strip():
             raise CommandError("Give --participant, with the name that the leaderboard is to show.")
         phase_spec = await lookup.phase_spec(api, ns, phase)
         if name and await api.get(SUBMISSIONS, ns, name):
             raise CommandError(f"Submission {name} exists already. Choose another --name, or leave it out.")
-        source = await _upload(
-            api, ns, phase_spec["competition"], path, None if test else phase_spec.get("maxSubmissionSize")
-        )
+        limit = None if test else phase_spec.get("maxSubmissionSize")
+        source = await _upload(api, ns, phase_spec["competition"], path, limit) if path else {"image": image}
         spec = {"phase": phase, "participant": participant.strip(), "source": source, "test": test}
         spec |= {"baseline": True} if baseline else {}
         metadata = {"name": name} if name else {"generateName": name_prefix(participant)}
@@ -74,21 +76,26 @@ def submit(
             submission = await _follow(api, ns, submission)
         _print_result(submission, status_of(submission), wait, output)
 
+    image = image and image.strip()
+    if bool(path) == bool(image):
+        raise typer.BadParameter("Give either a PATH or --image NAME.")
     if baseline and (site or test):
         raise typer.BadParameter("An organiser submits a baseline with a kubeconfig: leave out --site and --test.")
     if site and (participant or test or name):
         raise typer.BadParameter("With --site, the token says who submits: leave out --participant, --test and --name.")
     if site:
-        _through_site(site, phase, path, wait, output)
+        _through_site(site, phase, path or image or "", wait, output)
     else:
         cluster.run(ctx, namespace, context, work)
 
 
-def _through_site(url: str, phase: str, path: Path, wait: bool, output: Format) -> None:
+def _through_site(url: str, phase: str, source: Path | str, wait: bool, output: Format) -> None:
     from podium.cli.participants.site_client import SiteClient, with_site
 
     async def work(client: SiteClient) -> Json:
-        created = await client.submit(phase, path)
+        created = await (
+            client.submit(phase, source) if isinstance(source, Path) else client.submit_image(phase, source)
+        )
         if output == Format.TEXT:
             show(created["name"])
         return await client.follow(created) if wait else created

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from podium.api.submission import Run, State, Submission
 from podium.contract.objects import Json
-from podium.contract.reasons import PARTICIPANTS_OWN, Reason
+from podium.contract.reasons import PARTICIPANTS_OWN, REFUSED_CONTENT, Reason
 from podium.controller import metrics
 from podium.controller.context import Context
 from podium.controller.events import Events
@@ -39,13 +39,14 @@ def _update_metrics(before: Submission, after: Submission) -> None:
             metrics.RUNS.labels(*competition, new.phase, Reason.DISRUPTED).inc()
             metrics.RETRIES.labels(*competition).inc()
         elif new.job == old.job and new.start_time and new.end_time:
-            seconds, computed = (new.end_time - new.start_time).total_seconds(), new.compute_seconds or 0
+            start_time = (new.prediction_pod and new.prediction_pod.start_time) or new.start_time
+            seconds, computed = (new.end_time - start_time).total_seconds(), new.compute_seconds or 0
             metrics.RUNS.labels(*competition, new.phase, new.reason).inc()
             metrics.RUN_SECONDS.labels(*competition, new.phase).observe(seconds)
             metrics.COMPUTE_SECONDS.labels(*competition, new.phase).inc(max(0, computed))
             if new.state is State.SUCCEEDED:
                 metrics.OVERHEAD.labels(*competition).observe(max(0, seconds - computed))
-            elif new.state is State.FAILED and new.reason not in {*PARTICIPANTS_OWN, Reason.TOO_LARGE}:
+            elif new.state is State.FAILED and new.reason not in PARTICIPANTS_OWN | REFUSED_CONTENT:
                 metrics.PLATFORM_FAILURES.labels(*competition).inc()
 
 

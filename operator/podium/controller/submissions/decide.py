@@ -82,6 +82,9 @@ def decide(observed: Observed, settings: Settings) -> Decision:
             submission = admission.readmit(submission, now) or lifecycle.end(
                 submission, State.FAILED, Reason.COMPETITION_NOT_FOUND, _REVISION_GONE, now
             )
+    elif awaits_admission(submission) and submission.spec.source.image and isinstance(readiness, Revision):
+        revision = readiness
+        submission = lifecycle.resolve_early(submission, revision, observed.observations, settings.max_attempts, now)
 
     submission = rescoring.finish(lifecycle.cancel(submission, now), now)
     return Decision(submission, revision, _requeue_after(submission, observed, settings))

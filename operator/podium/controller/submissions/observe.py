@@ -40,6 +40,8 @@ class Observer:
         pinned, observations = None, {}
         if is_pinned(submission) and (pinned := await self._pinned_revision(submission)):
             observations = await self._observe_steps(item, submission, pinned, now)
+        elif awaits_admission(submission) and submission.status.resolve and isinstance(phase.readiness, Revision):
+            observations = await self._observe_steps(item, submission, phase.readiness, now)
         revision = pinned or phase.readiness
         competition = isinstance(revision, Revision) and self._cache.competition((namespace, revision.competition))
         staged = competition.status.sources if competition else []
