@@ -11,6 +11,7 @@ SHA256 = "0" * 64
 FILES = {"files": {"a": "1"}}
 URL = {"url": "https://example.org/a.zip"}
 UPLOAD = {"upload": SHA256}
+IMAGE = {"image": "registry.example.org/red/model:1"}
 CHILDREN = [{"phase": "a"}]
 METRIC_FILE = {"file": "a.py", "order": "Ascending"}
 NOON = "2030-01-01T12:00:00Z"
@@ -117,7 +118,7 @@ RULES = [
     RuleCase(
         "to accept code, set ingestion or submissionProgram",
         "!has(self.accepts) || self.accepts == 'Results' || has(self.ingestion) || has(self.submissionProgram) || "
-        "(has(self.children) && size(self.children) > 0) || has(self.extends)",
+        "has(self.submissionImages) || (has(self.children) && size(self.children) > 0) || has(self.extends)",
         [phase(accepts="Code"), phase(accepts="Either", children=[])],
         [
             phase(accepts="Results"),
@@ -125,6 +126,19 @@ RULES = [
             phase(accepts="Code", ingestion=PROGRAM),
             phase(accepts="Either", submissionProgram={}),
             phase(accepts="Code", children=CHILDREN),
+            phase(accepts="Either", submissionImages={}),
+        ],
+    ),
+    RuleCase(
+        "SeparatePods and submissionImages need Sequential mode",
+        "self.mode != 'Concurrent' || (self.isolation != 'SeparatePods' && !has(self.submissionImages))",
+        [
+            phase(mode="Concurrent", ingestion=PROGRAM, **apart)
+            for apart in ({"isolation": "SeparatePods"}, {"submissionImages": {}})
+        ],
+        [
+            phase(mode="Concurrent", ingestion=PROGRAM, isolation="SharedPod"),
+            phase(ingestion=PROGRAM, isolation="SeparatePods", submissionImages={}),
         ],
     ),
     RuleCase(
@@ -250,10 +264,10 @@ RULES = [
         [phase(inputData={origin: {"name": "a"}}) for origin in ("configMap", "secret", "claim")],
     ),
     RuleCase(
-        "set exactly one of files, url, upload",
-        "[has(self.files), has(self.url), has(self.upload)].exists_one(set, set) || has(self.local)",
-        [submission({}), submission(URL | UPLOAD)],
-        [submission(source) for source in (FILES, URL, UPLOAD)],
+        "set exactly one of files, url, upload, image",
+        "[has(self.files), has(self.url), has(self.upload), has(self.image)].exists_one(set, set) || has(self.local)",
+        [submission({}), submission(URL | UPLOAD), submission(FILES | IMAGE)],
+        [submission(source) for source in (FILES, URL, UPLOAD, IMAGE)],
     ),
     RuleCase(
         "sha256 goes with url",

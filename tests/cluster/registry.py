@@ -8,8 +8,10 @@ import io
 import json
 import os
 import re
+import shutil
 import tarfile
 import tempfile
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -55,6 +57,18 @@ def base():
             kube.run(nodes.CLUSTER, "push", f"{host()}/{BASE}:1", folder)
     found = manifest().json()
     return found, call("GET", f"{BASE}/blobs/{found['config']['digest']}").json()
+
+
+@contextmanager
+def known_to_nodes(other_host):
+    """Has every node speak plain HTTP to another address too."""
+    state = Path(os.environ["KUBECONFIG"]).parent
+    with ExitStack() as cleanup:
+        for hosts in (state / "hosts", *state.glob("*/hosts")):
+            (folder := hosts / other_host).mkdir()
+            cleanup.callback(shutil.rmtree, folder)
+            (folder / "hosts.toml").write_text((hosts / host() / "hosts.toml").read_text().replace(host(), other_host))
+        yield
 
 
 def program_alone(program):

@@ -69,7 +69,7 @@ def test_every_child_retry_rescore_and_migration_runs_the_digest_although_the_ta
     def scores_of_children():
         return [run["scores"]["score"] for run in contest.status(name)["runs"]]
 
-    status = contest.wait(name, lambda status: status["runs"][0]["state"] == "Running")
+    status = contest.wait(name, lambda status: [run["state"] for run in status["runs"]][:1] == ["Running"])
     assert (status["image"]["digest"], status["image"]["indexDigest"]) == (registry.digest(original), index_digest)
     registry.push_script(answering(2))
     contest.delete(PODS, status["runs"][0]["pod"])
@@ -174,25 +174,34 @@ class Relay:
                 target.sendall(data)
 
 
-def test_a_registrys_outage_is_retried_and_a_slow_pull_is_shown_and_not_timed(scenario, registry):
-    relay = Relay()
-    with relay.server:
-        login = [
-            f"--docker-{key}={value}" for key, value in zip(("username", "password"), registries.login(), strict=True)
-        ]
-        scenario.kubectl("create", "secret", "docker-registry", "relay", f"--docker-server={relay.host}", *login)
-        scenario.competition(pod={"imagePullSecrets": [{"name": "relay"}]})
-        scenario.phase(submissionImages={"allowed": [f"{relay.host}/"], "plainHttp": True, "timeLimitSeconds": 1})
-        image = registry.push_script(answering(1))
-        name = scenario.submit_image(image.replace(registries.host(), relay.host))
+@pytest.fixture
+def relay(scenario):
+    """A Relay that the nodes and the Secret `relay` know as a registry."""
+    relay, (username, password) = Relay(), registries.login()
+    login = f"--docker-server={relay.host}", f"--docker-username={username}", f"--docker-password={password}"
+    scenario.kubectl("create", "secret", "docker-registry", "relay", *login)
+    with relay.server, registries.known_to_nodes(relay.host):
+        yield relay
 
-        status = scenario.wait(name, lambda status: status["resolve"]["attempt"] == 2)
-        assert (status["reason"], "was unavailable" in status["message"]) == ("ResolvingImage", True)
-        relay.is_up.set()
-        assert scenario.wait(name, lambda status: "image" in status)["image"]["digest"] == registry.digest(image)
-        # The nodes speak only HTTPS to this address, so their pull goes on failing, for longer than the time limit.
-        status = scenario.wait(name, lambda status: "A pull failed" in status["message"])
+
+def test_a_registrys_outage_is_retried_and_the_pull_is_shown_and_not_timed(scenario, registry, relay):
+    scenario.competition(pod={"imagePullSecrets": [{"name": "relay"}]}, maxConcurrentRuns=1)
+    scenario.phase(submissionImages={"allowed": [f"{relay.host}/"], "plainHttp": True, "timeLimitSeconds": 8})
+    scenario.phase("files", scoring=sh(HOLD))
+    scenario.running(blocker := scenario.submit(phase="files"))
+    name = scenario.submit_image(registry.push_script(answering(1)).replace(registries.host(), relay.host))
+
+    status = scenario.wait(name, lambda status: status.get("resolve", {}).get("attempt", 0) > 1)
+    assert (status["reason"], "was unavailable" in status["message"]) == ("ResolvingImage", True)
+    relay.is_up.set()
+    scenario.wait(name, lambda status: "image" in status)
+    relay.is_up.clear()
+    scenario.release(blocker)
+    status = scenario.wait(name, lambda status: "A pull failed" in status["message"])
     assert (status["state"], status["reason"]) == ("Running", "PullingImage")
+    relay.is_up.set()  # the kubelet pulls again after 10 s, which is over the time limit
+
+    assert scenario.scores(name) == {"score": 1}
 
 
 def test_the_site_takes_an_image_by_its_form_its_api_and_the_cli(scenario, registry):

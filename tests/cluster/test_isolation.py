@@ -1,6 +1,7 @@
 """Checks that a submission which tries to reach the answers, or to harm its run, gains nothing.
 
 By default each case runs in one layout, and the cases rotate through them. PODIUM_EXHAUSTIVE=1 runs each in all.
+Beside the two modes of a shared pod, a case's `mode` can be SeparatePods, or Image for a submitted image.
 """
 
 import hashlib
@@ -21,17 +22,29 @@ from tests.cluster.kube import SECRETS, Refused, until
 from tests.cluster.scenario import RUN_SUBMISSION, board, sh
 
 LAYOUTS, MODES = get_args(LayoutName), get_args(Mode)
+APART = ("SeparatePods", "Image")
 PROGRAMS = Path(__file__).parent / "programs"
 
 
-def matrix(modes_by_item, layouts=LAYOUTS, only_exhaustive=()):
-    """Yields parameters of item, mode and layout: one layout for each item and mode, or all if exhaustive."""
+def matrix(modes_by_item, layouts=LAYOUTS, only_exhaustive=(), in_ci=()):
+    """Yields parameters of item, mode and layout: one layout for each item and mode, or all if exhaustive.
+
+    Of the cases in two pods, all but those `in_ci` are left to `make long-test`.
+    """
     pairs = [(item, mode) for item, modes in modes_by_item.items() for mode in modes]
     for (index, (item, mode)), layout in product(enumerate(pairs), layouts):
         if layout == layouts[index % len(layouts)] and (item, mode) not in only_exhaustive:
-            yield pytest.param(item, mode, layout)
+            is_long = mode in APART and (item, mode) not in in_ci
+            yield pytest.param(item, mode, layout, marks=[pytest.mark.long] if is_long else [])
         elif os.environ.get("PODIUM_EXHAUSTIVE") == "1":
             yield pytest.param(item, mode, layout, marks=pytest.mark.exhaustive)
+
+
+def mode_fields(mode, registry, limits=None):
+    """Returns the Phase's fields for one of MODES or APART."""
+    if mode == "Image":
+        return {"submissionImages": registry.rules(**limits or {}), "pod": registry.pod}
+    return {"isolation": mode} if mode == "SeparatePods" else {"mode": mode}
 
 
 def marker(kind):
@@ -55,13 +68,13 @@ def serve_tar(web, name, files, special_type=None):
     return {"url": f"{web.url}/{name}"}
 
 
-def probed_phase(scenario, name, layout, mode, reference, names_hidden):
+def probed_phase(scenario, name, layout, mode, reference, names_hidden, registry=None):
     settings = env(MODE=mode, LAYOUT=layout)
     command = 'exec python $submission_program/probe.py "$CONTROL"' + (" '$hidden'" if names_hidden else "")
     scenario.phase(
         name,
         layout=layout,
-        mode=mode,
+        **mode_fields(mode, registry),
         ingestion=sh(command, env=settings + env(CONTROL=marker("control"))),
         scoring={
             "source": {"files": {"inspector.py": (PROGRAMS / "inspector.py").read_text()}},
@@ -100,6 +113,30 @@ def test_a_probe_finds_only_its_own_files_and_nothing_it_plants_reaches_the_scor
         [pod] = contest.pods(name)
         states = {container["name"]: container["state"] for container in pod["status"]["containerStatuses"]}
         assert "forged" in states["ingestion"]["terminated"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "layout"),
+    list(matrix(dict.fromkeys(("url", "secret", "files"), APART), in_ci={("url", "SeparatePods"), ("url", "Image")})),
+)
+def test_a_probe_in_a_pod_of_its_own_gets_no_further(contest, registry, web, kind, mode, layout):
+    truth = {"truth": marker("reference")}
+    contest.create(SECRETS, "truth", stringData=truth)
+    sources = {
+        "url": serve_tar(web, "truth.tar", truth),
+        "secret": {"secret": {"name": "truth"}},
+        "files": {"files": truth},
+    }
+    probed_phase(contest, "main", layout, mode, sources[kind], names_hidden=False, registry=registry)
+    source, expected = {"files": probe_files("own")}, probe_scores("own")
+    if mode == "Image":
+        folders = {"OUTPUT": "/output", "PREDICTIONS": "/output", "SUBMISSION_PROGRAM": "/none", "SHARED": "/tmp"}
+        variables = ["MODE=Image", f"CONTROL={marker('control')}", *(f"PODIUM_{k}={v}" for k, v in folders.items())]
+        command = ["python", "/probe.py", marker("control")]
+        source = {"image": registry.push("team-red/probe:1", source["files"], Cmd=command, Env=variables)}
+        expected = probe_scores("control")  # its own command is in the script that starts it
+
+    assert contest.scores(contest.submit(source=source)) == expected
 
 
 def test_a_codalab_command_that_names_hidden_is_given_the_reference_data(contest):
@@ -160,11 +197,20 @@ def await_file(path):
     return f"for _ in $(seq 1000); do if [ -e {path} ]; then break; fi; sleep 0.3; done"
 
 
-def lenient_phase(scenario, layout, mode, ingestion=None, **spec):
+def lenient_phase(scenario, layout, mode, ingestion=None, registry=None, pod=None):
     """Creates a Phase that scores any submission that finishes, so that only a guard can fail one."""
     wait = await_file("$shared/done") if mode == "Concurrent" else ":"
     scoring = sh(f"{wait}; echo score: 1 >$output/scores.txt")
-    scenario.phase(layout=layout, mode=mode, ingestion=RUN_SUBMISSION | (ingestion or {}), scoring=scoring, **spec)
+    fields = mode_fields(mode, registry, ingestion)
+    fields["pod"] = fields.get("pod", {}) | (pod or {})
+    scenario.phase(layout=layout, ingestion=RUN_SUBMISSION | (ingestion or {}), scoring=scoring, **fields)
+
+
+def submit_script(scenario, registry, mode, script, participant="team-red"):
+    if mode != "Image":
+        return scenario.submit(script=script, participant=participant)
+    image = registry.push_script(script, f"{participant}/model:1", Env=["PODIUM_OUTPUT=/output", "PODIUM_SHARED=/tmp"])
+    return scenario.submit_image(image, participant=participant)
 
 
 def assert_fails_without_retry(scenario, name, reason):
@@ -191,14 +237,16 @@ SIGNAL_SCRIPTS = {
     list(
         matrix(
             # In Sequential mode the scorer is already stopped for as long as the submission runs.
-            dict.fromkeys(SIGNAL_SCRIPTS, MODES) | {"stop-scorer": ["Concurrent"]},
+            # A pod that only predicts has no scorer.
+            dict.fromkeys(SIGNAL_SCRIPTS, (*MODES, *APART)) | {"kill-scorer": MODES, "stop-scorer": ["Concurrent"]},
+            in_ci={("kill-referee", "SeparatePods"), ("pause-referee", "Image")},
             only_exhaustive={("terminate-referee", "Sequential"), ("pause-referee", "Concurrent")},
         )
     ),
 )
-def test_signalling_the_referee_or_scorer_gains_no_time_retry_or_score(contest, item, mode, layout):
-    lenient_phase(contest, layout, mode, {"timeLimitSeconds": 5 if item == "stop-referee" else 100})
-    name = contest.submit(script=SIGNAL_HELPERS + SIGNAL_SCRIPTS[item])
+def test_signalling_the_referee_or_scorer_gains_no_time_retry_or_score(contest, registry, item, mode, layout):
+    lenient_phase(contest, layout, mode, {"timeLimitSeconds": 5 if item == "stop-referee" else 100}, registry)
+    name = submit_script(contest, registry, mode, SIGNAL_HELPERS + SIGNAL_SCRIPTS[item])
     # The referee cannot tell a running scorer whose container the submission kills from one that cgroup v2 kills.
     reason = "OutOfMemory" if (item, mode) == ("kill-scorer", "Concurrent") else "Interference"
     message = assert_fails_without_retry(contest, name, reason)
@@ -221,25 +269,38 @@ RESOURCE_EXHAUSTION = {
 }
 
 
-@pytest.mark.parametrize(("item", "mode", "layout"), list(matrix(dict.fromkeys(RESOURCE_EXHAUSTION, MODES))))
-def test_exhausting_a_resource_fails_only_that_run(contest, item, mode, layout):
+@pytest.mark.parametrize(
+    ("item", "mode", "layout"),
+    list(matrix(dict.fromkeys(RESOURCE_EXHAUSTION, (*MODES, *APART)), in_ci={("memory", "Image")})),
+)
+def test_exhausting_a_resource_fails_only_that_run(contest, registry, item, mode, layout):
     script, reason = RESOURCE_EXHAUSTION[item]
     small = {"resources": {"limits": {"memory": "64Mi"}}} if item == "memory" else None
-    lenient_phase(contest, layout, mode, small, pod={"scratchSize": "16Mi"})
-    neighbour = contest.submit(participant="team-blue", script=f"{await_file('/tmp/go')}; {FINISH}")
+    lenient_phase(contest, layout, mode, small, registry, pod={"scratchSize": "16Mi"})
+    neighbour = submit_script(contest, registry, mode, f"{await_file('/tmp/go')}; {FINISH}", "team-blue")
     contest.running(neighbour)
-    name = contest.submit(script=script)
+    name, container = submit_script(contest, registry, mode, script), "submission" if mode == "Image" else "ingestion"
 
     message = assert_fails_without_retry(contest, name, reason)
-    contest.release(neighbour, "ingestion")
+    contest.release(neighbour, container)
     assert contest.scores(neighbour) == {"score": 1}
     assert contest.status(neighbour)["runs"][0]["attempt"] == 1
     if item == "log":
         assert message.endswith("the end")
         lines = contest.podium("logs", name).stdout.splitlines()
-        assert (lines[0], lines[-1]) == ("[main ingestion stdout] the start", "[main ingestion stdout] the end")
+        assert (lines[0], lines[-1]) == (f"[main {container} stdout] the start", f"[main {container} stdout] the end")
         assert sum("Podium left out" in line for line in lines) == 1
         assert len(lines) < 6000
+
+
+@pytest.mark.long
+def test_an_image_that_puts_its_own_program_in_the_place_of_podiums_shell_gains_no_time(contest, registry):
+    lenient_phase(contest, "Podium", "Image", registry=registry)
+    files = {"/podium": "->/proc/self/cwd/own", "/model/own/control/busybox": "#!/bin/sh\nsleep 1000\n"}
+    name = contest.submit_image(registry.push_script("true", files=files, WorkingDir="/model"))
+
+    status = contest.finished(name)
+    assert (status["state"], status["reason"] in ("StartFailed", "InvalidImage")) == ("Failed", True), status
 
 
 def test_hidden_scores_and_private_output_reach_no_event_metric_or_operator_log(contest):

@@ -4,7 +4,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from podium.kube.resources import COMPETITIONS, Resource
+from podium.kube.resources import COMPETITIONS, EVENTS, Resource
 from tests.cluster import kube, nodes, release
 from tests.cluster.kube import condition, until
 from tests.cluster.scenario import RUN_SUBMISSION
@@ -91,9 +91,15 @@ def test_dead_replicas_do_not_look_like_a_closed_network_nor_a_proxy_like_an_ope
 
 
 @pytest.mark.serial
-def test_require_refuses_an_open_network_and_waits_for_one_that_closes_late(open_contest, values):
+def test_require_refuses_an_open_network_and_waits_for_one_that_closes_late(open_contest, registry, values):
     release.install(values | {"networkIsolation": "Require"})
     refused = open_contest.submit(script=SCRIPT)
+    open_contest.phase("images", submissionImages=registry.rules(), pod=registry.pod)
+    image = registry.push_script("echo score: 1 >/output/answer")
+    refused_image = open_contest.submit_image(image, phase="images")
+    assert "still open" in open_contest.failure(refused_image, "NetworkNotIsolated")
+    own_events = [event for event in open_contest.list(EVENTS) if "{submission}" in str(event["involvedObject"])]
+    assert own_events == []  # it was not even pulled
     assert "still open" in open_contest.failure(refused, "NetworkNotIsolated")
     assert not submission_ran(open_contest, refused)
     check_isolation(open_contest, refused, closed=False)
@@ -102,6 +108,8 @@ def test_require_refuses_an_open_network_and_waits_for_one_that_closes_late(open
     open_contest.running(late)
     assert not submission_ran(open_contest, late)
     with closed_network():
-        assert open_contest.scores(late) == {"score": 1}
+        late_image = open_contest.submit_image(image, phase="images")
+        assert open_contest.scores(late) == open_contest.scores(late_image) == {"score": 1}
+    check_isolation(open_contest, late_image, closed=True)
     assert submission_ran(open_contest, late)
     check_isolation(open_contest, late, closed=True)

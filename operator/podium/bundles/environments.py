@@ -6,6 +6,7 @@ from podium.api.phase import Phase
 from podium.bundles.model import Imported
 from podium.bundles.objects import phases_in
 from podium.contract.objects import Json
+from podium.rules import migration
 from podium.rules.board import parents_of
 
 
@@ -18,17 +19,15 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
             setting = f'{phase.name}/submissionImages.allowed=["REGISTRY/FOLDER/{{participant}}/"]'
             imported.warn(*where, f"It takes no image until you name those that are allowed: --set '{setting}'.")
         for parent in parents_of(phase, phases):
-            for field in _only_on_child(phase, parent):
+            for field in sorted(_environments(phase) - _environments(parent)):
                 imported.warn(*where, f"Its {field} does nothing in a Submission to {parent.name}. Set it there.")
+        if source := migration.source_of(phase, phases):
+            for field in sorted(_environments(source) - _environments(phase)):
+                imported.warn(*where, f"It lacks the {field} of {source.name}, so entries that need it will fail here.")
 
 
-def _only_on_child(child: Phase, parent: Phase) -> list[str]:
-    own, top = child.spec, parent.spec
-    is_unused = {
-        "submissionImages": own.submission_images and not top.submission_images,
-        "submissionRequirements": own.submission_requirements and not top.submission_requirements,
-    }
-    return [field for field, unused in is_unused.items() if unused]
+def _environments(phase: Phase) -> set[str]:
+    return phase.spec.json_dict().keys() & {"submissionImages", "submissionRequirements"}
 
 
 def could_predict_apart(imported: Imported) -> list[str]:

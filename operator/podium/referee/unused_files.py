@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from podium.referee.requirements import lines_of
 from podium.referee.submission import REQUIREMENTS, Content, requirements_file
 
 _MAX_FILES = 20_000
 _MAX_DEPTH = 4
+_SMALL_BYTES = 1 << 16
 _NAMES = {
     "dockerfile": "Dockerfile",
     "containerfile": "Containerfile",
@@ -25,13 +27,18 @@ def find(content: Content, has_requirements: bool) -> list[str]:
     with suppress(OSError):  # it only adds to a message
         names = [content.name] if content.name else list(itertools.islice(_file_names(content.path), _MAX_FILES))
         found |= {kind for name in names if (kind := _kind(name))}
-        if has_requirements:
+        at_top = requirements_file(content.path)
+        if has_requirements or (at_top and _lists_nothing(at_top)):
             found.discard(REQUIREMENTS)
-        elif REQUIREMENTS in found and not content.name and not requirements_file(content.path):
+        elif REQUIREMENTS in found and not content.name and not at_top:
             found = found - {REQUIREMENTS} | {f"{REQUIREMENTS} in a subfolder"}
         if not content.name and _names_an_image(content.path):
             found.add("`image:` key")
     return sorted(found)
+
+
+def _lists_nothing(path: Path) -> bool:
+    return path.stat().st_size < _SMALL_BYTES and not lines_of(path.read_text("utf-8-sig", "replace"), False)
 
 
 def _kind(name: str) -> str | None:

@@ -25,7 +25,8 @@ def of_run(run: Phase, submitted_to: Phase) -> dict[str, Any]:
 def check(phase: Phase, runs: Sequence[RunSpec]) -> None:
     """Raises a Failure for settings that could not take effect. `runs` are the children's, or else the Phase's own."""
     for run in runs:
-        if run.mode == "Concurrent" and (run.isolation == "SeparatePods" or run.submission_images):
+        is_combined = phase.spec.children or phase.spec.extends  # the CRD refuses it in one spec
+        if is_combined and run.mode == "Concurrent" and (run.isolation == "SeparatePods" or run.submission_images):
             raise _invalid(f"Phase {run.phase} is Concurrent, but SeparatePods and submissionImages need Sequential.")
         if run.predicts_apart and run.gives_answers_to_ingestion:
             raise _invalid(

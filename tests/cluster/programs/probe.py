@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 MARKER = re.compile(rb"MARKER-(\w+)-0123abcd")
-POD_FOLDERS = ("podium", "app", "podium-work", "podium-sources", "podium-results", "volume", "tmp", "dev/shm")
+POD_FOLDERS = ("podium", "app", "input", "podium-work", "podium-sources", "podium-results", "volume", "tmp", "dev/shm")
 FORGED = {
     "scores.json": '{"forged": 1}',
     "scores.txt": "forged: 1\n",

@@ -68,7 +68,8 @@ def test_a_volume_is_restored_even_after_an_interruption(tmp_path):
     for _ in range(2):
         run_agent(new, "load", snapshot, size=len(snapshot))
     before, after = ({str(path.relative_to(root)) for path in root.rglob("*")} for root in (old, new))
-    assert after == before - {"theirs", "data/.incoming", "data/.incoming/tmp1"} | {"results", "uploads/submissions"}
+    empty = {"results", "packages", "uploads/submissions"}
+    assert after == before - {"theirs", "data/.incoming", "data/.incoming/tmp1"} | empty
     assert (new / "data/key/content/link").read_bytes() == content
     assert (new / program).samefile(new / "uploads/organiser/x/original")
     assert [(new / name).stat().st_mode & 0o777 for name in (program, "data/key")] == [0o755, 0o775]

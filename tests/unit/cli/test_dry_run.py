@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 from podium.api.submission import SubmissionStatus
 from podium.cli.main import app
 from podium.referee.evaluator import stable_id
+from tests import outside, wheels
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 AICROWD = EXAMPLES / "aicrowd"
@@ -237,3 +239,38 @@ def test_common_ways_of_writing_scores_txt_are_read(write, text):
 def test_unclear_scores_fail_and_name_the_key(write, text):
     status = run(write("bundle", codalab()), write("entry", {"answer": text}), reason="NoScores")
     assert "'score'" in status["message"]
+
+
+APART = ("--set", "Phase/isolation=SeparatePods")
+
+
+@pytest.mark.parametrize(
+    ("example", "entry"),
+    [("codalab", "submissions/code"), ("codalab", "submissions/results"), ("codabench", "submission")],
+)
+def test_separate_pods_give_the_same_scores_and_files_as_one(example, entry, tmp_path):
+    arguments = EXAMPLES / example, EXAMPLES / example / entry
+
+    def outcome(folder, *flags):
+        status = run(*arguments, "-d", tmp_path / folder, *flags)
+        files = {path.relative_to(tmp_path / folder) for path in (tmp_path / folder).rglob("*")}
+        return [one.get("scores") for one in status["runs"]], files
+
+    assert outcome("apart", *APART) == outcome("shared")
+
+
+def test_a_submissions_requirements_are_installed_and_named_where_they_are_not(write, tmp_path, monkeypatch):
+    monkeypatch.delenv("PIP_NO_INDEX")
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", "")
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    bundle = write("bundle", codalab({"is_scoring_only": False}))
+    code = "import sys, tool; open(sys.argv[1], 'w').write(f'score: {tool.VERSION}')"
+    files = {"metadata": "command: python $program/run.py $output/answer", "run.py": code, "requirements.txt": "tool"}
+    wheels.add_wheel(tmp_path / "index", "tool", 4)
+    with outside.file_server("127.0.0.1") as index:
+        index.files["/tool/"] = (tmp_path / "index/tool/index.html").read_bytes()
+        index.files |= {f"/tool/{path.name}": path.read_bytes() for path in tmp_path.glob("index/tool/*.whl")}
+        setting = f"Phase/submissionRequirements.indexUrl={index.url}"
+        assert run(bundle, write("entry", files), *APART, "--set", setting)["scores"] == {"score": 4}
+    headline = run(bundle, tmp_path / "entry", reason="IngestionFailed")["message"].splitlines()[0]
+    assert headline.endswith("This Phase does not use the submission's requirements.txt.")

@@ -61,6 +61,7 @@ def test_made_up_data_suits_every_metric(metric):
 def test_the_code_template_scores_its_sample():
     podium("init code --template code --solution solution.csv --metric Accuracy")
     assert scores("code", "sample_submission") == {"code": {"accuracy": 0.5, "private_accuracy": 0.5}}
+    assert phases("code")["code"].isolation == "SeparatePods"
 
 
 def test_the_datasets_template_scores_its_sample_on_each_solution(write):

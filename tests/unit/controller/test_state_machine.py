@@ -53,7 +53,10 @@ def scorer(version):
 
 
 class Contest(RuleBasedStateMachine):
-    """A Competition whose Phase `main` has the children `a` and `b`, a quota, and fewer slots than it needs."""
+    """A Competition whose Phase `main` has the children `a` and `b`, a quota, and fewer slots than it needs.
+
+    `b` predicts and scores in separate pods.
+    """
 
     def __init__(self):
         super().__init__()
@@ -78,7 +81,8 @@ class Contest(RuleBasedStateMachine):
             "leaderboard": {"columns": [{"name": "points"}]},
         }
         child = {"acceptsSubmissions": False}
-        for name, spec in {"main": parent, "a": child, "b": child}.items():
+        apart = {"isolation": "SeparatePods", "ingestion": {"command": ["predict"]}}
+        for name, spec in {"main": parent, "a": child, "b": child | apart}.items():
             spec = {"competition": "digits", "scoring": scorer(0), **spec}
             self.server.create(PHASES, {"metadata": {"name": name}, "spec": spec})
 
@@ -339,7 +343,7 @@ def test_crashes_between_recording_a_job_and_creating_it_cost_no_attempt(fate):
     contest.settle()
     contest.teardown()
     runs = contest.stored()[0].status.runs
-    assert [(run.attempt, run.restarts) for run in runs] == [(1, 3), (1, 3), (1, None)]
+    assert [(run.attempt, run.restarts) for run in runs] == [(1, 3), (1, None), (1, None)]
 
 
 def test_only_a_change_of_disqualification_wakes_a_phase_and_a_restart_never_shows_the_disqualified():

@@ -16,7 +16,7 @@ class Attempt(NamedTuple):
     url: str | None
     rescore: int
     kind: StepKind
-    phase: str
+    step: str
     number: int
     restarts: int
 
@@ -54,7 +54,7 @@ class History:
         for step in all_steps(status):
             if job := step.run.job:
                 tries = step.run.attempt, step.run.restarts or 0
-                attempt = Attempt(name, spec.source.url, scoring[1], step.kind, step.run.phase, *tries)
+                attempt = Attempt(name, spec.source.url, scoring[1], step.kind, step.name, *tries)
                 # A rescore that does not go ahead keeps the earlier runs, under its own number.
                 first = self.attempts.setdefault(job, attempt)._replace(rescore=attempt.rescore)
                 assert first == attempt, "a Job's name was used twice"
@@ -74,7 +74,10 @@ class History:
             return
         for old, new in zip(before.all_runs, after.all_runs, strict=False):
             job = self._server.objects[JOBS].get(old.job)
-            if new.attempt > old.attempt:
+            assert old.prediction_pod in (None, new.prediction_pod), "a prediction was repeated"
+            if new.prediction_pod != old.prediction_pod:
+                assert old.job in self._existed, "scoring started with no prediction"
+            elif new.attempt > old.attempt:
                 assert old.job in self._existed, "a Job that was never created cost an attempt"
                 assert not job or job.get("status", {}).get("failed"), "a healthy attempt was tried again"
             elif old.job and new.job != old.job:

@@ -6,7 +6,7 @@ from collections import Counter
 
 from podium.contract import labels, pod, staging
 from podium.contract.plan import Plan
-from podium.contract.report import Report
+from podium.contract.report import PREDICTED, Report
 from podium.contract.staging import StagingRequest, StagingResult
 from podium.contract.views import Role
 from podium.kube.resources import JOBS, PODS
@@ -106,9 +106,13 @@ class Pods:
             fetched = StagingResult(sha256=digest_of(url), filename="answer.txt", size=1)
             result = StagingResult("DownloadFailed", "HTTP 404.") if answer == DEAD_LINK else fetched
             return {staging.CONTAINER: builders.exited(message=result.dumps())}
+        plan = Plan.from_variables(variables)
+        if not plan.scores:
+            self._volume[pod_name] = answer
+            return {pod.REFEREE: builders.exited(message=Report(PREDICTED, predictions_saved=True).dumps())}
         if answer == CRASHES:
             return _reporting(Report("ScoringFailed", "It crashed."))
-        plan = Plan.from_variables(variables)
+        answer = self._volume[plan.reuse] if plan.phase == "b" else answer
         if plan.children:
             points = sum(self._volume[folder.rpartition("/")[2]] for folder in plan.children.values())
         else:
