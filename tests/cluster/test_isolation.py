@@ -294,7 +294,7 @@ def test_exhausting_a_resource_fails_only_that_run(contest, registry, item, mode
 
 
 @pytest.mark.long
-def test_an_image_that_puts_its_own_program_in_the_place_of_podiums_shell_gains_no_time(contest, registry):
+def test_an_image_whose_link_would_replace_podiums_shell_does_not_run(contest, registry):
     lenient_phase(contest, "Podium", "Image", registry=registry)
     files = {"/podium": "->/proc/self/cwd/own", "/model/own/control/busybox": "#!/bin/sh\nsleep 1000\n"}
     name = contest.submit_image(registry.push_script("true", files=files, WorkingDir="/model"))

@@ -32,7 +32,7 @@ _GENERIC_MESSAGES: dict[str, str] = {
     Reason.CHILD_FAILED: "A task failed. Its run says why.",
 }
 # These are found before any data is read, so what they quote reveals nothing.
-_UPLOAD_REASONS = (Reason.BAD_ARCHIVE, Reason.TOO_LARGE, Reason.REQUIREMENTS_FAILED, Reason.INVALID_IMAGE)
+_UPLOAD_REASONS = (Reason.BAD_ARCHIVE, Reason.TOO_LARGE, Reason.REQUIREMENTS_FAILED)
 
 
 def is_page_part(path: PurePosixPath) -> bool:

@@ -11,15 +11,14 @@ from typing import Self
 
 from podium.contract.images import DOCKER_HUB
 from podium.contract.objects import Json
-from podium.contract.reasons import Reason
 
 # The kubelet's reasons for a container that waits for its image, from pkg/kubelet/images/types.go and the CRI.
 _PERMANENT_ERRORS = ("ErrImageNeverPull", "InvalidImageName", "SignatureValidationFailed")
 ERRORS = ("ErrImagePull", "ImagePullBackOff", "ImageInspectError", "RegistryUnavailable", *_PERMANENT_ERRORS)
+START_ERRORS = ("StartError", "ContainerCannotRun")  # of a container that has its image
 
 _PERMANENT_DETAIL = re.compile("not found|manifest unknown|denied|unauthorized", re.IGNORECASE)
 _SHORT_NAME = re.compile("short[- ]name", re.IGNORECASE)
-_DAMAGED = re.compile("failed to extract layer|wrong diff id|no match for platform|mismatched image rootfs")
 _MIN_FAILURES = 3
 
 
@@ -71,24 +70,6 @@ def explain(image: str, error: str, detail: str) -> str:
     else:
         problem, remedy = "cannot be pulled", "check its name and pod.imagePullSecrets"
     return f"The image {image} {problem}. The organiser should {remedy}.\n{detail}".strip()
-
-
-def fault_of_submitted(error: str, detail: str) -> tuple[Reason, str] | None:
-    """Explains to its participant why an image that was found cannot be pulled. None if another pull may succeed."""
-    if _DAMAGED.search(detail) and "no space left" not in detail:
-        return Reason.INVALID_IMAGE, f"The node cannot unpack the image. Build it and push it again.\n{detail}"
-    if error in _PERMANENT_ERRORS:
-        return Reason.IMAGE_UNAVAILABLE, f"The node refuses the image ({error}). Tell the organiser.\n{detail}"
-    if _PERMANENT_DETAIL.search(detail):
-        message = "The image is no longer in its registry, or the node may not pull it. Push it again, and submit that."
-        return Reason.IMAGE_NOT_FOUND, f"{message}\n{detail}"
-    return None
-
-
-def cannot_start(detail: str) -> str:
-    """Explains to its participant why an image's container did not start."""
-    advice = "Check that any user can enter its WORKDIR, and that /input, /output and /tmp are not files in it."
-    return f"The image cannot start. {advice}\n{detail}"
 
 
 def qualified(image: str) -> str:

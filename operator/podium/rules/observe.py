@@ -9,26 +9,19 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from typing import Self
 
-from podium.contract import labels
 from podium.contract.objects import Json
-from podium.contract.pod import IMAGE_SETUP, REFEREE
 from podium.contract.reasons import Reason
-from podium.contract.report import Report
-from podium.contract.views import Role
-from podium.rules import image_pulls
+from podium.rules import image_pulls, submitted_image
 from podium.rules.image_pulls import Pulls
 from podium.rules.kueue import Hold
 
 POD_STARTING = "Its pod is starting."
 POD_RUNNING = "Running."
-IMAGE_PULLING = "Pulling the image, which does not count against the time limit."
 JOB_SUSPENDED = "Its Job is suspended, and waits for the cluster's own queue."
 
 PULL_PATIENCE = timedelta(seconds=60)  # how long a failing pull, or a missing ConfigMap, Secret or claim, is waited for
 _OTHER_CONTAINERS_TIMEOUT = timedelta(seconds=10)
 _MISSING_OBJECT = re.compile(r'(configmap|secret|persistentvolumeclaim) "[^"]+"(?= not found)')
-_START_ERRORS = ("StartError", "ContainerCannotRun")
-_CREATING = ("PodInitializing", "ContainerCreating")
 _NODE_LOSSES = ("DeletionByTaintManager", "DeletionByPodGC")  # the node stopped answering, or was removed
 _JOB_TRACKING = "batch.kubernetes.io/job-tracking"  # a pod's finalizer, until its Job has counted it
 
@@ -72,6 +65,9 @@ class Stage(Enum):
     ENDED = auto()  # the container that reports has ended
     BROKEN = auto()  # it cannot go on, and trying again would not help
     LOST = auto()  # the cluster removed it, so it is tried again
+
+
+_IMAGE_STAGES = {Reason.PULLING_IMAGE: Stage.STARTING, Reason.REGISTRY_UNAVAILABLE: Stage.LOST}
 
 
 @dataclass(frozen=True)
@@ -188,10 +184,8 @@ def _observe_pod(pod: Json, main: str, workload: Workload, now: datetime) -> Obs
         return Observation(Stage.BROKEN, Reason.TIME_LIMIT_EXCEEDED, message, name)
     if cause or "Unknown" in exits.get(main, {}).get("reason", ""):
         return _lost(f"its node dropped the pod ({cause or 'restart'})")
-    if labels.SUBMITTED_IMAGE in pod["metadata"].get("labels", {}) and (
-        seen := _submitted_image(status, workload, now)
-    ):
-        return seen
+    if own := submitted_image.progress(pod, workload.pulls.keep_failing(PULL_PATIENCE, now)):
+        return Observation(_IMAGE_STAGES.get(own[0], Stage.BROKEN), *own)
     if problem := _container_problem(status, workload.pulls, now) or _failed_preparation(status):
         return problem
     if main in exits:
@@ -209,31 +203,6 @@ def _observe_pod(pod: Json, main: str, workload: Workload, now: datetime) -> Obs
         why = scheduled.get("message", "")
         return _starting(Reason.UNSCHEDULABLE, why if warning or "PersistentVolumeClaim" not in why else None)
     return _starting(Reason.STARTING, warning)
-
-
-def _submitted_image(status: Json, workload: Workload, now: datetime) -> Observation | None:
-    """Reports what concerns a participant's own image, in words for them: the network check, the pull and the start."""
-    containers = (*status.get("initContainerStatuses", []), *status.get("containerStatuses", []))
-    states = {container["name"]: container["state"] for container in containers}
-    setup, own = states.get(IMAGE_SETUP, {}).get("terminated"), states.get(Role.SUBMISSION, {})
-    if not setup:
-        return None
-    if setup["exitCode"]:
-        report = Report.loads(setup.get("message", ""))
-        return Observation(Stage.BROKEN, Reason(report.reason), report.message) if report else None
-    waiting, ended = own.get("waiting", {}), own.get("terminated", {})
-    cause, detail = waiting.get("reason"), waiting.get("message", "")
-    if ended.get("reason") in _START_ERRORS:
-        return Observation(Stage.BROKEN, Reason.INVALID_IMAGE, image_pulls.cannot_start(ended.get("message", "")))
-    if cause in image_pulls.ERRORS:
-        if fault := image_pulls.fault_of_submitted(cause, detail):
-            return Observation(Stage.BROKEN, *fault)
-        if workload.pulls.keep_failing(PULL_PATIENCE, now):
-            return Observation(Stage.LOST, Reason.REGISTRY_UNAVAILABLE, "the node could not pull from the registry")
-        return Observation(Stage.STARTING, Reason.PULLING_IMAGE, f"{IMAGE_PULLING} A pull failed.\n{detail}".strip())
-    is_only_wait = all(state.get("waiting", {}).get("reason") in (None, *_CREATING) for state in states.values())
-    is_pulling = cause in _CREATING and is_only_wait and "terminated" not in states.get(REFEREE, {})
-    return Observation(Stage.STARTING, Reason.PULLING_IMAGE, IMAGE_PULLING) if is_pulling else None
 
 
 def _container_problem(status: Json, pulls: Pulls, now: datetime) -> Observation | None:
@@ -255,7 +224,7 @@ def _container_problem(status: Json, pulls: Pulls, now: datetime) -> Observation
             return Observation(Stage.LOST, Reason.VOLUME_NOT_WRITABLE, message)
         if cause in ("CreateContainerConfigError", "CreateContainerError", "RunContainerError"):
             return _starting(Reason.STARTING, f"container {name}: {detail}")
-        if ended.get("reason") in _START_ERRORS:
+        if ended.get("reason") in image_pulls.START_ERRORS:
             return Observation(
                 Stage.BROKEN,
                 Reason.START_FAILED,

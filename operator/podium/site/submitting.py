@@ -1,7 +1,7 @@
 """Stores a participant's upload and creates its Submission, or creates one of an image."""
 
 import secrets
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -26,6 +26,7 @@ from podium.store import uploads
 from podium.store.disk import reporting_full_volume
 
 T = TypeVar("T")
+Source = dict[str, str]
 
 NAME_PREFIX = "s-"
 MAX_CONCURRENT_UPLOADS = 2  # for each participant
@@ -37,39 +38,48 @@ async def submit(
     context: RequestContext, phase_name: str, filename: str, idempotency_key: str | None
 ) -> tuple[SubmissionView, bool]:
     """Returns the Submission and whether it is new. Every check that needs no body runs before a byte is read."""
-    participant, phase = context.principal.signed_in().shown_name, context.cache.phase(phase_name)
-    name = submission_name(context, phase, idempotency_key)
-    await context.catch_up()
-    if cached := context.cache.submission(name):
-        return submissions.view(context, cached), False
-    check_is_a_file(context)
-    check_may_upload(context, phase, int(context.request.headers.get("Content-Length", 0)))
 
-    def receive(chunks: Iterator[bytes]) -> StagingResult:
-        with reporting_full_volume():
-            return uploads.receive(context.site.volume, Area.SUBMISSIONS, chunks, filename, max_bytes=max_bytes(phase))
+    async def store(phase: Phase, participant: str) -> Source:
+        check_is_a_file(context)
+        check_may_upload(context, phase, int(context.request.headers.get("Content-Length", 0)))
 
-    with at_most(MAX_CONCURRENT_UPLOADS, context.site.uploading, participant), refusing_failures():
-        context.site.uploads.spend(participant)
-        stored = await stream_body(context, receive)
-    is_new = await create(context, name, phase, stored)
-    return submissions.written(context, name), is_new
+        def receive(chunks: Iterator[bytes]) -> StagingResult:
+            with reporting_full_volume():
+                root, limit = context.site.volume, max_bytes(phase)
+                return uploads.receive(root, Area.SUBMISSIONS, chunks, filename, max_bytes=limit)
+
+        with at_most(MAX_CONCURRENT_UPLOADS, context.site.uploading, participant), refusing_failures():
+            context.site.uploads.spend(participant)
+            return source_of(await stream_body(context, receive))
+
+    return await _submit_once(context, phase_name, idempotency_key, store)
 
 
 async def submit_image(
     context: RequestContext, phase_name: str, image: str, idempotency_key: str | None
 ) -> tuple[SubmissionView, bool]:
     """Returns the Submission and whether it is new. The operator checks the name again, and asks the registry."""
+
+    async def check(phase: Phase, participant: str) -> Source:
+        check_may_submit(context, phase)
+        if refusal := images.name_refusal(phase.spec.submission_images, image, participant):
+            raise Refused(422, refusal.reason, refusal.message)
+        context.site.uploads.spend(participant)
+        return {"image": image.strip()}
+
+    return await _submit_once(context, phase_name, idempotency_key, check)
+
+
+async def _submit_once(
+    context: RequestContext, phase_name: str, key: str | None, get_source: Callable[[Phase, str], Awaitable[Source]]
+) -> tuple[SubmissionView, bool]:
+    """Creates the Submission of this key, unless it exists. `get_source` is given the Phase and the participant."""
     participant, phase = context.principal.signed_in().shown_name, context.cache.phase(phase_name)
-    name = submission_name(context, phase, idempotency_key)
+    name = submission_name(context, phase, key)
     await context.catch_up()
     if cached := context.cache.submission(name):
         return submissions.view(context, cached), False
-    check_may_submit(context, phase)
-    if refusal := images.name_refusal(phase.spec.submission_images, image, participant):
-        raise Refused(422, refusal.reason, refusal.message)
-    context.site.uploads.spend(participant)
-    is_new = await _create(context, name, phase, {"image": image.strip()})
+    is_new = await create(context, name, phase, await get_source(phase, participant))
     return submissions.written(context, name), is_new
 
 
@@ -79,12 +89,12 @@ def submission_name(context: RequestContext, phase: Phase, idempotency_key: str 
     return NAME_PREFIX + sign(context.cache.signing_key, "submission", participant, phase.name, key)[:16]
 
 
-async def create(context: RequestContext, name: str, phase: Phase, stored: StagingResult) -> bool:
-    """Creates the Submission of a stored file, and returns False if it existed already."""
-    return await _create(context, name, phase, {"upload": stored.sha256, "filename": stored.filename})
+def source_of(stored: StagingResult) -> Source:
+    return {"upload": stored.sha256, "filename": stored.filename}
 
 
-async def _create(context: RequestContext, name: str, phase: Phase, source: dict[str, str]) -> bool:
+async def create(context: RequestContext, name: str, phase: Phase, source: Source) -> bool:
+    """Creates the Submission, and returns False if it existed already."""
     # The participant and every other field come from here, never from the request.
     participant = context.principal.signed_in().shown_name
     body = {"metadata": {"name": name}, "spec": {"phase": phase.name, "participant": participant, "source": source}}

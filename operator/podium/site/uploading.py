@@ -148,7 +148,7 @@ async def _store(
     try:
         while not (await asyncio.wait([work], timeout=CLAIM_SECONDS / 5))[0]:
             await run_sync(upload.claim)
-        is_new = await submitting.create(context, name, phase, work.result())
+        is_new = await submitting.create(context, name, phase, submitting.source_of(work.result()))
         await run_sync(upload.remove)
     except Failure as failure:
         await run_sync(upload.fail, failure)

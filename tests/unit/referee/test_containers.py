@@ -191,3 +191,13 @@ def test_stopping_a_program_adds_nothing_to_its_log(local_pod):
     ingestion = f"echo $$ >$PODIUM_SHARED/pid; exec {WAIT}"
     assert local_pod.run({"ingestion": ingestion, "scoring": after_ingestion_starts(SCORE)}, "Concurrent").succeeded
     assert (local_pod.results / "attempt/logs/ingestion.stderr").read_text() == ""
+
+
+def test_an_image_whose_container_runs_without_checking_in_is_not_given_the_time_of_a_pull(local_pod, monkeypatch):
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr(guard, "TERMINATION_LOG", local_pod.folder / "termination-log")
+    monkeypatch.setattr(guard, "_IMAGE_CHECK_IN_SECONDS", 0)
+    monkeypatch.setattr(processes, "of_group", lambda group: [processes.Process(2, "R", group)])
+    runner = ContainerRunner(Role.SUBMISSION, 1, local_pod.folder, "/")
+    with pytest.raises(Failure, match="The image did not start"):
+        guard.PodGuard([runner], start_timeout=86400, is_image=True).await_containers()

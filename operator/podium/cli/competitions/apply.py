@@ -196,12 +196,13 @@ def _current_condition(raw: Json, generation: int, kind: str) -> Json | None:
 def _print_next_steps(imported: Imported, ns: str) -> None:
     from podium.bundles.objects import phases_in
 
-    phases = [phase.name for phase in phases_in(imported.objects) if phase.spec.accepts_submissions]
+    phases = {phase.name: phase for phase in phases_in(imported.objects) if phase.spec.accepts_submissions}
     tell("Ready. Next:" if phases else "Ready.")
-    for phase in phases:
-        tell(f"  podium submit {phase} PATH --participant NAME --wait -n {ns}")
+    for name, phase in phases.items():
+        source = "--image IMAGE" if phase.spec.submission_images and phase.spec.submission_images.allowed else "PATH"
+        tell(f"  podium submit {name} {source} --participant NAME --wait -n {ns}")
     if phases:
-        tell(f"  podium leaderboard {phases[0]} -n {ns}")
+        tell(f"  podium leaderboard {next(iter(phases))} -n {ns}")
     for competition in imported.of_kind("Competition"):
         if "site" in competition.get("spec", {}):
             tell(f"  podium site {competition['metadata']['name']} -n {ns}")

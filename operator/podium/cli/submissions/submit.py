@@ -58,7 +58,8 @@ def submit(
 
     async def work(api: "Api", ns: str) -> None:
         if path and not path.is_file() and not path.is_dir():
-            raise CommandError(f"There is no file or folder {path}.")
+            hint = " For a container image, put --image before it." if ":" in path.name else ""
+            raise CommandError(f"There is no file or folder {path}.{hint}")
         if not participant.strip():
             raise CommandError("Give --participant, with the name that the leaderboard is to show.")
         phase_spec = await lookup.phase_spec(api, ns, phase)
