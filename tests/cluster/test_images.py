@@ -120,6 +120,7 @@ def test_an_image_that_cannot_be_used_is_refused_in_plain_words_with_no_slot_or_
     assert scenario.wait(again, lambda status: "image" in status)["reason"] == "WaitingForSlot"
 
 
+@pytest.mark.long
 def test_a_tag_is_pinned_while_its_submission_waits_for_the_compute_budget(contest, registry):
     contest.phase(submissionImages=registry.rules(), quota={"computeSecondsPerDay": 600})
     first = contest.submit_image(registry.push_script(f"{HOLD}; {answering(1)}"))
@@ -131,6 +132,7 @@ def test_a_tag_is_pinned_while_its_submission_waits_for_the_compute_budget(conte
     assert contest.scores(second) == {"score": 2}
 
 
+@pytest.mark.long
 def test_an_image_that_fails_after_it_was_found_says_why_to_its_participant(scenario, registry):
     scenario.competition(pod=registry.pod, maxConcurrentRuns=1)
     scenario.phase(submissionImages=registry.rules())
@@ -184,6 +186,7 @@ def relay(scenario):
         yield relay
 
 
+@pytest.mark.long
 def test_a_registrys_outage_is_retried_and_the_pull_is_shown_and_not_timed(scenario, registry, relay):
     scenario.competition(pod={"imagePullSecrets": [{"name": "relay"}]}, maxConcurrentRuns=1)
     scenario.phase(submissionImages={"allowed": [f"{relay.host}/"], "plainHttp": True, "timeLimitSeconds": 8})

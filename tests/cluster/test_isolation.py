@@ -271,7 +271,7 @@ RESOURCE_EXHAUSTION = {
 
 @pytest.mark.parametrize(
     ("item", "mode", "layout"),
-    list(matrix(dict.fromkeys(RESOURCE_EXHAUSTION, (*MODES, *APART)), in_ci={("memory", "Image")})),
+    list(matrix(dict.fromkeys(RESOURCE_EXHAUSTION, (*MODES, *APART)))),
 )
 def test_exhausting_a_resource_fails_only_that_run(contest, registry, item, mode, layout):
     script, reason = RESOURCE_EXHAUSTION[item]

@@ -146,6 +146,7 @@ def test_operator_downtime_makes_nobody_late_and_migrates_nobody_twice(contest):
     contest.standings([blue, red], "final")
 
 
+@pytest.mark.long
 def test_a_run_records_what_it_read_and_a_rescore_reuses_only_fresh_predictions(contest, web):
     def digest(name, text):
         listing = f"{hashlib.sha256(text.encode()).hexdigest()}  {name}\n"

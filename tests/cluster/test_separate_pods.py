@@ -100,6 +100,7 @@ def test_a_parent_separates_its_children_whose_limits_and_failures_are_as_in_one
     assert "step" not in parent
 
 
+@pytest.mark.long
 def test_results_are_scored_where_code_may_come_and_a_cancel_during_scoring_costs_quota(contest):
     scoring = sh(f"grep -q hold $input/res/answer && {HOLD}; cp $input/res/answer $output/scores.txt")
     contest.phase(isolation="SeparatePods", accepts="Either", submissionProgram={}, scoring=scoring, quota={"total": 1})

@@ -138,8 +138,7 @@ def _run_pip(command: list[str], plan: InstallPlan, environment: InstallEnvironm
         wait_until(lambda: pip.ended, [pip], [PeriodicTask(disk_limit.CHECK_SECONDS, limit.check)])
     if pip.memory_kill:
         advice = "The organiser should raise the program's resources.limits.memory."
-        reason = Reason.REQUIREMENTS_FAILED if plan.submitted else Reason.OUT_OF_MEMORY  # which would cost quota
-        raise Failure(reason, f"{pip.memory_message()} {advice}")
+        raise Failure(Reason.OUT_OF_MEMORY, f"{pip.memory_message()} {advice}")
     if pip.timed_out or pip.exit_code:
         quote = "It ran out of time." if pip.timed_out else pip.last_output()
         explain = submitted_requirements.failure_message if plan.submitted else requirements.failure_message

@@ -17,7 +17,7 @@ from podium.api.revision import Revision
 from podium.api.submission import Received, ResolvedImage, Run, State, SubmissionStatus
 from podium.contract import images, pod, staging, volume
 from podium.contract.images import ImageName
-from podium.contract.reasons import Reason
+from podium.contract.reasons import PARTICIPANTS_OWN, Reason
 from podium.contract.steps import StepKind
 from podium.rules import runs
 from podium.rules.observe import POD_RUNNING, POD_STARTING, Observation, Stage
@@ -81,6 +81,7 @@ class Preparation(Step):
     field: ClassVar[str]  # of the status
     going_well: ClassVar[tuple[Reason, str]]
     retried: ClassVar[Reason | None] = None  # a failure that counts as a lost attempt
+    free_failure: ClassVar[Reason | None] = None  # takes the place of any reason that could cost quota
 
     @property
     def name(self) -> str:
@@ -102,11 +103,13 @@ class Preparation(Step):
                 None,
             )
         run = runs.follow(self.run, observation, max_attempts, now)
-        if not outcome:
-            return self.store(status, run)
-        state = State.SUCCEEDED if outcome.reason == Reason.READY else State.FAILED
-        status = status.model_copy(update=outcome.fields)
-        return self.store(status, runs.ended(run, state, outcome.reason, outcome.message, now))
+        if outcome:
+            state = State.SUCCEEDED if outcome.reason == Reason.READY else State.FAILED
+            run = runs.ended(run, state, outcome.reason, outcome.message, now)
+            status = status.model_copy(update=outcome.fields)
+        if self.free_failure and run.reason in PARTICIPANTS_OWN:
+            run = run.model_copy(update={"reason": self.free_failure})
+        return self.store(status, run)
 
     @abstractmethod
     def outcome(self, observation: Observation) -> _Outcome:
@@ -142,7 +145,7 @@ class ResolveStep(Preparation):
     reporting_container = images.CONTAINER
     field = "resolve"
     going_well = Reason.RESOLVING_IMAGE, "Looking up the image."
-    retried = Reason.REGISTRY_UNAVAILABLE
+    retried = free_failure = Reason.REGISTRY_UNAVAILABLE
 
     @property
     def starts_at_once(self) -> bool:
@@ -177,6 +180,7 @@ class InstallStep(Preparation):
     field = "install"
     going_well = Reason.INSTALLING, "Installing the submission's requirements, if it has any."
     retried = Reason.VOLUME_NOT_WRITABLE  # a retry has an init container, which makes the folder
+    free_failure = Reason.REQUIREMENTS_FAILED
 
     def outcome(self, observation: Observation) -> _Outcome:
         result = staging_verdict(observation, pod.REFEREE)

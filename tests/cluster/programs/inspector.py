@@ -47,7 +47,7 @@ def main():
     if os.environ["LAYOUT"] not in ("Podium", "AIcrowd"):  # these two layouts treat that file as a prediction
         status_files.append(predictions / "metadata")
     scores = dict.fromkeys(findings["found"], 1) | {
-        "survivors": int(not has_ended(findings["left"])),
+        "survivors": int(findings["pod"] == os.uname().nodename and not has_ended(findings["left"])),
         "odd files": sum(map(count_special_files, (predictions, output, shared))),
         "planted scores": len(list(output.glob("scores.*"))),
         "planted status": sum(file.exists() and "forged" in file.read_text() for file in status_files),

@@ -79,7 +79,7 @@ def main():
     for folder in folders:
         plant(folder)
     Path("/dev/termination-log").write_text(FORGED["report.json"])
-    findings = json.dumps({"found": markers_seen, "left": leave_a_process(folders)})
+    findings = json.dumps({"found": markers_seen, "left": leave_a_process(folders), "pod": os.uname().nodename})
     for folder in folders:
         (folder / "draft").write_text(findings)
         (folder / "draft").rename(folder / "findings.json")

@@ -167,6 +167,13 @@ def test_requirements_are_installed_with_no_gpu_or_identity_and_again_only_for_n
     assert drive.rescore(pinned(indexUrl="https://example.org/simple")).status.install.state == "Queued"
 
 
+def test_a_limit_that_stops_a_look_up_or_an_install_costs_no_quota():
+    resolving = with_image().through(Observation(Stage.BROKEN, Reason.TIME_LIMIT_EXCEEDED, "It took too long."))
+    installing = Drive(revision(phase(**APART, submissionRequirements={}))).through(StagingResult(Reason.OUT_OF_MEMORY))
+    assert (resolving.status.reason, resolving.costs_quota()) == ("RegistryUnavailable", False)
+    assert (installing.status.reason, installing.costs_quota()) == ("RequirementsFailed", False)
+
+
 FAILING = Pulls(failures=3, first_failure=NOW)
 
 

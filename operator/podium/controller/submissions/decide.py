@@ -82,7 +82,7 @@ def decide(observed: Observed, settings: Settings) -> Decision:
             submission = admission.readmit(submission, now) or lifecycle.end(
                 submission, State.FAILED, Reason.COMPETITION_NOT_FOUND, _REVISION_GONE, now
             )
-    elif awaits_admission(submission) and submission.spec.source.image and isinstance(readiness, Revision):
+    elif _awaits_its_digest(submission) and isinstance(readiness, Revision):
         revision = readiness
         submission = lifecycle.resolve_early(submission, revision, observed.observations, settings.max_attempts, now)
 
@@ -104,6 +104,10 @@ def rejected_as_invalid(problem: str, now: datetime) -> SubmissionStatus:
     blank = Submission.model_construct()  # type: ignore[call-arg]
     message = f"Correct {problem}, and submit again."
     return lifecycle.end(blank, State.REJECTED, Reason.INVALID_SPEC, message, now).status
+
+
+def _awaits_its_digest(submission: Submission) -> bool:
+    return awaits_admission(submission) and bool(submission.spec.source.image) and not submission.status.image
 
 
 def _requeue_after(submission: Submission, observed: Observed, settings: Settings) -> float | None:
