@@ -24,6 +24,7 @@ _CHECK_IN_GRACE_SECONDS = 90
 _IMAGE_CHECK_IN_SECONDS = 30
 _WATCHDOG_GRACE_SECONDS = 15
 _KILL_GRACE_SECONDS = 300  # long enough that a referee which only lacks CPU time is not killed
+_TOLD_TO_STOP = "The referee was told to stop. Signal only the submission's processes."
 TERMINATION_LOG = Path("/dev/termination-log")
 
 
@@ -77,6 +78,8 @@ class PodGuard:
         )
 
     def inspect(self) -> None:
+        if self._stopping:
+            raise Failure(Reason.INTERFERENCE, _TOLD_TO_STOP)
         if len(processes.pids()) > MAX_PROCESSES:
             raise Failure(Reason.TOO_MANY_PROCESSES, f"The run started over {MAX_PROCESSES} processes. Start fewer.")
         if self._was_paused or any(_was_signalled(runner) for runner in self._runners if runner.name == Role.SCORING):
@@ -122,9 +125,11 @@ class PodGuard:
 
     def _on_terminated(self, _signal: int, _frame: FrameType | None) -> None:
         # If the cluster sent the signal, the operator sees that in the pod's status and ignores this reason.
-        if not self._stopping:
-            self._stopping = True
-            raise Failure(Reason.INTERFERENCE, "The referee was told to stop. Signal only the submission's processes.")
+        is_first, self._stopping = not self._stopping, True
+        # While untrusted code runs, leave it to `inspect`. Raised at a moment of that code's choosing, it could break
+        # the work in hand, and the run would fail as Podium's fault.
+        if is_first and not self._watchdog:
+            raise Failure(Reason.INTERFERENCE, _TOLD_TO_STOP)
 
 
 def _was_signalled(scoring: ContainerRunner) -> bool:
