@@ -14,9 +14,9 @@ import_archive() { node_ctr "$1" images import - <"$2" >/dev/null; }
 load_archive() { on_running_nodes import_archive "$1"; }
 tag_image() { buildah tag "$1" "$2"; on_running_nodes node_ctr images tag --force "$1" "$2" >/dev/null; }
 
-# Prints the name and digest of each image, leaving out those from the registry, which every node must pull for itself.
+# Prints the name and digest of each image, leaving out those pulled from this machine: every node must pull its own.
 loaded_images() {
-  node_ctr "$1" images list | awk -v registry="$REGISTRY/" \
+  node_ctr "$1" images list | awk -v registry="$HOST_IP:" \
     'NR > 1 && $1 !~ /^sha256:/ && index($1, registry) != 1 {print $1, $3}' | sort
 }
 
