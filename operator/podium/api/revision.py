@@ -115,6 +115,11 @@ class Revision(Model):
         return [*self.children, *([self.own] if self.own else [])]
 
     @property
+    def first_runs(self) -> list[RunSpec]:
+        """Returns the runs that are given the submission: the children, or else the Phase's own."""
+        return self.children or self.runs
+
+    @property
     def longest_seconds(self) -> int:
         """Returns the most compute that one Submission can use. A run's untrusted programs run in parallel."""
         limits = [

@@ -11,12 +11,12 @@ CONTAINER = "resolve"
 VARIABLE = "PODIUM_IMAGE"
 PULL_SECRETS = "/pull-secrets"  # one folder for each Secret
 DOCKER_HUB = "docker.io"
+DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 
 _DOCKER_HUB_ALIASES = ("index.docker.io", "registry-1.docker.io")
 _HOST = re.compile(r"([a-z0-9]([a-z0-9.-]*[a-z0-9])?|\[[0-9a-f:]+\])(:[0-9]{1,5})?")
 _SEGMENT = re.compile(r"[a-z0-9]+((\.|_|__|-+)[a-z0-9]+)*")
 _TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
-_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 _MAX_NAME = 255
 
 
@@ -59,7 +59,7 @@ class ImageName:
         check_path(path)
         if colon and not _TAG.fullmatch(tag):
             raise ValueError("a tag is up to 128 letters, digits, dots, hyphens and underscores")
-        if at and not _DIGEST.fullmatch(digest):
+        if at and not DIGEST.fullmatch(digest):
             raise ValueError("a digest is sha256: and 64 lower-case hexadecimal digits")
         if len(folder + last) >= _MAX_NAME:
             raise ValueError(f"a name has at most {_MAX_NAME} characters")

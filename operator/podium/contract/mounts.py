@@ -37,14 +37,13 @@ def container_mounts(plan: Plan, role: Role) -> list[Mount]:
         return _image_mounts(plan)
     # The sources are mounted too, because large files of a program or a submission are links to them.
     linked = [slot for folder, slot in PROGRAM_FOLDERS.items() if folder in plan.places(role).values()]
-    submitted = [] if role.trusted else [Slot.SUBMITTED_PACKAGES]
     return [
         Mount(HOME, str(role)),
         Mount("/tmp", f"{role}/tmp"),
         *view_mounts(plan, role),
         *(
             Mount(f"{SOURCES}/{slot}", slot)
-            for slot in (*linked, Slot.SUBMISSION, Slot.packages(role), *submitted)
+            for slot in (*linked, Slot.SUBMISSION, *Slot.all_packages(role))
             if plan.sources.get(slot, "projected") != "projected"
         ),
     ]

@@ -35,6 +35,11 @@ class Slot(StrEnum):
     def packages(cls, role: Role) -> "Slot":
         return cls(f"{role}-packages")
 
+    @classmethod
+    def all_packages(cls, role: Role) -> list["Slot"]:
+        """Returns the packages that the role's program can import: its own and, unless it scores, the submission's."""
+        return [cls.packages(role), *([] if role.trusted else [cls.SUBMITTED_PACKAGES])]
+
 
 class Folder(StrEnum):
     """Names one of a run's folders. The untrusted side and scoring share none: files cross through a Mirror."""

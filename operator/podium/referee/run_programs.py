@@ -60,14 +60,13 @@ class RunPrograms:
         plan, runner, sources = self._plan, self._environment.runners[role], self._environment.sources
         if plan.image and not role.trusted:
             return image_script(plan.image)
-        slots = [Slot.packages(role), *([] if role.trusted else [Slot.SUBMITTED_PACKAGES])]
         return script(
             self._commands[role],
             plan.layout.views[role],
             runner.root,
             runner.tmp,
             plan.layout.variables_inside_words,
-            [str(sources[slot]) for slot in slots if slot in sources],
+            [str(sources[slot]) for slot in Slot.all_packages(role) if slot in sources],
             runner.has_own_home,
         )
 

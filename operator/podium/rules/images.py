@@ -68,7 +68,7 @@ def refusal(revision: Revision, submission: Submission) -> Refusal | None:
     """Checks that the Phase takes this kind of source and, for an image, this name."""
     text, participant = submission.spec.source.image, submission.spec.participant
     if text is None:
-        return files_refusal(revision.images, revision.children or revision.runs, participant)
+        return files_refusal(revision.images, revision.first_runs, participant)
     if refused := name_refusal(revision.images, text, participant):
         return refused
     if revision.images and (repository := ImageName.parse(text).repository) in revision.images.reserved:

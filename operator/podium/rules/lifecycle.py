@@ -73,7 +73,7 @@ def begin(submission: Submission, revision: Revision, number: int = 1) -> Submis
         number=number,
         rescore=submission.spec.rescore,
         results_folder=volume.results(submission.metadata.uid),
-        runs=[runs.queued(run.phase) for run in revision.children or revision.runs],
+        runs=[runs.queued(run.phase) for run in revision.first_runs],
         download=runs.queued(revision.phase) if source.url else None,
         source=Received(sha256=source.upload, filename=source.filename) if source.upload else None,
         install=install_step(submission, revision),

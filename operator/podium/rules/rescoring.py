@@ -35,7 +35,7 @@ def begin(submission: Submission, readiness: Revision | Failure, now: datetime) 
         return lifecycle.changed(refused, rescore=requested)
 
     same_specs = readiness.name == status.revision
-    specs = [readiness.whole_spec(status, spec.phase) for spec in readiness.children or readiness.runs]
+    specs = [readiness.whole_spec(status, spec.phase) for spec in readiness.first_runs]
     new_runs = [_requeued(spec, status.run(spec.phase), same_specs) for spec in specs]
     predicts = not all(run.predictions for run in new_runs)
     submission = lifecycle.changed(

@@ -28,7 +28,6 @@ _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}  # the others have the 
 _CONFIG_TYPES = ("application/vnd.oci.image.config.v1+json", "application/vnd.docker.container.image.v1+json")
 _KEPT_BY_A_SHELL = re.compile(r"(?!(IFS|OPTIND|PPID|RANDOM)=)[A-Za-z_]\w*=", re.ASCII)
 _PLATFORM = re.compile(r"\w{1,12}/\w{1,12}", re.ASCII)
-_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 
 
 def resolve(request: ImageRequest, secrets: Path, network: Network = DIRECT) -> ImageResult:
@@ -123,7 +122,7 @@ def _is_text(word: object) -> bool:
 
 def _digest_of(descriptor: Json) -> str:
     """Checks the digest before it goes into a URL, where a path could lead to another repository."""
-    if not _DIGEST.fullmatch(digest := descriptor["digest"]):
+    if not images.DIGEST.fullmatch(digest := descriptor["digest"]):
         raise ValueError("not a digest")
     return str(digest)
 

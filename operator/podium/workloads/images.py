@@ -23,7 +23,7 @@ def resolve_job(settings: Settings, submission: Submission, revision: Revision, 
     """Builds the Job that asks the registry. It has the runs' pull Secrets, the proxy and the CAs, but no volume."""
     rules, step = revision.images, submission.status.resolve
     assert rules and step
-    runs = [run.pod for run in revision.children or revision.runs]
+    runs = [run.pod for run in revision.first_runs]
     request = ImageRequest(
         name=submission.spec.source.image or "",
         max_bytes=rules.max_bytes,
@@ -35,7 +35,7 @@ def resolve_job(settings: Settings, submission: Submission, revision: Revision, 
     mounts: list[Json] = [
         {"name": key, "mountPath": f"{images.PULL_SECRETS}/{key}", "readOnly": True} for key in secrets
     ]
-    env = [{"name": images.VARIABLE, "value": pods.literal(request.dumps())}]
+    env = pods.literal_variables({images.VARIABLE: request.dumps()})
     env += network.variables(network.for_submission(settings, own))
     spec = {
         "activeDeadlineSeconds": rules.pod.start_timeout + int(request.patience) + _DEADLINE_MARGIN_SECONDS,
@@ -57,7 +57,7 @@ def for_submitted_image(settings: Settings, template: Json, plan: Plan, image: R
     It also brings a static shell, which runs the usual wrapper in place of the image's ENTRYPOINT until that is due.
     """
     spec, metadata = template["spec"], template["metadata"]
-    env = [{"name": name, "value": pods.literal(part)} for name, part in plan.variables().items()]
+    env = pods.literal_variables(plan.variables())
     mounts = [{"name": refereed.WORK_VOLUME, "mountPath": WORK}]
     setup = pods.podium_container(settings, pod.IMAGE_SETUP, ["podium.referee.image_setup"], mounts, env)
     shell = {"command": [f"{HOME}/{pod.CONTROL}/{pod.SHELL}"], "imagePullPolicy": "IfNotPresent"}

@@ -46,7 +46,7 @@ def install_plan(program: Container, options: PodOptions, time_limit: int, defau
 
 
 def submission_install_plan(submission: Submission, revision: Revision, default_index: str | None) -> InstallPlan:
-    requirements, runs = revision.requirements, revision.children or revision.runs
+    requirements, runs = revision.requirements, revision.first_runs
     assert requirements
     needs_metadata = not any(run.accepted == "Code" for run in runs)
     return InstallPlan(

@@ -22,7 +22,7 @@ def variables(staging: Staging) -> list[Json]:
         ca_bundle=staging.ca_bundle or "",
         has_identity=bool(staging.service_account_name),
     )
-    env: list[Json] = [{"name": name, "value": pods.literal(part)} for name, part in network.variables().items()]
+    env = pods.literal_variables(network.variables())
     if secret := staging.proxy_secret_ref:
         env += [
             {"name": name, "valueFrom": {"secretKeyRef": {"name": secret.name, "key": key}}}

@@ -15,7 +15,7 @@ from podium.contract.views import Slot
 
 
 def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
-    spec, status = spec_for(submission, revision, phase), submission.status
+    spec, status = revision.pod_spec(submission.status, phase), submission.status
     info = SubmissionInfo(
         name=submission.name,
         participant=submission.spec.participant,
@@ -51,11 +51,6 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
         reuse=PurePosixPath(reused.results).name,
         reuse_digests={slot: (reused.digests or {}).get(slot, "unknown") for slot in mutable},
     )
-
-
-def spec_for(submission: Submission, revision: Revision, phase: str) -> RunSpec:
-    """Returns the part of the run's spec that its next pod does."""
-    return revision.pod_spec(submission.status, phase)
 
 
 def submission_kind(submission: Submission) -> SourceKind:

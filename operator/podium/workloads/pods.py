@@ -1,5 +1,7 @@
 """Builds what all of Podium's pods and Jobs have in common."""
 
+from collections.abc import Mapping
+
 from podium.api.common import amount, digest
 from podium.api.competition import Volume
 from podium.api.programs import PodOptions, Resources
@@ -21,6 +23,11 @@ _NO_MESH_ANNOTATIONS = {"linkerd.io/inject": "disabled"}
 def literal(text: str) -> str:
     """Escapes text for a command or a variable, where the kubelet would rewrite $$ and $(NAME)."""
     return text.replace("$", "$$")
+
+
+def literal_variables(values: Mapping[str, str]) -> list[Json]:
+    """Returns a container's `env`, with values that arrive unchanged."""
+    return [{"name": name, "value": literal(value)} for name, value in values.items()]
 
 
 def security(settings: Settings, group: int | None = None) -> Json:

@@ -56,7 +56,7 @@ def referee_container(
     """Builds the referee's container, with `mounts` and the whole working volume."""
     mounts = [{"name": WORK_VOLUME, "mountPath": plan.WORK}, *mounts]
     env: list[Json] = [
-        *({"name": name, "value": pods.literal(part)} for name, part in plan_variables.items()),
+        *pods.literal_variables(plan_variables),
         {"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
     ]
     container = pods.podium_container(settings, pod.REFEREE, ["podium.referee"], mounts, env)

@@ -11,7 +11,7 @@ from podium.contract.objects import Json
 from podium.contract.plan import RESULTS_VARIABLE, SOURCES, Canary, Plan
 from podium.contract.views import PROGRAM_FOLDERS, Role, Slot
 from podium.workloads import folders, images, pods, refereed
-from podium.workloads.plans import plan_for, spec_for
+from podium.workloads.plans import plan_for
 from podium.workloads.volumes import Volumes
 
 
@@ -26,7 +26,7 @@ class JobObjects:
 def run_objects(
     settings: Settings, submission: Submission, revision: Revision, phase: str, name: str, canary_host: str = ""
 ) -> JobObjects:
-    spec, status = spec_for(submission, revision, phase), submission.status
+    spec, status = revision.pod_spec(submission.status, phase), submission.status
     plan = plan_for(submission, revision, phase)
     if spec.network == "None" and plan.runs_submitted_code:
         plan = replace(plan, canary=Canary(canary_host, PORT, settings.network_isolation == "Require"))

@@ -66,7 +66,7 @@ def download_job(
 def _spec(
     settings: Settings, request: StagingRequest, mounts: list[Json], volumes: list[Json], access: Staging
 ) -> Json:
-    env = [{"name": staging.VARIABLE, "value": pods.literal(request.dumps())}, *network.variables(access)]
+    env = pods.literal_variables({staging.VARIABLE: request.dumps()}) + network.variables(access)
     return {
         "activeDeadlineSeconds": settings.staging_timeout_seconds,
         "containers": [pods.podium_container(settings, staging.CONTAINER, ["podium.store.stage"], mounts, env)],
