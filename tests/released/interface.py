@@ -72,14 +72,11 @@ def commands(_):
 
 
 def routes(_):
-    from podium.site import api_routes, file_routes, page_routes
     from podium.site.app import create_app
 
     app = create_app(None)
-    for route in (
-        *app.routes,
-        *(route for part in (api_routes, file_routes, page_routes) for route in part.router.routes),
-    ):
+    parts = (part for name, part in sys.modules.items() if name.startswith("podium.site.") and hasattr(part, "router"))
+    for route in (*app.routes, *(route for part in parts for route in part.router.routes)):
         for method in getattr(route, "methods", None) or ():
             yield f"route {method} {re.sub(r'{[^}]*}', '*', route.path)}"
     openapi = app.openapi()

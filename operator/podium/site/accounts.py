@@ -9,7 +9,7 @@ from podium.site.catching_up import note_write
 from podium.site.context import RequestContext
 from podium.site.principal import has_terms, is_admin_name
 from podium.site.refusals import Refused
-from podium.site.schemas import Account, Registered, Registration
+from podium.site.schemas.accounts import Account, Registered, Registration
 
 
 async def register(context: RequestContext, form: Registration) -> Registered:

@@ -17,9 +17,9 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from podium.kube.api import ApiError
-from podium.site import api_routes, file_routes, page_routes
 from podium.site.refusals import Refused
 from podium.site.rendering import page
+from podium.site.routes.everything import ROUTERS
 from podium.site.state import SiteState
 
 # These are uvicorn's. A request is lost if the site closes a connection just as a proxy reuses it. So an idle one stays
@@ -122,7 +122,7 @@ def create_app(site: SiteState) -> FastAPI:
     async def healthy() -> Response:
         return PlainTextResponse("ok\n" if site.cache.competition else "")
 
-    for routes in (api_routes, page_routes, file_routes):
-        app.include_router(routes.router)
+    for router in ROUTERS:
+        app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app

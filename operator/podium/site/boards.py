@@ -15,7 +15,7 @@ from podium.site.cache import CachedSubmission
 from podium.site.context import RequestContext
 from podium.site.refusals import Refused
 from podium.site.results import media_links
-from podium.site.schemas import BoardView, ColumnView, Record, RowView
+from podium.site.schemas.boards import BoardView, ColumnView, Record, RowView
 
 
 def _memo_key(context: RequestContext, phase: str, public: bool) -> tuple[object, ...]:

@@ -13,7 +13,7 @@ from podium.api.site import Page
 from podium.api.sources import Source
 from podium.site.context import RequestContext
 from podium.site.refusals import Refused, not_found
-from podium.site.schemas import CompetitionView, PageLink, PageView
+from podium.site.schemas.pages import CompetitionView, PageLink, PageView
 
 MAX_PAGE_BYTES = 16 << 20
 

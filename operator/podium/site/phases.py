@@ -12,8 +12,10 @@ from podium.rules.board import parents_of, stated_leaderboard
 from podium.rules.entries import Entry
 from podium.rules.quota import Refusal
 from podium.site.context import RequestContext
+from podium.site.downloads import download_views
 from podium.site.refusals import Refused
-from podium.site.schemas import DownloadView, ImagesView, PhaseView, Problem, QuotaView
+from podium.site.schemas.phases import ImagesView, PhaseView, QuotaView
+from podium.site.schemas.problems import Problem
 from podium.store.limits import readable_size
 from podium.store.uploads import size_limit
 
@@ -108,15 +110,7 @@ def phase_view(context: RequestContext, phase: Phase) -> PhaseView:
         images=_images_view(context, phase),
         installs_requirements=spec.submission_requirements is not None,
         has_leaderboard=context.feedback_policy.leaderboard(phase.name) is not None,
-        downloads=[
-            DownloadView(
-                title=download.title,
-                description=download.description,
-                url=download.url or f"/downloads/{phase.name}/{number}",
-            )
-            for number, download in enumerate(spec.downloads)
-            if state != "Upcoming" or context.principal.is_admin
-        ],
+        downloads=download_views(context, phase) if state != "Upcoming" or context.principal.is_admin else [],
         quota=quota_view,
         refusal=refusal,
         finals=leaderboard.choose.count if leaderboard and leaderboard.choose else None,
@@ -125,3 +119,12 @@ def phase_view(context: RequestContext, phase: Phase) -> PhaseView:
 
 def phase_views(context: RequestContext) -> list[PhaseView]:
     return [phase_view(context, phase) for phase in context.cache.phases()]
+
+
+def default_phase(views: list[PhaseView]) -> PhaseView | None:
+    """Returns the phase that a visitor most likely wants: an open one, or else the last that has started."""
+    candidates = [view for view in views if view.accepts_submissions] or views
+    started = [view for view in candidates if view.state != "Upcoming"]
+    return next(
+        (view for view in candidates if view.state == "Open"), started[-1] if started else next(iter(candidates), None)
+    )

@@ -1,6 +1,8 @@
 """Renders pages from the Jinja templates."""
 
 import math
+import re
+from contextlib import suppress
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
@@ -8,18 +10,29 @@ from typing import Any
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from podium.api.common import stamp
-from podium.site import content
+from podium.site import content, wording
 from podium.site.context import RequestContext
 from podium.site.principal import has_terms
-from podium.site.schemas import ColumnView
+from podium.site.schemas.boards import ColumnView
 from podium.store.limits import readable_size
 
 
 def _time(moment: datetime) -> Markup:
-    return Markup('<time datetime="{}">{}</time>').format(stamp(moment), moment.strftime("%d %b %Y, %H:%M UTC"))
+    return Markup('<time datetime="{}">{}</time>').format(stamp(moment), wording.moment(moment))
+
+
+def _with_times(message: str) -> Markup:
+    """Marks up the times in a message, so that the page can show them in the reader's time zone."""
+
+    def marked(match: re.Match[str]) -> str:
+        with suppress(ValueError):  # users' text can look like a time
+            return _time(wording.read_moment(match[0]))
+        return match[0]
+
+    return Markup(wording.MOMENT.sub(marked, escape(message)))
 
 
 def _score(value: float | None, precision: int | None = None) -> str:
@@ -43,6 +56,9 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters.update(
     time=_time,
+    with_times=_with_times,
+    counted=wording.counted,
+    duration=wording.duration,
     stamp=stamp,
     score=_score,
     size=readable_size,

@@ -25,7 +25,7 @@ from podium.site.comparison import matches_secret
 from podium.site.context import RequestContext
 from podium.site.principal import is_admin_name
 from podium.site.refusals import Refused, not_found
-from podium.site.schemas import FileView, LogView
+from podium.site.schemas.submissions import FileView, LogView
 from podium.store.revalidation import revalidate
 
 _LOG_BYTES = 64 << 10

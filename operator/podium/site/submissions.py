@@ -13,7 +13,7 @@ from podium.site.cache import CachedSubmission, SiteCache
 from podium.site.context import RequestContext
 from podium.site.phases import title_of
 from podium.site.refusals import Refused, not_found
-from podium.site.schemas import RunView, SubmissionView
+from podium.site.schemas.submissions import RunView, SubmissionView
 
 
 def require_readable(context: RequestContext, name: str) -> CachedSubmission:

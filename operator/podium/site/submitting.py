@@ -21,7 +21,7 @@ from podium.site import submissions
 from podium.site.context import RequestContext
 from podium.site.phases import check_may_submit, check_may_upload, max_bytes
 from podium.site.refusals import Refused
-from podium.site.schemas import SubmissionView
+from podium.site.schemas.submissions import SubmissionView
 from podium.store import uploads
 from podium.store.disk import reporting_full_volume
 

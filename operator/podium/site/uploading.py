@@ -19,7 +19,8 @@ from podium.site import submissions, submitting
 from podium.site.context import RequestContext
 from podium.site.phases import MAX_PART_BYTES, check_may_upload, max_bytes
 from podium.site.refusals import Refused
-from podium.site.schemas import SubmissionView, UploadView
+from podium.site.schemas.submissions import SubmissionView
+from podium.site.schemas.uploads import UploadView
 from podium.site.submitting import NAME_PREFIX
 from podium.store import partial_uploads
 from podium.store.partial_uploads import CLAIM_SECONDS, Declaration, PartialUpload

@@ -10,7 +10,7 @@ from podium.site import plot, rate_limit
 from podium.site.content import only_file, render
 from podium.site.rate_limit import RateLimit
 from podium.site.refusals import Refused
-from podium.site.schemas import Record
+from podium.site.schemas.boards import Record
 from tests.unit.builders import NOW, after
 
 

@@ -1,0 +1,1 @@
+"""Declares the site's routes. They only parse requests and choose responses."""

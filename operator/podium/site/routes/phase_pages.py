@@ -1,0 +1,43 @@
+"""Declares the pages that list the Phases and take a submission."""
+
+import secrets
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from podium.site import phases, submitting
+from podium.site.context import Context, RequestContext
+from podium.site.refusals import Refused
+from podium.site.rendering import page
+from podium.site.routes.forms import Form, form_with_error, redirect
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/phases")
+async def phase_list(context: Context) -> Response:
+    return page(context, "phases", phases=phases.phase_views(context))
+
+
+@router.get("/submit")
+async def submit(context: Context, phase: str = "") -> Response:
+    context.principal.signed_in()
+    return page(context, "submit", error=None, image="", **_submit_variables(context, phase))
+
+
+@router.post("/submit")
+async def submit_image(context: Context, form: Form, phase: str = "") -> Response:
+    context.principal.signed_in()
+    image = form.get("image", "")
+    try:
+        # The key is the form's and the name's, so a double click makes one Submission and a corrected name another.
+        view, _ = await submitting.submit_image(context, phase, image, form.get("key") and f"{form['key']} {image}")
+    except Refused as refused:
+        return form_with_error(context, "submit", refused, image=image, **_submit_variables(context, phase))
+    return redirect(context, f"/submissions/{view.name}")
+
+
+def _submit_variables(context: RequestContext, phase: str) -> dict[str, Any]:
+    views = [view for view in phases.phase_views(context) if view.accepts_submissions]
+    shown = next((view for view in views if view.name == phase), phases.default_phase(views))
+    return {"phases": views, "phase": shown, "key": secrets.token_hex(16)}

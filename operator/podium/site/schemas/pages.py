@@ -1,0 +1,36 @@
+"""Defines the views of the Competition, its pages and its downloads."""
+
+from podium.api.common import Model
+
+
+class PageLink(Model):
+    """Names one of the organiser's pages."""
+
+    name: str
+    title: str
+
+
+class PageView(PageLink):
+    """Holds one of the organiser's pages, with its content."""
+
+    html: str
+    """The content as sanitised HTML."""
+
+
+class CompetitionView(Model):
+    """Describes the competition, and lists its pages."""
+
+    name: str
+    title: str
+    description: str | None
+    logo: str | None
+    registration: str
+    pages: list[PageLink]
+
+
+class DownloadView(Model):
+    """Describes a file that a phase offers to participants."""
+
+    title: str
+    description: str | None
+    url: str
