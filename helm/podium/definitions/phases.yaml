@@ -1426,6 +1426,12 @@ spec:
                 pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
                 x-kubernetes-int-or-string: true
                 description: The size of the submitted file, before unpacking.
+              maxUnpackedSize:
+                minimum: 0
+                pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                x-kubernetes-int-or-string: true
+                description: 'The size of a submitted archive''s files. Default: 100 times `maxSubmissionSize` and at least
+                  256Mi, or 32Gi without that. 32Gi is also the most.'
               migrateFrom:
                 description: At `startTime`, resubmits that Phase's leaderboard entries here, outside the quota.
                 properties:

@@ -4,13 +4,25 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from podium.api.common import READY_COLUMNS, Condition, Model, Name, Object, PrinterColumn, Size, Time, digest, rules
+from podium.api.common import (
+    READY_COLUMNS,
+    Condition,
+    Model,
+    Name,
+    Object,
+    PrinterColumn,
+    Size,
+    Time,
+    amount,
+    digest,
+    rules,
+)
 from podium.api.environments import SubmissionImages, SubmissionRequirements
 from podium.api.leaderboard import Leaderboard, Row
 from podium.api.programs import Container, PodOptions, Program, Scoring
 from podium.api.site import Download, Feedback, Title
 from podium.api.sources import Source
-from podium.contract import recreation
+from podium.contract import recreation, sizes
 from podium.contract.layouts import LAYOUTS, LayoutName, Mode
 from podium.contract.plan import Accepts, OnIngestionFailure
 from podium.contract.staging import StagingRequest
@@ -243,6 +255,9 @@ class PhaseSpec(Evaluation):
     """How much each participant may submit."""
     max_submission_size: Size | None = None
     """The size of the submitted file, before unpacking."""
+    max_unpacked_size: Size | None = None
+    """The size of a submitted archive's files. Default: 100 times `maxSubmissionSize` and at least 256Mi, or 32Gi
+    without that. 32Gi is also the most."""
     migrate_from: Migration | None = None
     """At `startTime`, resubmits that Phase's leaderboard entries here, outside the quota."""
     children: Annotated[
@@ -256,6 +271,14 @@ class PhaseSpec(Evaluation):
     """Score: go on with the children that scored. If none did, the Submission fails either way."""
     leaderboard: Leaderboard | None = None
     """Default: the Competition's; for a child, its parent's columns about it; or else its metric's scores."""
+
+    @property
+    def max_unpacked_bytes(self) -> int:
+        """Returns how much a submitted archive may unpack to."""
+        packed, unpacked = self.max_submission_size, self.max_unpacked_size
+        if unpacked is not None:
+            return min(int(amount(unpacked)), sizes.MAX_UNPACKED_BYTES)
+        return sizes.default_unpacked_bytes(None if packed is None else int(amount(packed)))
 
     @property
     def is_blind(self) -> bool:
