@@ -104,7 +104,8 @@ def test_rate_limits_count_the_clients_own_address(served):
         return json.loads(answer.stdout)["reason"]
 
     assert register("192.0.2.255") == 409
-    assert any(register(f"192.0.2.{number}") == 429 for number in range(100))
+    site.scenario.edit(COMPETITIONS, "contest", site={"rateLimits": {"registrationsPerHour": 30}})
+    assert any(register(f"192.0.2.{number % 250}") == 429 for number in range(2000))
     assert register_from_a_node() == "NameTaken"
 
     # With more hops than there are, each request counts against Traefik's address, which starts with a full allowance.

@@ -74,7 +74,7 @@ def test_registrations_wrong_tokens_and_uploads_are_rate_limited(site):
         (lambda: stranger.post("/sign-in", data={"csrf": csrf, "token": "wrong"}), 401),
         (lambda: busy.upload("main", b""), 422),
     ):
-        responses = (attempt() for _ in range(200))
+        responses = (attempt() for _ in range(2000))
         assert next(responses).status_code == usual_status
         refused = next(response for response in responses if response.status_code != usual_status)
         assert refused.status_code == 429 and int(refused.headers["Retry-After"]) > 0

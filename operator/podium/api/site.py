@@ -71,6 +71,22 @@ class Ingress(Model):
     """For the ingress controller, such as its limit on a request's size."""
 
 
+Rate = Annotated[int, Field(ge=1, le=1_000_000)]
+
+
+class RateLimits(Model):
+    """Limits how often one address or participant may do something. The whole number may come at once."""
+
+    registrations_per_hour: Rate = 1000
+    """For each address. A class or a company often shares one."""
+    wrong_tokens_per_minute: Rate = 20
+    """For each address. A right token always works."""
+    uploads_per_minute: Rate = 30
+    """Uploads and images, for each participant."""
+    changes_per_minute: Rate = 60
+    """Cancels and choices, for each participant."""
+
+
 class Site(Model):
     """Configures a Competition's site."""
 
@@ -81,6 +97,8 @@ class Site(Model):
     trusted_hops: Annotated[int, Field(ge=0, le=10)] | None = None
     """How many entries your proxies append to X-Forwarded-For. Rate limits take the first of those for the client's
     address. Google's load balancer appends 2. Default: 1 with `ingress`, and otherwise 0."""
+    rate_limits: RateLimits | None = None
+    """Each replica counts for itself. A change applies at once."""
 
 
 class SiteStatus(Model):

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from podium.api.site import RateLimits
 from podium.site.cache import SiteCache
 from podium.site.rate_limit import RateLimit
 from podium.site.token_lookup import TokenLookup
@@ -20,10 +21,10 @@ class SiteState:
     cache: SiteCache
     volume: Path  # the Competition's volume
     public: Path  # the organiser's pages, assets and downloads
-    registrations: RateLimit = field(default_factory=lambda: RateLimit("registrations", 30, 600))
-    wrong_tokens: RateLimit = field(default_factory=lambda: RateLimit("wrong tokens", 20, 60))
-    uploads: RateLimit = field(default_factory=lambda: RateLimit("uploads", 30, 60))
-    changes: RateLimit = field(default_factory=lambda: RateLimit("changes", 60, 60))
+    registrations: RateLimit = field(init=False)
+    wrong_tokens: RateLimit = field(init=False)
+    uploads: RateLimit = field(init=False)
+    changes: RateLimit = field(init=False)
     live_reads: RateLimit = field(default_factory=lambda: RateLimit("reads from the API server", 120, 60))
     uploading: dict[str, int] = field(default_factory=dict)  # how many whole files each participant is sending
     sending_parts: dict[str, int] = field(default_factory=dict)  # and how many parts
@@ -32,3 +33,11 @@ class SiteState:
 
     def __post_init__(self) -> None:
         self.tokens = TokenLookup(self.cache)
+        self.registrations = RateLimit("registrations", lambda: self._rates().registrations_per_hour, 3600)
+        self.wrong_tokens = RateLimit("wrong tokens", lambda: self._rates().wrong_tokens_per_minute, 60)
+        self.uploads = RateLimit("uploads", lambda: self._rates().uploads_per_minute, 60)
+        self.changes = RateLimit("changes", lambda: self._rates().changes_per_minute, 60)
+
+    def _rates(self) -> RateLimits:
+        site = self.cache.competition.spec.site
+        return (site and site.rate_limits) or RateLimits()

@@ -10,12 +10,14 @@ from podium.site.cache import SiteCache
 class TokenLookup:
     """A TokenLookup lists the Participants again when a token is unknown.
 
-    Anyone can send such tokens. So all waiting requests share one list, lists are at least `pause` seconds apart, and
-    a token that a list did not have causes no second one. A restart only forgets those tokens.
+    A new token is usually on its way through the watch, which gets half of `pause` to bring it. Anyone can send other
+    tokens. So all waiting requests share one list, lists are at least `pause` seconds apart, and a token that a list
+    did not have causes no second one. A restart only forgets those tokens.
     """
 
     _MAX_REMEMBERED = 10_000
     _LONGEST_PAUSE = 10
+    _LOOKS = 10  # at the cache, before a list
 
     def __init__(self, cache: SiteCache, pause: float = 1) -> None:
         self._cache, self._pause = cache, pause
@@ -28,10 +30,14 @@ class TokenLookup:
         """Returns once the cache has the token, or a list that began after this call has shown it to be wrong."""
         if token_hash in self._wrong or self._cache.participant_by_token_hash(token_hash):
             return
+        for _ in range(self._LOOKS):
+            await asyncio.sleep(self._pause / 2 / self._LOOKS)
+            if self._cache.participant_by_token_hash(token_hash):
+                return
         listing = self._next_list = self._next_list or asyncio.create_task(self._list())
         while not listing.done():
             await asyncio.wait([listing], timeout=0.1)
-            if self._cache.participant_by_token_hash(token_hash):  # the watch is usually first
+            if self._cache.participant_by_token_hash(token_hash):
                 return
         if error := listing.result():
             raise error

@@ -45,7 +45,21 @@ def test_unknown_tokens_share_lists_that_are_spaced_out(api, waits):
 
     asyncio.run(guess())
     assert api.reads == ["Participant"] * 2
-    assert len(waits) == 1 and 0 < waits[0] <= 10
+    (pause,) = (wait for wait in waits if wait > 1)
+    assert pause <= 10
+
+
+def test_a_rush_of_new_tokens_that_the_watch_brings_causes_no_list(site, api):
+    async def rush():
+        lookup = TokenLookup(site.cache)
+        asking = asyncio.gather(*(lookup.settle(token_hash(f"p{number}")) for number in range(500)))
+        await asyncio.sleep(0)
+        for number in range(500):
+            site.participant(f"p{number}")
+        await asking
+
+    asyncio.run(rush())
+    assert api.reads == []
 
 
 @pytest.fixture
