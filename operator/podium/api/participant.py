@@ -1,6 +1,8 @@
 """Defines the Participant kind, and makes participants' object names and tokens."""
 
 import hashlib
+import hmac
+import json
 import secrets
 import unicodedata
 from typing import Annotated, Self
@@ -13,6 +15,8 @@ from podium.contract import labels
 from podium.contract.objects import Json
 
 TokenHash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$", max_length=64)]
+JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in some scripts and of some emoji
+_BLANKS = "\u115f\u1160\u2800\u3164\uffa0"  # letters and symbols that show as nothing
 
 
 class Member(Model):
@@ -161,6 +165,20 @@ def normalised_name(name: str) -> str:
     return " ".join("".join(visible).casefold().split())
 
 
+def is_plain_text(text: str) -> bool:
+    """Tells whether the text has no control or formatting characters, such as bidi overrides, other than joiners."""
+    return all(letter.isprintable() or letter in JOINERS for letter in text)
+
+
+def shows_something(text: str) -> bool:
+    """Tells whether the text has a letter, a number, a symbol or punctuation that can be seen."""
+    return any(unicodedata.category(letter)[0] in "LNSP" and letter not in _BLANKS for letter in text)
+
+
+def is_visible_name(name: str) -> bool:
+    return is_plain_text(name) and shows_something(name)
+
+
 def object_name(competition: str, name: str) -> str:
     """Derives the object's name from the participant's, so the API server refuses a duplicate even in a race."""
     return f"{competition[:50].rstrip('.')}-{digest([competition, normalised_name(name)], 12)}"
@@ -168,6 +186,11 @@ def object_name(competition: str, name: str) -> str:
 
 def new_token() -> str:
     return f"podium_{secrets.token_hex(24)}"
+
+
+def derived_token(key: str, secret: str, *parts: str) -> str:
+    """Returns the same token for the same arguments. `secret` must be random, and stored nowhere in the cluster."""
+    return f"podium_{hmac.digest(key.encode(), json.dumps([secret, *parts]).encode(), 'sha256')[:24].hex()}"
 
 
 def token_hash(token: str) -> str:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from podium.api.participant import normalised_name
+from podium.api.participant import JOINERS, normalised_name, shows_something
 from podium.cli.participants.csv_file import FileProblems, Line, Table, read_table
 from podium.cli.participants.headings import EMAIL, ColumnOptions, Roles, key, roles_of
 from podium.cli.participants.wording import some
@@ -19,7 +19,6 @@ _NOTHING = re.compile(
 )
 _NOT_A_NAME = re.compile(r"#.*|(grand |sub)?total\b[\W\d]*(students|participants|people)?[\W\d]*", re.IGNORECASE)
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
-_JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in some scripts
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def read_class_list(data: bytes, options: ColumnOptions) -> ClassList:
 def _clean(cell: str) -> str:
     """Evens out spacing and drops invisible characters. `="007"` is how some exports keep leading zeros."""
     letters = unicodedata.normalize("NFC", re.sub(r'^="(.*)"$', r"\1", cell))
-    return " ".join("".join(each for each in letters if unicodedata.category(each) != "Cf" or each in _JOINERS).split())
+    return " ".join("".join(each for each in letters if unicodedata.category(each) != "Cf" or each in JOINERS).split())
 
 
 def _cell(row: Line, index: int) -> str:
@@ -128,7 +127,8 @@ def _person(row: Line, headings: list[str], roles: Roles) -> ListedPerson:
     if len(row.cells) == 1 < len(headings) and re.search("[,;\t]", row.cells[0]):
         raise fault("is all one value. Separate its values as the header does.")
     name = " ".join(filter(None, (value(index, MAX_NAME) for index in roles.name)))
-    if not key(name):
+    has_emoji = any(unicodedata.category(letter) == "So" for letter in name)
+    if not shows_something(name) or not (key(name) or has_emoji):
         raise fault("has no name. Fill it in, or remove the line.")
     if len(name) > MAX_NAME:
         raise fault(f"has a name of {len(name)} characters. The limit is {MAX_NAME}.")
@@ -138,7 +138,8 @@ def _person(row: Line, headings: list[str], roles: Roles) -> ListedPerson:
     columns = {headings[index]: value(index, MAX_VALUE, one_line=False) for index in roles.further}
     person = ListedPerson(row.number, name, unless_nothing(roles.contact, MAX_CONTACT), team, columns)
     # A team of one may be written with its member's name. If others are in it, `_clashes` objects.
-    return replace(person, team="") if team and normalised_name(team) in ("", normalised_name(name)) else person
+    is_alone = team and (not shows_something(team) or normalised_name(team) == normalised_name(name))
+    return replace(person, team="") if is_alone else person
 
 
 def _clashes(people: Sequence[ListedPerson]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from podium.cli.options import CompetitionArgument, ContextOption, NamespaceOpti
 from podium.cli.participants.disqualify import disqualify
 from podium.cli.participants.finding import FIRST_MEMBER, find, has_moved, participants_of, shown_name, unknown_name
 from podium.cli.participants.importing import import_class_list
+from podium.cli.participants.wording import participant_command
 from podium.cli.terminal import aligned, show, tell
 from podium.contract.objects import Json
 from podium.kube.resources import PARTICIPANTS
@@ -38,7 +39,7 @@ def add(
     async def work(api: "Api", ns: str) -> None:
         from podium.api import participant
 
-        if not participant.normalised_name(name) or len(name) > 100 or not name.isprintable():
+        if not participant.is_visible_name(name) or len(name) > 100:
             raise CommandError("Give a name of 1 to 100 visible characters.")
         if find(await participants_of(api, ns, competition), name):
             raise CommandError(f"{name} takes part already. For a new token, use `podium participant token`.")
@@ -60,8 +61,11 @@ def approve(
     context: ContextOption = None,
 ) -> None:
     """Approve a registration."""
-    _patch_spec(ctx, namespace, context, competition, name, lambda _: {"approved": True})
-    tell(f"{name} is approved.")
+
+    def approved(spec: Json) -> tuple[Json, str]:
+        return {"approved": True}, f"{name} is approved.{_ban_note(spec, name)}"
+
+    _patch_spec(ctx, namespace, context, competition, name, approved)
 
 
 @app.command()
@@ -74,8 +78,8 @@ def ban(
     context: ContextOption = None,
 ) -> None:
     """Stop a participant's tokens from working. To take their entries off the board, use `disqualify`."""
-    _patch_spec(ctx, namespace, context, competition, name, lambda _: {"banned": not undo})
-    tell(f"{name} is {'no longer ' if undo else ''}banned.")
+    report = f"{name} is {'no longer ' if undo else ''}banned."
+    _patch_spec(ctx, namespace, context, competition, name, lambda _: ({"banned": not undo}, report))
 
 
 app.command()(disqualify)
@@ -86,34 +90,32 @@ def token(
     ctx: typer.Context,
     competition: CompetitionArgument,
     name: NameArgument,
-    member: Annotated[str, typer.Option(help="Whose token it is, in a team.")] = FIRST_MEMBER,
+    member: Annotated[
+        str | None, typer.Option(help="Whose token it is. A team needs it. A new name adds a member.")
+    ] = None,
     revoke: Annotated[bool, typer.Option("--revoke", help="Remove that member's token, and make none.")] = False,
     namespace: NamespaceOption = None,
     context: ContextOption = None,
 ) -> None:
     """Print a new token this once. That member's old one stops working, even if a manifest lists it."""
-    from podium.api.participant import ParticipantSpec, new_token, normalised_name, token_hash
+    from podium.api.participant import ParticipantSpec, new_token, token_hash
+    from podium.cli.participants.members import member_meant, token_report
     from podium.cli.reading import parsed
 
     secret = new_token()
 
-    def members(spec: Json) -> Json:
-        if not 0 < len(member) <= 100:
-            raise CommandError("Give a --member of 1 to 100 characters.")
+    def members(spec: Json) -> tuple[Json, str]:
         model = parsed(ParticipantSpec, spec)
-        people, names = model.people or [], [other.name for other in model.members]
-        listed = (each.member for each in people if normalised_name(each.name) == normalised_name(member))
-        owner = member if member in names else next(listed, member)
-        if revoke and owner not in names:
-            raise CommandError(f"{name} has no member {member}. `podium participant list` shows them.")
-        if people and owner not in (*names, *(each.member for each in people)):
-            choices = ", ".join(each.name for each in people)
-            raise CommandError(f"Give --member, with one of: {choices}. To add someone, import the class list again.")
+        owner = member_meant(model, member)
+        if revoke and all(other.name != owner for other in model.members):
+            raise CommandError(f"{name} has no member {member or owner}. `podium participant list` shows them.")
         changed = model.with_token(owner, None if revoke else token_hash(secret)).json_dict()
-        return {key: changed[key] for key in ("members", "revokedTokens") if key in changed}
+        patch = {key: changed[key] for key in ("members", "revokedTokens") if key in changed}
+        return patch, token_report(model, name, owner, revoke) + _ban_note(spec, name)
 
     _patch_spec(ctx, namespace, context, competition, name, members)
-    tell("The token is revoked.") if revoke else show(secret)
+    if not revoke:
+        show(secret)
 
 
 @app.command("list")
@@ -158,21 +160,28 @@ def list_participants(
     cluster.run(ctx, namespace, context, work)
 
 
+def _ban_note(spec: Json, name: str) -> str:
+    lift = participant_command("ban", spec["competition"], name, "--undo")
+    return f" They are still banned, so no token of theirs works. To lift that, run {lift}." if spec["banned"] else ""
+
+
 def _patch_spec(
     ctx: typer.Context,
     namespace: str | None,
     context: str | None,
     competition: str,
     name: str,
-    changes: Callable[[Json], Json],
+    changes: Callable[[Json], tuple[Json, str]],
 ) -> None:
-    """Patches the participant's spec with what `changes` makes of it, unless someone else changed it meanwhile."""
+    """Applies the patch that `changes` makes of the spec, unless it changed meanwhile, and then tells its report."""
 
     async def work(api: "Api", ns: str) -> None:
         participants = await participants_of(api, ns, competition)
         if not (raw := find(participants, name)) or (has_moved(participants, raw) and not raw["spec"]["banned"]):
             raise unknown_name(participants, competition, name)
         version = {"resourceVersion": raw["metadata"]["resourceVersion"]}
-        await api.patch(PARTICIPANTS, ns, raw["metadata"]["name"], {"metadata": version, "spec": changes(raw["spec"])})
+        patch, report = changes(raw["spec"])
+        await api.patch(PARTICIPANTS, ns, raw["metadata"]["name"], {"metadata": version, "spec": patch})
+        tell(report)
 
     cluster.run(ctx, namespace, context, work)
