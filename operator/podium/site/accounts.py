@@ -2,24 +2,30 @@
 
 from podium.api import participant
 from podium.api.common import stamp
-from podium.api.participant import Member, ParticipantSpec, normalised_name
+from podium.api.participant import Member, ParticipantSpec, derived_token, is_plain_text, is_visible_name, new_token
 from podium.kube.resources import PARTICIPANTS
 from podium.site.addresses import client_address
 from podium.site.catching_up import note_write
 from podium.site.context import RequestContext
-from podium.site.principal import has_terms, is_admin_name
+from podium.site.principal import banned, has_terms, is_admin_name
 from podium.site.refusals import Refused
 from podium.site.schemas.accounts import Account, Registered, Registration
 
+_MIN_KEY_LENGTH = 20  # whoever guesses a registration's key gets its token
 
-async def register(context: RequestContext, form: Registration) -> Registered:
-    """Creates a Participant, and returns their token."""
+
+async def register(context: RequestContext, form: Registration, key: str | None = None) -> tuple[Registered, bool]:
+    """Creates a Participant, and returns their token and whether they are new. A repeat of `key` gets that token."""
     competition, cache = context.competition, context.cache
+    name, contact = " ".join(form.name.split()), " ".join(form.contact.split())
+    is_repeatable = key is not None and len(key) >= _MIN_KEY_LENGTH
+    token = derived_token(cache.signing_key, key, name, contact) if key and is_repeatable else new_token()
+    if repeated := _owner(context, token):
+        return repeated, False
     if competition.spec.registration == "Closed":
         raise Refused(403, "RegistrationClosed", "Registration is closed. Ask the organiser for a token.")
     context.site.registrations.spend(client_address(context.request, competition))
-    name, contact = " ".join(form.name.split()), " ".join(form.contact.split())
-    if not normalised_name(name) or not (name + contact).isprintable():
+    if not is_visible_name(name) or not is_plain_text(contact):
         raise Refused(422, "InvalidName", "Give a name and a contact in ordinary, visible characters.")
     if has_terms(competition) and not form.accept_terms:
         raise Refused(422, "TermsNotAccepted", "Accept the terms to register.")
@@ -27,7 +33,6 @@ async def register(context: RequestContext, form: Registration) -> Registered:
     taken = (
         cache.participant_by_name(name) or cache.submissions_by_similar_name(name) or is_admin_name(competition, name)
     )
-    token = participant.new_token()
     spec = ParticipantSpec(
         competition=cache.name,
         name=name,
@@ -36,9 +41,23 @@ async def register(context: RequestContext, form: Registration) -> Registered:
         accepted_terms=context.now.replace(microsecond=0) if has_terms(competition) else None,
         members=[Member(name="first", token_hash=participant.token_hash(token))],
     )
-    if taken or not await cache.create(PARTICIPANTS, participant.manifest(spec)):
-        raise Refused(409, "NameTaken", "That name is taken. Choose another, or sign in with your token.")
-    return Registered(name=name, approved=spec.approved, token=token)
+    if not taken and await cache.create(PARTICIPANTS, participant.manifest(spec)):
+        return Registered(name=name, approved=spec.approved, token=token), True
+    if repeated := _owner(context, token):  # the first request was still under way, or went to the other replica
+        return repeated, False
+    message = "That name is taken. Choose another, or sign in with your token."
+    if key and not is_repeatable:
+        message += f" An Idempotency-Key repeats a registration only if it has {_MIN_KEY_LENGTH} or more characters."
+    raise Refused(409, "NameTaken", message)
+
+
+def _owner(context: RequestContext, token: str) -> Registered | None:
+    """Returns the registration that has this token already, if it still works."""
+    if not (owner := context.cache.participant_by_token_hash(participant.token_hash(token))):
+        return None
+    if owner.spec.banned:
+        raise banned()
+    return Registered(name=owner.shown_name, approved=owner.spec.approved, token=token)
 
 
 def account(context: RequestContext) -> Account:

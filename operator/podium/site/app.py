@@ -1,24 +1,19 @@
 """Builds the FastAPI application from its routes, middleware and error handlers."""
 
 import asyncio
-import json
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi import FastAPI, Response
 from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from podium.kube.api import ApiError
-from podium.site.refusals import Refused
-from podium.site.rendering import page
+from podium.site.errors import EXPECTED_ERRORS, UnexpectedErrorMiddleware, error_response
 from podium.site.routes.everything import ROUTERS
 from podium.site.state import SiteState
 
@@ -35,8 +30,6 @@ _SECURITY_HEADERS = {
     "Referrer-Policy": "no-referrer",  # a URL can hold a draft's key or a ticket
     "Cache-Control": "no-store",
 }
-
-log = logging.getLogger(__name__)
 
 
 class _SecurityMiddleware:
@@ -69,34 +62,6 @@ class _SecurityMiddleware:
         await self._app(scope, receive if is_upload else bounded, with_headers)
 
 
-def _as_refusal(error: Exception) -> Refused:
-    if isinstance(error, Refused):
-        return error
-    if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        return Refused(422, "InvalidRequest", f"{' '.join(map(str, first['loc']))}: {first['msg']}.")
-    if isinstance(error, HTTPException):
-        refused = Refused(error.status_code, "NotFound" if error.status_code == 404 else "BadRequest", error.detail)
-        refused.headers |= error.headers or {}
-        return refused
-    log.warning("The API server failed: %s", error)
-    return Refused(503, "Unavailable", "The competition's cluster did not take that. Try again in a moment.", 5)
-
-
-async def _error_response(request: Request, error: Exception) -> Response:
-    """Answers an error in JSON for the API, and with a page otherwise."""
-    refused, context = _as_refusal(error), getattr(request.state, "context", None)
-    if request.url.path.startswith("/api/"):
-        problem = json.dumps({"reason": refused.reason, "message": refused.message})
-        response = Response(problem, refused.status, media_type="application/json")
-    elif context and refused.reason == "SignIn":
-        response = page(context, "sign-in", refused.status, error=None)
-    else:
-        response = page(context, "refused", refused.status, message=refused.message)
-    response.headers.update(refused.headers)
-    return response
-
-
 def create_app(site: SiteState) -> FastAPI:
     @asynccontextmanager
     async def finishing_uploads(_: FastAPI) -> AsyncIterator[None]:
@@ -114,9 +79,10 @@ def create_app(site: SiteState) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.site = site
-    app.add_middleware(_SecurityMiddleware)
-    for kind in (Refused, RequestValidationError, HTTPException, ApiError):
-        app.add_exception_handler(kind, _error_response)
+    app.add_middleware(UnexpectedErrorMiddleware)
+    app.add_middleware(_SecurityMiddleware)  # the outer one, so that every answer has its headers
+    for kind in EXPECTED_ERRORS:
+        app.add_exception_handler(kind, error_response)
 
     @app.get("/healthz", include_in_schema=False)
     async def healthy() -> Response:

@@ -8,7 +8,8 @@ from podium.api.participant import Participant, token_hash
 from podium.kube.api import ApiError
 from podium.site.addresses import client_address
 from podium.site.cookies import Cookies
-from podium.site.principal import Principal
+from podium.site.csrf import forget_forms
+from podium.site.principal import Principal, banned
 from podium.site.refusals import Refused
 from podium.site.state import SiteState
 
@@ -24,7 +25,7 @@ async def authenticate(site: SiteState, request: Request, cookies: Cookies) -> P
         with suppress(ApiError):  # the public pages need no API server
             await site.tokens.settle(token_hash(token))
     participant = site.cache.participant_by_token_hash(token_hash(token)) if token else None
-    if not participant or participant.spec.banned:
+    if not participant:
         return Principal()
     return Principal.of(participant, site.cache.competition, token_hash(token), from_cookie=True)
 
@@ -38,6 +39,7 @@ async def sign_in(site: SiteState, request: Request, cookies: Cookies, token: st
 
 def sign_out(cookies: Cookies) -> None:
     cookies.set("token", "")
+    forget_forms(cookies)
 
 
 async def _owner_of(token: str, site: SiteState, request: Request) -> Participant:
@@ -49,5 +51,5 @@ async def _owner_of(token: str, site: SiteState, request: Request) -> Participan
         site.wrong_tokens.spend(client_address(request, site.cache.competition))
         raise Refused(401, "WrongToken", "That token is not known. Check it, or ask the organiser for a new one.")
     if participant.spec.banned:
-        raise Refused(403, "Banned", "The organiser has banned this participant.")
+        raise banned()
     return participant

@@ -12,8 +12,10 @@ from podium.site.authentication import authenticate
 from podium.site.cache import SiteCache
 from podium.site.cookies import Cookies
 from podium.site.csrf import CsrfGuard
-from podium.site.drafts import check_secret_link
-from podium.site.principal import Principal
+from podium.site.drafts import has_secret_link
+from podium.site.principal import Principal, banned
+from podium.site.refusals import not_found
+from podium.site.returning import sign_in_url
 from podium.site.state import SiteState
 
 
@@ -29,6 +31,7 @@ class RequestContext:
         self.cookies = Cookies(request, self.competition)
         self.csrf = CsrfGuard(self.cookies, self.cache.signing_key)
         self.principal = Principal()
+        self.may_see_site = False
 
     async def identify(self) -> None:
         """Finds the principal, and makes sure that the cache has what this client last wrote."""
@@ -52,19 +55,36 @@ class RequestContext:
         """Returns why the visitor is disqualified, or None."""
         return self.cache.disqualification_of(self.principal.name) if self.principal.name else None
 
+    @property
+    def sign_in_url(self) -> str:
+        return sign_in_url(self.request)
+
     @cached_property
     def feedback_policy(self) -> FeedbackPolicy:
         return FeedbackPolicy(self.competition, self.cache.phases(), self.now, self.principal.is_admin)
 
 
-async def _checked_context(request: Request) -> RequestContext:
-    """Returns the request's context, or refuses a visitor who may not see the site."""
+async def _unchecked_context(request: Request) -> RequestContext:
+    """Returns the request's context, also for a visitor from whom a draft is kept."""
     context = RequestContext(request)
     await context.identify()
-    if context.competition.spec.visibility != "Public" and not context.principal.participant:
-        check_secret_link(request.query_params.get("key", ""), context.cookies, context.cache.signing_key)
-    request.state.context = context  # only after the check, because error pages show the Competition if it is set
+    context.may_see_site = (
+        context.competition.spec.visibility == "Public"
+        or context.principal.participant is not None
+        or has_secret_link(request.query_params.get("key", ""), context.cookies, context.cache.signing_key)
+    )
+    if context.may_see_site:
+        request.state.context = context  # error pages show the Competition if it is set
+    return context
+
+
+async def _checked_context(request: Request) -> RequestContext:
+    """Returns the request's context, or refuses a visitor who may not see the site."""
+    context = await _unchecked_context(request)
+    if not context.may_see_site:
+        raise banned() if context.principal.is_banned else not_found("site")
     return context
 
 
 Context = Annotated[RequestContext, Depends(_checked_context)]
+UncheckedContext = Annotated[RequestContext, Depends(_unchecked_context)]

@@ -15,12 +15,29 @@ class CsrfGuard:
         self._cookies, self._signing_key = cookies, signing_key
 
     @property
-    def token(self) -> str:
-        """Returns the token for this browser and sign-in. It sets the nonce cookie if there is none."""
+    def nonce(self) -> str:
+        """Returns a secret that only this browser keeps. It sets the cookie if there is none."""
         if not (nonce := self._cookies.get("nonce")):
             self._cookies.set("nonce", nonce := secrets.token_hex(16))
-        return sign(self._signing_key, "csrf", nonce, self._cookies.get("token"))
+        return nonce
 
-    def check(self, given: str) -> None:
-        if not matches_secret(given, self.token):
+    @property
+    def token(self) -> str:
+        """Returns the token for this browser and sign-in."""
+        return sign(self._signing_key, "csrf", self.nonce, self._cookies.get("token"))
+
+    @property
+    def registration_token(self) -> str:
+        """Returns a token that outlasts the sign-in which registering causes, so that the form can be sent again."""
+        return sign(self._signing_key, "csrf", self.nonce, "")
+
+    def check(self, given: str, registering: bool = False) -> None:
+        if not matches_secret(given, self.token) and not (
+            registering and matches_secret(given, self.registration_token)
+        ):
             raise Refused(403, "StaleForm", "That form is out of date. Reload the page, and try again.")
+
+
+def forget_forms(cookies: Cookies) -> None:
+    """Outdates every form in the browser's history, so that its next user cannot send a registration again."""
+    cookies.set("nonce", "")

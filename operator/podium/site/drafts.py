@@ -3,13 +3,11 @@
 from podium.api.public import draft_secret
 from podium.site.comparison import matches_secret
 from podium.site.cookies import Cookies
-from podium.site.refusals import not_found
 
 
-def check_secret_link(key_in_url: str, cookies: Cookies, signing_key: str) -> None:
-    """Refuses a visitor who has not opened the secret link. A cookie remembers those who have."""
+def has_secret_link(key_in_url: str, cookies: Cookies, signing_key: str) -> bool:
+    """Tells whether the visitor has opened the secret link. A cookie remembers those who have."""
     secret = draft_secret(signing_key)
     if matches_secret(key_in_url, secret):
         cookies.set("draft", secret)
-    elif not matches_secret(cookies.get("draft"), secret):
-        raise not_found("site")
+    return matches_secret(cookies.get("draft"), secret)

@@ -17,6 +17,10 @@ def has_terms(competition: Competition) -> bool:
     return bool(competition.spec.terms) or any(page.name == "terms" for page in competition.spec.pages)
 
 
+def banned() -> Refused:
+    return Refused(403, "Banned", "The organiser has banned you from this competition. Ask them if that is a mistake.")
+
+
 @dataclass(frozen=True)
 class Principal:
     """A Principal is the one who makes a request. By default it is a visitor who has not signed in."""
@@ -26,9 +30,12 @@ class Principal:
     from_cookie: bool = False  # the browser sent the token by itself, so a change also needs a CSRF token
     is_admin: bool = False
     must_accept_terms: bool = False
+    is_banned: bool = False  # they are then a visitor, who is told why wherever a participant is needed
 
     @classmethod
     def of(cls, participant: Participant, competition: Competition, token_hash: str, from_cookie: bool) -> Self:
+        if participant.spec.banned:
+            return cls(is_banned=True)
         is_admin = is_admin_name(competition, participant.shown_name)
         must_accept_terms = has_terms(competition) and not participant.spec.accepted_terms and not is_admin
         return cls(participant, token_hash, from_cookie, is_admin, must_accept_terms)
@@ -43,6 +50,8 @@ class Principal:
 
     def signed_in(self) -> Participant:
         """Returns the Participant, or refuses a visitor who has not signed in."""
+        if self.is_banned:
+            raise banned()
         if not self.participant:
             raise Refused(401, "SignIn", "Sign in first. From a program, send `Authorization: Bearer TOKEN`.")
         return self.participant

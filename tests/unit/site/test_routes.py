@@ -77,7 +77,8 @@ def test_a_ban_refuses_the_token_and_signs_the_browser_out(site):
     browser = Browser(site.url)
     assert browser.send_form("/sign-in", token="red").ok
     assert site.participant("red", banned=True).get("/api/v1/me").json()["reason"] == "Banned"
-    assert browser.get("/api/v1/me").json()["reason"] == "SignIn"
+    assert browser.get("/api/v1/me").json()["reason"] == "Banned"
+    assert "/account" not in browser.get("/").text
     assert [browser.send_form("/sign-in", token=token).status_code for token in ("red", "wrong", "")] == [403, 401, 401]
 
 

@@ -1,6 +1,8 @@
 """Declares the API's routes for registering, and for one's account."""
 
-from fastapi import Response
+from typing import Annotated
+
+from fastapi import Header, Response
 
 from podium.site import accounts
 from podium.site.context import Context
@@ -10,9 +12,17 @@ from podium.site.schemas.accounts import Account, Registered, Registration
 router = api_router()
 
 
-@router.post("/participants", status_code=201)
-async def register(context: Context, form: Registration) -> Registered:
-    return await accounts.register(context, form)
+@router.post(
+    "/participants", status_code=201, responses={200: {"model": Registered, "description": "A repeated request"}}
+)
+async def register(
+    context: Context, form: Registration, response: Response, idempotency_key: Annotated[str | None, Header()] = None
+) -> Registered:
+    """A repeat with the same Idempotency-Key, of 20 or more random characters, returns the same token. So keep the key
+    as secret as the token."""
+    registered, is_new = await accounts.register(context, form, idempotency_key)
+    response.status_code = 201 if is_new else 200
+    return registered
 
 
 @router.get("/me")

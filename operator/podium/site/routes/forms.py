@@ -11,9 +11,13 @@ from podium.site.refusals import Refused
 from podium.site.rendering import page
 
 
+async def unchecked_form(context: RequestContext) -> dict[str, str]:
+    return dict(parse_qsl((await context.request.body()).decode(errors="replace")))
+
+
 async def _form(context: Context) -> dict[str, str]:
     """Returns a posted form's fields, after checking its CSRF token."""
-    fields = dict(parse_qsl((await context.request.body()).decode(errors="replace")))
+    fields = await unchecked_form(context)
     context.csrf.check(fields.get("csrf", ""))
     return fields
 

@@ -33,4 +33,4 @@ class Registered(Model):
     name: str
     approved: bool
     token: str
-    """Shown only this once."""
+    """Shown only in answer to this request, and to a repeat of it."""
