@@ -17,6 +17,8 @@ from podium.bundles.crd_rules import broken_rules
 from podium.bundles.model import Imported
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
+from podium.rules.blind_children import feedback_warning
+from podium.rules.board import parents_of
 from podium.rules.effective import effective_in_namespace
 from podium.rules.readiness import resolve
 
@@ -50,7 +52,8 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
             imported.error(file_of(manifest), f"{kind}/{name} {field}".strip(), message)
     phases = [model for model in parsed.values() if isinstance(model, Phase)]
     competitions = [model for model in parsed.values() if isinstance(model, Competition)]
-    parsed |= {("Phase", phase.name): phase for phase in effective_in_namespace(phases, competitions)}
+    effective = effective_in_namespace(phases, competitions)
+    parsed |= {("Phase", phase.name): phase for phase in effective}
 
     for manifest in imported.objects:
         file, model = file_of(manifest), parsed[manifest["kind"], manifest["metadata"]["name"]]
@@ -64,6 +67,8 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
             is_missing = failure.reason in (Reason.CHILD_NOT_FOUND, Reason.PHASE_NOT_FOUND)
             report = imported.warn if is_missing and is_partial else imported.error
             report(file, key, failure.message)
+        if isinstance(model, Phase) and (warning := feedback_warning(model, parents_of(model, effective))):
+            imported.warn(file, key, warning)
 
 
 def _parse(manifest: Json) -> tuple[Object | None, list[tuple[str, str]]]:

@@ -15,6 +15,7 @@ class ConditionType(StrEnum):
     SCORES_COMPLETE = "ScoresComplete"  # Phase: no entry lacks its result, or a score that the board needs
     MIGRATES_AFTER_CLOSE = "MigratesAfterClose"  # Phase: the Phase that it migrates from closes first
     SELECTS_BY_PUBLIC_SCORES = "SelectsByPublicScores"  # Phase: no private score selects among all of one's entries
+    OWN_FEEDBACK = "OwnFeedback"  # Phase: no parent withholds more from this child's own Submissions than it does
     FINISHED = "Finished"  # Submission: it is in a final state
     SUCCEEDED = "Succeeded"  # Submission: that state is Succeeded
     RESCORED = "Rescored"  # Submission: its last rescore gave a new result

@@ -13,10 +13,21 @@ from podium.rules.inheritance import inherited
 from podium.rules.metric_boards import leaderboard_with_metrics
 
 
+class _BlindChildSpec(PhaseSpec):
+    """The spec of a child that is blind because a parent is. Its `feedback` stays its own, for its other parents."""
+
+    @property
+    def is_blind(self) -> bool:
+        return True
+
+
 def effective_phases(phases: Iterable[Phase], competition: Competition | None) -> list[Phase]:
     """Returns the Phases, which belong to one Competition, with their effective specs."""
     stated = {phase.name: phase for phase in phases}
     extended = {name: with_spec(phase, _inherited_or_blind(phase, stated)) for name, phase in stated.items()}
+    for name in {child.phase for phase in extended.values() if phase.spec.is_blind for child in phase.spec.children}:
+        if (child := extended.get(name)) and child.spec.accepts_submissions:
+            extended[name] = with_spec(child, _BlindChildSpec.model_construct(**dict(child.spec)))
     if not competition:
         return list(extended.values())
     boards = {name: leaderboard_with_metrics(phase, competition, extended) for name, phase in extended.items()}

@@ -1,8 +1,10 @@
 """Decides which scores a viewer may see at a moment, and what is left of a leaderboard without the others."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
+from typing import Literal
 
 from podium.api.leaderboard import Column, Leaderboard
 from podium.api.phase import Phase
@@ -10,6 +12,8 @@ from podium.api.site import Feedback, When
 from podium.contract.metrics import is_private_score
 
 BEFORE_THE_END = datetime.min.replace(tzinfo=UTC)  # of every Phase
+Pick = Callable[[Feedback], When | None]  # one kind of feedback
+ShownFrom = datetime | Literal["Undated", "Never"]  # Undated: after an end that is not set yet
 
 
 @dataclass(frozen=True)
@@ -20,15 +24,46 @@ class Viewer:
     now: datetime = BEFORE_THE_END
     admin: bool = False
 
+    def parents(self, phase: Phase) -> Sequence[Phase]:
+        return self._parents.get(phase.name, ())
+
+    @cached_property
+    def _parents(self) -> dict[str, list[Phase]]:
+        parents: dict[str, list[Phase]] = {}
+        for phase in self.phases.values():
+            for child in phase.spec.children:
+                parents.setdefault(child.phase, []).append(phase)
+        return parents
+
+    def end_of(self, phase: Phase) -> datetime | None:
+        """Returns when the Phase shows what it withholds until its end. A child does not before its parents end."""
+        ends = (parent.spec.end_time for parent in self.parents(phase))
+        return phase.spec.end_time and max([phase.spec.end_time, *filter(None, ends)])
+
     def is_past_the_end(self, phase: Phase) -> bool:
         """Tells whether they may see what the Phase withholds until its end."""
-        return self.admin or (phase.spec.end_time is not None and self.now >= phase.spec.end_time)
+        return self.admin or ((end := self.end_of(phase)) is not None and self.now >= end)
 
-    def sees(self, pick: Callable[[Feedback], When | None], submitted_to: Phase, owners: Iterable[Phase]) -> bool:
-        """Tells whether one kind of feedback is allowed by the Phase submitted to and by all `owners`."""
-        times = [pick(phase.spec.feedback) or phase.spec.feedback.scores for phase in (submitted_to, *owners)]
-        ended = self.is_past_the_end(submitted_to)
-        return self.admin or all(time == "Live" or (time == "AfterEnd" and ended) for time in times)
+    def shown_from(self, pick: Pick, submitted_to: Phase, owners: Iterable[Phase]) -> ShownFrom:
+        """Returns when participants get one kind of feedback, by the Phase submitted to and by all `owners`.
+
+        A Submission straight to a child also obeys the child's parents, since it is scored on the same data.
+        """
+        own_end = self.end_of(submitted_to)
+        gates = [(phase, own_end) for phase in (submitted_to, *owners)]
+        gates += [(parent, parent.spec.end_time) for parent in self.parents(submitted_to)]
+        times = [(pick(phase.spec.feedback) or phase.spec.feedback.scores, end) for phase, end in gates]
+        if any(time == "Never" for time, _ in times):
+            return "Never"
+        ends = [end for time, end in times if time == "AfterEnd"]
+        return "Undated" if None in ends else max(filter(None, ends), default=BEFORE_THE_END)
+
+    def sees(self, pick: Pick, submitted_to: Phase, owners: Iterable[Phase]) -> bool:
+        """Tells whether they may see that kind of feedback now."""
+        if self.admin:
+            return True
+        shown_from = self.shown_from(pick, submitted_to, owners)
+        return isinstance(shown_from, datetime) and self.now >= shown_from
 
     def sees_scores(self, submitted_to: Phase, run: Phase) -> bool:
         # A parent's program is given its children's outputs, and may print them, or copy them into its scores.

@@ -65,7 +65,7 @@ def test_a_blind_phase_with_no_end_stays_blind_and_an_unknown_one_shows_nothing(
 def test_a_blind_parent_blinds_its_children():
     phases = phase(children=[{"phase": "a"}], feedback=BLIND), phase("a")
     assert not granted(feedback_policy(*phases).permissions("main", "a"))
-    assert granted(feedback_policy(*phases).permissions("a", "a")) == KINDS
+    assert granted(feedback_policy(*phases).permissions("a", "a")) == set()
 
 
 def test_a_blind_child_withholds_all_that_its_parents_program_makes():

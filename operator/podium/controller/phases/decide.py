@@ -14,6 +14,7 @@ from podium.contract.conditions import ConditionType
 from podium.contract.reasons import Failure, Reason
 from podium.controller.conditions import with_readiness
 from podium.rules import migration, recreation, schedule
+from podium.rules.blind_children import feedback_warning
 from podium.rules.board import RESULTS_MISSING, board_of, parents_of, stated_leaderboard
 from podium.rules.eligibility import in_competition
 from podium.rules.entries import Entry
@@ -24,6 +25,7 @@ WARNING_CONDITIONS = {
     ConditionType.SCORES_COMPLETE: ("Complete", "ScoresDropped"),
     ConditionType.MIGRATES_AFTER_CLOSE: ("SourceCloses", "SourceStaysOpen"),
     ConditionType.SELECTS_BY_PUBLIC_SCORES: ("PublicScores", "BestOfPrivateScores"),
+    ConditionType.OWN_FEEDBACK: ("AsStated", "WithheldByParent"),
 }
 _RESTORE_POLL = timedelta(seconds=5)  # a Phase's status is not watched, so one that awaits a restore is polled
 _MAX_ROWS = 100
@@ -109,6 +111,10 @@ def _with_state_and_board(observed: Observed, phase: Phase, competition: Competi
         conditions = _with_warning(conditions, ConditionType.SELECTS_BY_PUBLIC_SCORES, selection, observed)
     else:
         conditions = _without(conditions, ConditionType.SELECTS_BY_PUBLIC_SCORES)
+    if parents and phase.spec.accepts_submissions:
+        conditions = _with_warning(conditions, ConditionType.OWN_FEEDBACK, feedback_warning(phase, parents), observed)
+    else:
+        conditions = _without(conditions, ConditionType.OWN_FEEDBACK)
     rows = _rows_that_fit(board.rows)
     changes = {"leaderboard": rows, "entries": board.size, "state": state, "conditions": conditions}
     times = [
