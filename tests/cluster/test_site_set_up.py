@@ -1,5 +1,8 @@
 """Checks how a site's objects and files are set up and removed."""
 
+import zipfile
+
+import pytest
 import yaml
 
 from podium.kube import resources
@@ -41,6 +44,34 @@ def test_apply_warns_of_a_download_that_holds_the_answers(scenario, tmp_path):
         "contest", lambda status: condition({"status": status}, "SiteConfigured")["status"] == "False", COMPETITIONS
     )
     assert "holds reference data, so it is not served" in scenario.podium("apply", tmp_path / "contest.yaml").stderr
+
+
+@pytest.mark.long
+def test_a_bundles_figures_formulas_and_starting_kit_reach_a_participant_unchanged(scenario, tmp_path):
+    (tmp_path / "overview.md").write_text("![](figure.svg) $x^2$")
+    (tmp_path / "figure.svg").write_text(figure := '<svg xmlns="http://www.w3.org/2000/svg"/>')
+    with zipfile.ZipFile(tmp_path / "Kit-v2.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("train.csv", "1,2\n" * 1000)
+    downloads = [{"title": "Kit", "source": {"local": "Kit-v2.zip"}}]
+    specs = {
+        "Competition": {"site": {}, "pages": [{"name": "overview", "source": {"local": "overview.md"}}]},
+        "Phase": {"competition": "contest", "scoring": {"command": ["true"]}, "downloads": downloads},
+    }
+    (tmp_path / "contest.yaml").write_text(
+        yaml.safe_dump_all(
+            {"apiVersion": "podium.dev/v1alpha1", "kind": kind, "metadata": {"name": "contest"}, "spec": spec}
+            for kind, spec in specs.items()
+        )
+    )
+    scenario.podium("apply", tmp_path / "contest.yaml")
+    red, kit = Site(scenario).enrol("team-red"), (tmp_path / "Kit-v2.zip").read_bytes()
+    until(lambda: red.get("/downloads/contest/0").ok, "the kit to be mounted", pause=1)
+    response = red.get("/downloads/contest/0")
+    assert (response.content, "Kit-v2.zip" in response.headers["Content-Disposition"]) == (kit, True)
+    assert red.get("/downloads/contest/0", headers={"Range": "bytes=10-"}).content == kit[10:]
+    page = red.read("/pages/overview")["html"]
+    assert "<msup>" in page and 'src="/assets/linked/figure.svg"' in page
+    assert red.get("/assets/linked/figure.svg").text == figure
 
 
 def test_another_competition_reuses_the_uploads(scenario):

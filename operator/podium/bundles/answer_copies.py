@@ -21,7 +21,7 @@ from podium.store.disk import chunks_of
 from podium.store.entries import read_entries
 
 
-class _Local(NamedTuple):
+class Local(NamedTuple):
     """Locates an uploaded source on this machine."""
 
     file: Path
@@ -32,16 +32,16 @@ class _Local(NamedTuple):
 def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
     """Reports each such source that has every file of some reference data. The objects must have been checked."""
     phases = phases_in(imported.objects)
-    sizes = cache(lambda local: {size for _, size, _ in _files(local) if size})
+    sizes = cache(sizes_in)
 
     def report(manifest: Json, exposed: Source, secret: list[Phase], readers: str) -> None:
         for phase in secret:
-            outer, answers = _local(imported, exposed), _local(imported, phase.spec.reference_data)
+            outer, answers = local_of(imported, exposed), local_of(imported, phase.spec.reference_data)
             if not outer or not answers or outer == answers:  # `answers.check` deals with one source in both places
                 continue
             if not sizes(answers) or not sizes(answers) <= sizes(outer):  # compare sizes first, which is quick
                 continue
-            copies, originals = _digests(outer, sizes(answers)), _digests(answers, sizes(answers))
+            copies, originals = digests(outer, sizes(answers)), digests(answers, sizes(answers))
             if originals.keys() <= copies.keys():
                 imported.error(
                     file_of(manifest),
@@ -69,13 +69,13 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
         imported.error("", "", failure.message)
 
 
-def _local(imported: Imported, source: Source | None) -> _Local | None:
+def local_of(imported: Imported, source: Source | None) -> Local | None:
     if not source or not (upload := imported.uploads.get(source.upload or "")):
         return None
-    return _Local(upload.path, source.filename or upload.filename, PurePosixPath(source.path or "."))
+    return Local(upload.path, source.filename or upload.filename, PurePosixPath(source.path or "."))
 
 
-def _files(local: _Local) -> Iterator[tuple[str, int, Callable[[], Iterator[bytes]]]]:
+def _files(local: Local) -> Iterator[tuple[str, int, Callable[[], Iterator[bytes]]]]:
     """Yields each file's name and size, and a function that reads it."""
     if not is_archive(local.file, local.filename):
         with local.file.open("rb") as file:
@@ -88,11 +88,15 @@ def _files(local: _Local) -> Iterator[tuple[str, int, Callable[[], Iterator[byte
                 yield str(path), entry.size, entry.chunks
 
 
-def _digests(local: _Local, sizes: set[int]) -> dict[str, str]:
-    """Returns the names of the files that have one of these sizes, by digest."""
+def sizes_in(local: Local) -> set[int]:
+    return {size for _, size, _ in _files(local) if size}
+
+
+def digests(local: Local, sizes: set[int] | None = None) -> dict[str, str]:
+    """Returns the names of the files that are not empty, or have one of these sizes, by digest."""
     names = {}
     for name, size, chunks in _files(local):
-        if size in sizes:
+        if size and (sizes is None or size in sizes):
             digest = hashlib.sha256()
             for chunk in chunks():
                 digest.update(chunk)

@@ -46,6 +46,14 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
                 del manifest["spec"]["assets"]
 
 
+def holds_answers(imported: Imported, source: Json, phases: list[Phase]) -> bool:
+    """Tells whether a source holds these Phases' reference data, as the operator or this machine's paths show it."""
+    names = {phase.name for phase in phases}
+    located = phases_in(_with_local_paths(imported, imported.of_kind("Phase")))
+    own = [phase for phase in located if phase.name in names]
+    return _holds_answers(source, phases) or _holds_answers(_with_local_paths(imported, source), own)
+
+
 def _check_inputs(imported: Imported, file: str, phase: Phase, siblings: list[Phase]) -> None:
     spec, key = phase.spec, f"Phase/{phase.name}"
     run = RunSpec(

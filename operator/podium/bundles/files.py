@@ -65,6 +65,7 @@ class Files:
         self._unpacked: dict[Path, Path] = {}
         self.without_command: list[tuple[Json, str, str]] = []  # each program's source, key and file name
         self.programs: list[BundleProgram] = []
+        self.page_files: dict[str, Path] = {}  # by the name of the page that a converter made of it
 
     def program(self, section: ConfigReader, key: str, codalab: bool, required: bool = False) -> BundleProgram | None:
         """Returns the program that `key` names, or reports why it cannot be read.

@@ -17,6 +17,7 @@ from podium.bundles import (
     leaderboards,
     local,
     manifests,
+    pages,
     schedules,
     settings,
     solutions,
@@ -107,6 +108,8 @@ def _load(imported: Imported, path: Path, options: Options, scratch: Path) -> No
         schedules.check(imported, file_of)
         leaderboards.check(imported, file_of)
         solutions.check(imported, file_of)
+    if not imported.failed:
+        pages.settle(files, file_of, {document.resolve() for document in bundle.documents})
 
 
 def _read_manifests(imported: Imported, bundle: Bundle, options: Options, changes: list[Setting]) -> dict[int, str]:

@@ -8,6 +8,7 @@ from podium.bundles.objects import slug
 from podium.bundles.section import ConfigReader
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure
+from podium.pages.reading import text_of
 
 _INLINE_BYTES = 20_000  # larger pages would make the manifests hard to read, and can outgrow an object
 _DOWNLOADS = {"starting_kit": "Starting kit", "public_data": "Public data"}
@@ -65,6 +66,7 @@ def _competition_fields(top: ConfigReader, files: Files, pages: list[Json | None
     page_by_name: dict[str, Json] = {}
     for number, page in enumerate(filter(None, pages), 1):
         name = f"{page['name']}-{number}" if page["name"] in page_by_name else page["name"]
+        files.page_files[name] = page.pop("file")
         page_by_name[name] = page | {"name": name}
     assets = files.lookup("assets")
     return {
@@ -121,10 +123,15 @@ def _page(section: ConfigReader, key: str, title: str, files: Files) -> Json | N
     if not (path := _find(section, key, files)) or not path.is_file():
         return None
     is_html = path.suffix.lower() in (".html", ".htm")
-    page = {"name": slug(title, 50) or "page", "title": title[:200], "format": "HTML" if is_html else None}
+    page = {
+        "name": slug(title, 50) or "page",
+        "title": title[:200],
+        "format": "HTML" if is_html else None,
+        "file": path,
+    }
     if path.stat().st_size > _INLINE_BYTES:
         return page | {"source": files.source(path)}
-    text = path.read_text("utf-8-sig", "replace")
+    text = text_of(path)
     if "\N{REPLACEMENT CHARACTER}" in text:
         section.warn(key, f"{path.name} is not all UTF-8, so some of its characters are lost. Save it as UTF-8.")
     return page | {"content": text}

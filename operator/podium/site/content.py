@@ -1,76 +1,50 @@
-"""Renders the organiser's pages, and finds their public files."""
+"""Shows the organiser's pages, and keeps them rendered."""
 
-import re
-from functools import lru_cache
+import asyncio
+import hashlib
+import sys
+import threading
+from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
-import nh3
-from markdown_it import MarkdownIt
+from cachetools import LRUCache
 
-from podium.api.public import public_key
 from podium.api.site import Page
-from podium.api.sources import Source
+from podium.pages.reading import read, text_of
 from podium.site.context import RequestContext
-from podium.site.refusals import Refused, not_found
+from podium.site.mounts import folder_of, only_file
+from podium.site.refusals import not_found
 from podium.site.schemas.pages import CompetitionView, PageLink, PageView
 
-MAX_PAGE_BYTES = 16 << 20
+_CACHE_BYTES = 48 << 20
+_ENTRY_BYTES = 500  # about what a key and its bookkeeping take
 
-_MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-_ASSET_BASE = re.compile(r"\{\{\s*ASSET_BASE_URL\s*\}\}")
-_ATTRIBUTES = {tag: set(names) for tag, names in nh3.ALLOWED_ATTRIBUTES.items()} | {
-    "*": {"style", "title", "align", "id"},
-    "a": {"href", "name"},
-    "video": {"src", "controls", "width", "poster"},
-}
-_STYLES = {"text-align", "font-weight", "font-style", "text-decoration", "width", "max-width", "float", "margin"}
+_RENDERED: LRUCache[Hashable, str] = LRUCache(_CACHE_BYTES, lambda html: sys.getsizeof(html) + _ENTRY_BYTES)
+_LOCK = threading.Lock()
+_RENDERER = ThreadPoolExecutor(1, "pages")  # one thread, so that a crowd waits for one rendering of a page
 
 
-def _filter_attribute(tag: str, name: str, value: str) -> str | None:
-    """Filters one HTML attribute. It allows data URLs only in images, and points relative URLs at the assets."""
-    if name not in ("src", "href", "poster"):
-        return value
-    try:
-        scheme = urlsplit(value.strip()).scheme
-    except ValueError:
-        return None
-    if scheme == "data":
-        return value if tag == "img" else None
-    if scheme or value.startswith(("/", "#")):
-        return value
-    return f"/assets/{value.removeprefix('./').removeprefix('assets/')}"
+def _key(text: str | Path, markdown: bool) -> Hashable:
+    if isinstance(text, str):
+        return hashlib.sha256(text.encode(errors="replace")).digest(), markdown
+    details = text.stat()
+    return text, details.st_ino, details.st_mtime_ns, details.st_size, markdown
 
 
-@lru_cache(maxsize=64)
-def render(text: str, markdown: bool = True) -> str:
-    """Returns the text as sanitised HTML, which cannot run scripts or send requests as its viewer."""
-    text = _ASSET_BASE.sub("/assets", text)
-    return nh3.clean(
-        _MARKDOWN.render(text) if markdown else text,
-        tags=nh3.ALLOWED_TAGS | {"video"},
-        clean_content_tags={"script", "style", "title"},
-        attributes=_ATTRIBUTES,
-        attribute_filter=_filter_attribute,
-        url_schemes={"http", "https", "ftp", "mailto", "data"},
-        filter_style_properties=_STYLES,
-    )
+def _cached(key: Hashable) -> str | None:
+    with _LOCK:
+        return _RENDERED.get(key)
 
 
-def folder_of(context: RequestContext, source: Source | None) -> Path:
-    """Returns the folder where a public source is mounted."""
-    if source is None:
-        raise not_found("file")
-    if not (folder := context.site.public / public_key(source)).is_dir():
-        raise Refused(503, "Staging", "That file is still being prepared. Try again in a moment.", 5)
-    return folder
-
-
-def only_file(folder: Path) -> Path | None:
-    """Returns the folder's file if it has exactly one, and that is not a link out of the folder."""
-    paths = [path for path in folder.iterdir() if not path.name.startswith("..")]
-    is_inside = len(paths) == 1 and paths[0].is_file() and paths[0].resolve().is_relative_to(folder.resolve())
-    return paths[0] if is_inside else None
+def render(text: str | Path, markdown: bool = True) -> str:
+    """Returns a text, or a file's, as sanitised HTML, which cannot run scripts or send requests as its viewer."""
+    if (html := _cached(key := _key(text, markdown))) is None:
+        html = read(text if isinstance(text, str) else text_of(text), markdown).html
+        with _LOCK, suppress(ValueError):  # it is larger than the whole cache
+            _RENDERED[key] = html
+    return html
 
 
 def pages(context: RequestContext) -> list[Page]:
@@ -84,16 +58,29 @@ def _title(page: Page) -> str:
     return page.title or page.name.replace("-", " ").capitalize()
 
 
-def page_view(context: RequestContext, name: str) -> PageView:
+def _find(context: RequestContext, name: str) -> tuple[Page, str | Path]:
+    """Returns a page, with its text or its file."""
     if not (page := next((page for page in pages(context) if page.name == name), None)):
         raise not_found("page")
-    text = page.content or ""
-    if page.source:
-        if not (file := only_file(folder_of(context, page.source))):
-            raise not_found("page")
-        with file.open(encoding="utf-8-sig", errors="replace") as opened:
-            text = opened.read(MAX_PAGE_BYTES)
+    if not page.source:
+        return page, page.content or ""
+    if not (file := only_file(folder_of(context, page.source, "page"))):
+        raise not_found("page")
+    return page, file
+
+
+def page_view(context: RequestContext, name: str) -> PageView:
+    page, text = _find(context, name)
     return PageView(name=name, title=_title(page), html=render(text, page.format == "Markdown"))
+
+
+async def read_page(context: RequestContext, name: str) -> PageView:
+    """Does what `page_view` does, but renders off the event loop, since a large page takes seconds."""
+    page, text = _find(context, name)
+    markdown = page.format == "Markdown"
+    if (html := _cached(_key(text, markdown))) is None:
+        html = await asyncio.get_running_loop().run_in_executor(_RENDERER, render, text, markdown)
+    return PageView(name=name, title=_title(page), html=html)
 
 
 def competition_view(context: RequestContext) -> CompetitionView:

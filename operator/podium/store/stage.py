@@ -1,6 +1,7 @@
 """Runs a staging Job, which fetches one source and puts it on the volume."""
 
 import os
+import shutil
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import TypeVar
 from urllib.parse import unquote
 
 from podium.contract import staging, volume
+from podium.contract.downloads import DownloadRequest
 from podium.contract.network import DIRECT, Network
 from podium.contract.reasons import Failure, Reason
 from podium.contract.staging import StagingRequest, StagingResult
@@ -19,12 +21,13 @@ from podium.store.buckets import PROVIDERS, Bucket
 from podium.store.disk import draft_in, link_or_copy, make_readable, move, publish, reporting_volume_faults
 from podium.store.locks import download_turn
 from podium.store.prepare import prepare
-from podium.store.selection import select
+from podium.store.selection import segments_of, select
 
 T = TypeVar("T")
 
 TERMINATION_LOG = Path("/dev/termination-log")
 TERMINATION_BYTES = 4000
+_GONE = (Reason.DOWNLOAD_FAILED, Reason.UPLOAD_NOT_FOUND)
 
 
 def stage(
@@ -59,7 +62,7 @@ def termination_message(result: StagingResult) -> bytes:
 
 def main() -> None:
     try:
-        request = StagingRequest.loads(os.environ[staging.VARIABLE])
+        request = DownloadRequest.loads(os.environ[staging.VARIABLE])
         credentials, lender = read_credentials(Path(staging.CREDENTIALS)), Path(staging.LENDER)
         network = Network.from_variables(os.environ)
         result = stage(request, Path(volume.MOUNT), credentials, lender if lender.is_dir() else None, network)
@@ -93,8 +96,20 @@ def _stage_source(
         tree = scratch / "tree"
         tree.mkdir()
         make_readable(tree)
-        result = _fetch_into(tree, request, lender or root, credentials, network)
-        chosen = select(tree, request, result.filename, scratch)
+        unpacked_key = request.unpacked_key if isinstance(request, DownloadRequest) else ""
+        whole = bool(unpacked_key) and not segments_of(request.path)
+        try:
+            result = _fetch_into(tree, request, lender or root, credentials, network, whole)
+            chosen = select(tree, request, result.filename, scratch, packed=bool(unpacked_key))
+        except Failure as failure:
+            # Earlier releases kept only a download's unpacked files, and its address may have expired since.
+            unpacked = root / volume.staged(unpacked_key)
+            if not unpacked_key or failure.reason not in _GONE or not (earlier := uploads.read_manifest(unpacked)):
+                raise
+            result, chosen = earlier, scratch / CONTENT
+            shutil.copytree(
+                unpacked / CONTENT, chosen, copy_function=lambda old, new: link_or_copy(Path(old), Path(new))
+            )
         content = draft / CONTENT
         if chosen.is_dir():
             move(chosen, content)
@@ -111,8 +126,9 @@ def _stage_source(
 
 
 def _fetch_into(
-    tree: Path, request: StagingRequest, root: Path, credentials: Mapping[str, str], network: Network
+    tree: Path, request: StagingRequest, root: Path, credentials: Mapping[str, str], network: Network, whole: bool
 ) -> StagingResult:
+    """Puts the source's files in `tree`. With `whole`, an archive is put there as one file."""
     url = request.url or ""
     bucket = Bucket(url, credentials, network) if url.partition(":")[0].lower() in PROVIDERS else None
     if bucket and bucket.is_folder:
@@ -142,7 +158,7 @@ def _fetch_into(
         sha256, size = fetch(lambda chunks: uploads.save(chunks, original, limit))
         result = StagingResult(sha256=sha256, filename=name, size=size)
 
-    if is_archive(original, result.filename):
+    if is_archive(original, result.filename) and not whole:
         unpack(original, tree, ORGANISER_LIMITS)
     else:
         link_or_copy(original, tree / result.filename)

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from podium.site import plot, rate_limit
-from podium.site.content import only_file, render
+from podium.site.content import render
+from podium.site.mounts import only_file
 from podium.site.rate_limit import RateLimit
 from podium.site.refusals import Refused
 from podium.site.schemas.boards import Record

@@ -34,3 +34,6 @@ class DownloadView(Model):
     title: str
     description: str | None
     url: str
+    """Where to get it. Unless registration is open, only approved participants get another site's address here."""
+    problem: str | None = None
+    """Why it cannot be had at the moment."""

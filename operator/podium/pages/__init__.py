@@ -1,0 +1,1 @@
+"""Reads organisers' pages: the site shows the result, and `podium validate` reports what was lost."""
