@@ -60,7 +60,7 @@ async def error_response(request: Request, error: Exception) -> Response:
     elif context and refused.reason == "SignIn":
         response = sign_in_page(context, refused.status)
     else:
-        may_be_withheld = isinstance(error, Refused) and error.status == 404
+        may_be_withheld = isinstance(error, Refused) and error.reason == "NotFound"
         link = sign_in_url(request) if may_be_withheld and not (context and context.principal.name) else None
         response = page(context, "refused", refused.status, message=refused.message, sign_in_url=link)
     response.headers.update(refused.headers)

@@ -1,6 +1,6 @@
 """Words for a participant why a Phase takes no submission. The rules' own messages are for the organiser."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from podium.api.phase import Phase, Quota
 from podium.contract.reasons import Reason
@@ -12,16 +12,17 @@ def refusal_text(reason: str, phase: Phase, next_time: datetime | None) -> str |
 
     `next_time` is when a submission would be taken, if ever. The Phase may have been edited since the refusal.
     """
-    spec = phase.spec
+    spec, now = phase.spec, datetime.now(UTC)
     title = f"\u201c{spec.title or phase.name}\u201d"
     match reason:
+        case Reason.PHASE_NOT_OPEN if spec.start_time and spec.start_time > now:
+            return f"{title} is not open yet. Submit from {moment(spec.start_time)}."
         case Reason.PHASE_NOT_OPEN:
-            start = spec.start_time or next_time
-            return f"{title} takes submissions only from {moment(start)}." if start else f"{title} had not opened yet."
-        case Reason.PHASE_CLOSED if spec.end_time:
-            return f"The deadline for {title} is {moment(spec.end_time)}, and later submissions are not taken."
+            return f"{title} had not opened yet."
+        case Reason.PHASE_CLOSED if spec.end_time and spec.end_time <= now:
+            return f"{title} closed at {moment(spec.end_time)}, and takes no more submissions."
         case Reason.PHASE_CLOSED:
-            return f"{title} was closed."
+            return f"{title} was closed at the time. Its deadline has since been moved."
         case Reason.NOT_ACCEPTING_SUBMISSIONS:
             return f"{title} takes no submissions of its own. Choose a phase on the Submit page."
         case Reason.QUOTA_EXCEEDED if next_time:

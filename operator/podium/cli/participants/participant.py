@@ -110,7 +110,7 @@ def token(
         if revoke and all(other.name != owner for other in model.members):
             raise CommandError(f"{name} has no member {member or owner}. `podium participant list` shows them.")
         changed = model.with_token(owner, None if revoke else token_hash(secret)).json_dict()
-        patch = {key: changed[key] for key in ("members", "revokedTokens") if key in changed}
+        patch: Json = {key: changed[key] for key in ("members", "revokedTokens") if key in changed}
         return patch, token_report(model, name, owner, revoke) + _ban_note(spec, name)
 
     _patch_spec(ctx, namespace, context, competition, name, members)

@@ -38,6 +38,7 @@ async def submit_image(context: Context, form: Form, phase: str = "") -> Respons
 
 
 def _submit_variables(context: RequestContext, phase: str) -> dict[str, Any]:
-    views = [view for view in phases.phase_views(context) if view.accepts_submissions]
-    shown = next((view for view in views if view.name == phase), phases.default_phase(views))
+    views = phases.phase_views(context)
+    choices = [view for view in views if view.accepts_submissions]
+    shown = next((view for view in choices if view.name == phase), phases.default_phase(choices))
     return {"phases": views, "phase": shown, "key": secrets.token_hex(16)}
