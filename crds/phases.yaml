@@ -1682,6 +1682,12 @@ spec:
                   complete:
                     description: True once nobody is left.
                     type: boolean
+                  lateArrivals:
+                    items:
+                      type: string
+                    type: array
+                    description: Submissions that were made in time, but were still being stored when it began. It has taken
+                      them into account.
                   participants:
                     description: Those who have been moved, until it is complete.
                     items:

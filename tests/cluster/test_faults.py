@@ -144,8 +144,18 @@ def test_a_full_volume_costs_no_quota_and_works_again_when_enlarged(scenario, sm
     name = scenario.submit()
     assert "full" in scenario.failure(name, "VolumeFull")
     assert scenario.status(name)["runs"][0]["attempt"] == 1
+    assert on_node("find", small_volume, "-name", "output") == ""
 
+    # The output would now fit, but only by taking the reserve.
     on_node("mount", "-o", "remount,size=16m", small_volume)
+    scenario.edit(COMPETITIONS, "contest", storage={"reserve": "15Mi"})
+    scenario.wait("contest", lambda status: status["volume"].get("reserve"), COMPETITIONS)
+    assert "reserve" in scenario.failure(scenario.submit(), "VolumeFull")
+    measured = {"namespace": scenario.namespace, "competition": "contest"}
+    until(lambda: release.metric("podium_volume_size_bytes", **measured) == 16 << 20, "the run's measurement")
+
+    scenario.edit(COMPETITIONS, "contest", storage={"reserve": None})
+    scenario.wait("contest", lambda status: "reserve" not in status["volume"], COMPETITIONS)
     assert scenario.scores(scenario.submit()) == {"score": 1}
 
 

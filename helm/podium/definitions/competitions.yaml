@@ -108,6 +108,34 @@ spec:
                     description: 'How many entries your proxies append to X-Forwarded-For. Rate limits take the first of those
                       for the client''s address. Google''s load balancer appends 2. Default: 1 with `ingress`, and otherwise
                       0.'
+                  rateLimits:
+                    description: Each replica counts for itself. A change applies at once.
+                    properties:
+                      registrationsPerHour:
+                        default: 1000
+                        description: For each address. A class or a company often shares one.
+                        maximum: 1000000
+                        minimum: 1
+                        type: integer
+                      wrongTokensPerMinute:
+                        default: 20
+                        description: For each address. A right token always works.
+                        maximum: 1000000
+                        minimum: 1
+                        type: integer
+                      uploadsPerMinute:
+                        default: 30
+                        description: Uploads and images, for each participant.
+                        maximum: 1000000
+                        minimum: 1
+                        type: integer
+                      changesPerMinute:
+                        default: 60
+                        description: Cancels and choices, for each participant.
+                        maximum: 1000000
+                        minimum: 1
+                        type: integer
+                    type: object
                 type: object
               logo:
                 description: One image file.
@@ -561,6 +589,18 @@ spec:
                     - Retain
                     - Delete
                     type: string
+                  reserve:
+                    minimum: 0
+                    pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                    x-kubernetes-int-or-string: true
+                    description: 'Free space that no upload, unpacking, install or saved output may take. Default: 5% of the
+                      volume''s file system, and at most 512Mi.'
+                  perParticipant:
+                    minimum: 0
+                    pattern: ^([0-9]+(?:\.[0-9]+)?)(m|k|M|G|T|P|Ki|Mi|Gi|Ti|Pi)?$
+                    x-kubernetes-int-or-string: true
+                    description: 'How much one participant may store: their uploads, packed and unpacked, and what their runs
+                      saved. Beyond it, a new upload is refused. Default: no limit.'
                 type: object
               maxConcurrentRuns:
                 default: 8
@@ -887,9 +927,34 @@ spec:
                   shared:
                     description: Whether pods on different nodes can mount it.
                     type: boolean
+                  reserve:
+                    type: integer
+                    description: '`storage.reserve` in bytes, if that is set.'
                 required:
                 - claimName
                 - uid
+                type: object
+              space:
+                description: How full the volume is. It is rewritten hourly, or when the free space has changed by a tenth.
+                properties:
+                  freeBytes:
+                    description: What is free, the reserve included.
+                    type: integer
+                  totalBytes:
+                    description: Its size. Some storage classes give a folder of a larger disk.
+                    type: integer
+                  reserveBytes:
+                    description: What uploads and runs leave free.
+                    type: integer
+                  time:
+                    description: When it was measured.
+                    format: date-time
+                    type: string
+                required:
+                - freeBytes
+                - totalBytes
+                - reserveBytes
+                - time
                 type: object
               site:
                 description: Its site. The condition `SiteConfigured` reports anything that the site cannot serve.

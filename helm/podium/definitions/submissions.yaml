@@ -126,6 +126,10 @@ spec:
                     minLength: 1
                     type: string
                     description: A container image that the Phase's `submissionImages` allows, by tag or by digest.
+                  packed:
+                    type: boolean
+                    description: 'With `upload`: a Job must first unpack the archive. The site and `podium submit` set it
+                      for a large one. Without it, the first run finds that out, and starts again afterwards.'
                 type: object
                 x-kubernetes-validations:
                 - message: set exactly one of files, url, upload, image
@@ -149,7 +153,8 @@ spec:
               submittedAt:
                 format: date-time
                 type: string
-                description: 'Set by a restore or a migration. Default: the time the object was created.'
+                description: 'Set by the site or `podium submit` to the time of the last byte, and by a restore or a migration.
+                  Default: the time the object was created.'
               migratedFrom:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
@@ -418,6 +423,9 @@ spec:
                     computeSeconds:
                       type: number
                       description: How long its programs ran.
+                    savedBytes:
+                      type: integer
+                      description: The size of the logs, outputs and predictions that it saved.
                   required:
                   - phase
                   - reason
@@ -591,6 +599,184 @@ spec:
                   computeSeconds:
                     type: number
                     description: How long its programs ran.
+                  savedBytes:
+                    type: integer
+                    description: The size of the logs, outputs and predictions that it saved.
+                required:
+                - phase
+                - reason
+                type: object
+              unpack:
+                description: The Job that unpacks an `upload`, if that was too large to unpack as it arrived.
+                properties:
+                  phase:
+                    description: The Phase whose programs it runs.
+                    type: string
+                  state:
+                    description: Queued for a slot, Pending while its pod starts, Running, and then Succeeded, Failed or Cancelled.
+                    enum:
+                    - Pending
+                    - Queued
+                    - Running
+                    - Succeeded
+                    - Failed
+                    - Rejected
+                    - Cancelled
+                    type: string
+                  reason:
+                    description: Why, in one word.
+                    type: string
+                  message:
+                    description: What to do about it. Lines after the first quote the program.
+                    type: string
+                  step:
+                    enum:
+                    - Predict
+                    - Score
+                    type: string
+                    description: 'With separate pods: which of the two `job`, `pod` and `results` are about.'
+                  predictionPod:
+                    description: 'With separate pods: the first, once it has ended.'
+                    properties:
+                      name:
+                        description: The pod.
+                        type: string
+                      results:
+                        description: The folder on the volume with its logs and the predictions.
+                        type: string
+                      attempt:
+                        description: The attempt that it was.
+                        type: integer
+                      startTime:
+                        format: date-time
+                        type: string
+                        description: When it got its slot.
+                      computeSeconds:
+                        description: How long its programs ran.
+                        type: number
+                      hasPredictions:
+                        description: False if the submission turned out to be results, so that no program ran.
+                        type: boolean
+                      reason:
+                        type: string
+                        description: How its programs failed, if `onIngestionFailure` scores in spite of that.
+                      message:
+                        type: string
+                        description: The message of that failure.
+                    required:
+                    - name
+                    - results
+                    - attempt
+                    - computeSeconds
+                    - hasPredictions
+                    type: object
+                  attempt:
+                    description: 'Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`, or for
+                      stale predictions.'
+                    type: integer
+                  restarts:
+                    type: integer
+                    description: 'How often this attempt got a new Job before it ran: the operator changed, or the scheduler
+                      passed it over.'
+                  lastLoss:
+                    type: string
+                    description: How the attempt before this one was lost.
+                  firstFailure:
+                    type: string
+                    description: 'With `topFolder: Auto`: why the first try failed. This one treats the archive''s top folder
+                      the other way.'
+                  liftedFolder:
+                    type: string
+                    description: The archive's top folder, if its files became the root.
+                  keptFolder:
+                    type: string
+                    description: 'The archive''s top folder, if `topFolder: Auto` left it in place.'
+                  job:
+                    type: string
+                    description: This attempt's Job.
+                  pod:
+                    type: string
+                    description: Its pod, once that runs.
+                  results:
+                    type: string
+                    description: The folder on the volume with its logs and outputs.
+                  scores:
+                    additionalProperties:
+                      type: number
+                    type: object
+                    description: The finite numbers in its scores file.
+                  scoresTruncated:
+                    type: boolean
+                    description: True if more scores are on the volume than fit here.
+                  missingScores:
+                    items:
+                      type: string
+                    type: array
+                    description: 'With `scoresTruncated`: the leaderboard''s columns that the scores file itself lacks.'
+                  media:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: The image, video and thumbnail that scoring made, as paths on the volume.
+                  predictions:
+                    description: Its stored predictions, which a rescore reuses while the specs that made them stay the same.
+                    properties:
+                      results:
+                        description: The run folder that holds them.
+                        type: string
+                      key:
+                        description: A digest of the specs that made them.
+                        type: string
+                      digests:
+                        additionalProperties:
+                          type: string
+                        type: object
+                        description: The digests of the sources that made them.
+                    required:
+                    - results
+                    - key
+                    type: object
+                  networkIsolated:
+                    type: boolean
+                    description: Whether its network was closed when submitted code started. Unset if that was not checked.
+                  images:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: The exact image of each container.
+                  digests:
+                    additionalProperties:
+                      type: string
+                    type: object
+                    description: 'What it read: a digest of each of its ingestion, scoring, input-data and reference-data
+                      sources.'
+                  revealedScore:
+                    type: boolean
+                    description: True if it failed after scoring had written a score, or live results.
+                  invalidFile:
+                    type: boolean
+                    description: True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase, and
+                      it costs no quota.
+                  unusedFiles:
+                    items:
+                      type: string
+                    type: array
+                    description: 'If it failed: what the submission holds to set up an environment, and the Phase does not
+                      use.'
+                  startTime:
+                    format: date-time
+                    type: string
+                    description: When this attempt got its slot.
+                  endTime:
+                    format: date-time
+                    type: string
+                    description: When it ended.
+                  computeSeconds:
+                    type: number
+                    description: How long its programs ran.
+                  savedBytes:
+                    type: integer
+                    description: The size of the logs, outputs and predictions that it saved.
                 required:
                 - phase
                 - reason
@@ -775,6 +961,9 @@ spec:
                   computeSeconds:
                     type: number
                     description: How long its programs ran.
+                  savedBytes:
+                    type: integer
+                    description: The size of the logs, outputs and predictions that it saved.
                 required:
                 - phase
                 - reason
@@ -986,6 +1175,9 @@ spec:
                   computeSeconds:
                     type: number
                     description: How long its programs ran.
+                  savedBytes:
+                    type: integer
+                    description: The size of the logs, outputs and predictions that it saved.
                 required:
                 - phase
                 - reason
@@ -1203,6 +1395,9 @@ spec:
                         computeSeconds:
                           type: number
                           description: How long its programs ran.
+                        savedBytes:
+                          type: integer
+                          description: The size of the logs, outputs and predictions that it saved.
                       required:
                       - phase
                       - reason

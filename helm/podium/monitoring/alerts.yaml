@@ -24,6 +24,14 @@
   for: 15m
   labels: {severity: warning}
   annotations: {summary: "Phase {{ $labels.phase }} cannot run Submissions."}
+- alert: PodiumVolumeFilling
+  expr: |
+    max by (namespace, competition) (
+      podium_volume_free_bytes - podium_volume_reserve_bytes < clamp_max(podium_volume_size_bytes / 10, 10 * 2^30)
+    )
+  for: 5m
+  labels: {severity: warning}
+  annotations: {summary: "The volume of {{ $labels.competition }} is nearly full. Uploads and runs fail once it is."}
 - alert: PodiumNetworkNotIsolated
   expr: max by (namespace, competition) (podium_network_isolated) == 0
   for: 1m

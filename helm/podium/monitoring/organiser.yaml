@@ -23,4 +23,8 @@ panels:
 - title: Programs running, on average
   legend: "{{phase}}"
   expr: sum by (phase) (rate(podium_compute_seconds_total{SELECTED}[$__rate_interval]))
+- title: Free space above the reserve
+  unit: bytes
+  legend: "{{competition}}"
+  expr: min by (competition) (podium_volume_free_bytes{SELECTED} - podium_volume_reserve_bytes{SELECTED})
 - {title: Sources, legend: "{{state}}", expr: "sum by (state) (podium_sources{SELECTED})"}

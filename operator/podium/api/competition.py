@@ -26,6 +26,12 @@ class Storage(Model):
     """A claim to use in place of a new one. Podium never changes or deletes it."""
     reclaim: Literal["Retain", "Delete"] = "Retain"
     """What happens to the claim when the Competition is deleted."""
+    reserve: Size | None = None
+    """Free space that no upload, unpacking, install or saved output may take. Default: 5% of the volume's file system,
+    and at most 512Mi."""
+    per_participant: Size | None = None
+    """How much one participant may store: their uploads, packed and unpacked, and what their runs saved. Beyond it,
+    a new upload is refused. Default: no limit."""
 
 
 class CompetitionSpec(Model):
@@ -81,6 +87,21 @@ class Volume(Model):
     """The claim's UID. When it changes, sources are staged again."""
     shared: bool = False
     """Whether pods on different nodes can mount it."""
+    reserve: int | None = None
+    """`storage.reserve` in bytes, if that is set."""
+
+
+class VolumeSpace(Model):
+    """Reports a recent measurement of the volume's file system."""
+
+    free_bytes: int
+    """What is free, the reserve included."""
+    total_bytes: int
+    """Its size. Some storage classes give a folder of a larger disk."""
+    reserve_bytes: int
+    """What uploads and runs leave free."""
+    time: Time
+    """When it was measured."""
 
 
 class StagedSource(Model):
@@ -120,6 +141,8 @@ class CompetitionStatus(Model):
     over the nodes. `NetworkIsolated` is the last check's result."""
     volume: Volume | None = None
     """Where its files are."""
+    space: VolumeSpace | None = None
+    """How full the volume is. It is rewritten hourly, or when the free space has changed by a tenth."""
     site: SiteStatus | None = None
     """Its site. The condition `SiteConfigured` reports anything that the site cannot serve."""
     sources: list[StagedSource] = []

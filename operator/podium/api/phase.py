@@ -301,6 +301,8 @@ class MigrationStatus(Model):
     """How many still have work running there."""
     complete: bool = False
     """True once nobody is left."""
+    late_arrivals: list[str] | None = None
+    """Submissions that were made in time, but were still being stored when it began. It has taken them into account."""
     participants: list[str] = []
     """Those who have been moved, until it is complete."""
 

@@ -10,6 +10,7 @@ from podium.api.phase import Evaluation
 from podium.api.programs import Container, Evaluator, PodOptions, Requirements, Resources
 from podium.api.sources import Source
 from podium.api.submission import SubmissionStatus
+from podium.contract import sizes
 from podium.contract.objects import Json
 from podium.contract.views import Role, Slot
 
@@ -100,11 +101,18 @@ class Revision(Model):
     on_child_failure: Literal["Score", "Fail"] = "Score"
     images: ImageRules | None = None
     requirements: SubmissionRequirements | None = None
+    max_unpacked_bytes: int | None = None  # only if the Phase states it, so that other revisions keep their names
 
     @cached_property
     def name(self) -> str:
         """Derives a name from the content. Statuses store it, so equal specs must keep it in every release."""
         return f"{self.phase}-{digest(_fields_in_name(self, self.json_dict()))}"
+
+    @property
+    def unpacked_limit(self) -> int:
+        """Returns how much a submitted archive may unpack to."""
+        stated = self.max_unpacked_bytes
+        return sizes.default_unpacked_bytes(self.max_submission_bytes) if stated is None else stated
 
     @property
     def owner(self) -> Json:

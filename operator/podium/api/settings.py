@@ -8,6 +8,7 @@ from podium.api.sources import Named
 from podium.api.staging import StagingNetwork
 
 PORT = 8080
+FINISHING_SECONDS = 180  # how long a site that is being replaced lets its uploads and downloads go on
 VARIABLE = "PODIUM_SETTINGS"
 
 

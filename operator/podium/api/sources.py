@@ -104,6 +104,9 @@ class SubmissionSource(_Source):
     """An http(s) address that is public, or on a host that the Competition allows."""
     image: Annotated[str, Field(min_length=1, max_length=512)] | None = None
     """A container image that the Phase's `submissionImages` allows, by tag or by digest."""
+    packed: bool | None = None
+    """With `upload`: a Job must first unpack the archive. The site and `podium submit` set it for a large one. Without
+    it, the first run finds that out, and starts again afterwards."""
 
     @model_validator(mode="after")
     def _check_origin(self) -> Self:

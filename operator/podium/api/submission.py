@@ -65,7 +65,8 @@ class SubmissionSpec(Model):
     baseline: bool = False
     """An organiser's reference result, outside the schedule and the quota. The leaderboard shows it with no rank."""
     submitted_at: Time | None = None
-    """Set by a restore or a migration. Default: the time the object was created."""
+    """Set by the site or `podium submit` to the time of the last byte, and by a restore or a migration. Default: the
+    time the object was created."""
     migrated_from: Name | None = None
     """Set by a migration, to the Submission that this one repeats. It is outside the schedule and the quota."""
     cancel: bool = False
@@ -171,6 +172,8 @@ class Run(Model):
     """When it ended."""
     compute_seconds: float | None = None
     """How long its programs ran."""
+    saved_bytes: int | None = None
+    """The size of the logs, outputs and predictions that it saved."""
 
     @property
     def waits_for_slot(self) -> bool:
@@ -279,6 +282,8 @@ class SubmissionStatus(Model):
     """One for each child, and then the parent's."""
     download: Run | None = None
     """The Job that fetches a `url` source."""
+    unpack: Run | None = None
+    """The Job that unpacks an `upload`, if that was too large to unpack as it arrived."""
     source: Received | None = None
     """What was uploaded or fetched."""
     resolve: Run | None = None
@@ -330,7 +335,7 @@ class SubmissionStatus(Model):
     @property
     def preparations(self) -> list[Run]:
         """Returns the steps that come before the runs, in their order."""
-        return [step for step in (self.download, self.resolve, self.install) if step]
+        return [step for step in (self.download, self.unpack, self.resolve, self.install) if step]
 
     @property
     def all_runs(self) -> list[Run]:

@@ -31,6 +31,7 @@ class SubmittedRequirements:
     image: str  # the one that pip runs in
     max_bytes: int
     needs_metadata: bool  # a submission with no metadata file is results, which need no packages
+    filename: str | None = None  # of the upload
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Defines where programs find their folders, for each layout and mode."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Literal
 
+from podium.contract import volume
 from podium.contract.views import Folder, Layout, Mirror, Role, View
 from podium.contract.volume import INVALID_FILE
 
@@ -163,3 +165,9 @@ LAYOUTS: dict[tuple[LayoutName, Mode], Layout] = {
     ("AIcrowd", "Sequential"): _AICROWD,
     ("AIcrowd", "Concurrent"): _AICROWD,
 }
+
+
+def unpacks(layouts: Iterable[LayoutName], filename: str) -> bool:
+    """Tells whether any of the layouts wants this submitted file unpacked, should it be an archive."""
+    is_folder = filename.endswith(volume.FOLDER_ENDING)
+    return is_folder or any(LAYOUTS[layout, "Sequential"].unpacks_submission for layout in layouts)

@@ -106,6 +106,7 @@ class Plan:
     image: PlannedImage | None = None  # the submission, if it is an image
     excused: list[str] | None = None  # the reason and the message of the prediction pod's failure
     has_requirements: bool = False  # the submission's requirements.txt was installed
+    max_unpacked_bytes: int | None = None
 
     @property
     def scores(self) -> bool:

@@ -21,6 +21,7 @@ class Reason(StrEnum):
     WAITING_FOR_QUOTA = "WaitingForQuota"
     WAITING_FOR_SLOT = "WaitingForSlot"
     DOWNLOADING = "Downloading"
+    UNPACKING = "Unpacking"
     RESOLVING_IMAGE = "ResolvingImage"
     INSTALLING = "Installing"
     PULLING_IMAGE = "PullingImage"

@@ -41,6 +41,8 @@ class Report:
     invalid_file: bool = False  # the message is the text of scoring's invalid.txt
     excused: str = ""  # with PREDICTED: the reason of a failure that the Phase scores in spite of. `message` tells it
     unused: list[str] = field(default_factory=list)  # what the submission holds for an environment that it did not get
+    saved_bytes: int = 0  # of the run's folder on the volume
+    space: list[int] | None = None  # the volume's Space
 
     @property
     def predicted(self) -> bool:

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Hashable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
@@ -19,9 +20,11 @@ from podium.contract.objects import Json
 from podium.controller.work_queue import WorkItem
 from podium.kube.resources import COMPETITIONS, JOBS, PARTICIPANTS, PHASES, PODS, SUBMISSIONS, Resource
 from podium.kube.store import Key, Store
+from podium.rules import migration
 from podium.rules.effective import EffectiveSpecs, with_spec
 from podium.rules.entries import Entry
 from podium.rules.observe import Workload
+from podium.rules.storage import Stored
 
 T = TypeVar("T", bound=Object)
 
@@ -47,6 +50,8 @@ class CachedSubmission:
     entry: Entry | None  # None if it does not parse
     compressed: bytes
     revisions: tuple[str, ...] = ()  # those that its status names
+    stored: Stored | None = None
+    stored_at: datetime | None = None  # see rules.migration
 
     @property
     def is_finished(self) -> bool:
@@ -124,6 +129,16 @@ class Cache:
         group = (namespace, phase) if participant is None else (namespace, phase, participant)
         return [cached.entry for cached in self.submissions.group(group).values() if cached.entry]
 
+    def stored_by(self, competition: Key, participant: str) -> list[Stored | None]:
+        """Returns what each of the participant's Submissions keeps on the Competition's volume."""
+        groups = (self.submissions.group((*phase, participant)) for phase in self.phases.group(competition))
+        return [cached.stored for group in groups for cached in group.values()]
+
+    def storing_times(self, namespace: str, phase: str) -> list[tuple[Entry, datetime]]:
+        """Returns the Submissions to a Phase that have a `stored_at`, with that time."""
+        group = self.submissions.group((namespace, phase)).values()
+        return [(cached.entry, cached.stored_at) for cached in group if cached.entry and cached.stored_at]
+
     def disqualified(self, competition: Key) -> list[str]:
         """Returns the names of the Competition's disqualified participants."""
         return [found.name for found in self.participants.group(competition).values() if found]
@@ -186,6 +201,8 @@ def _cached_submission(raw: Json) -> CachedSubmission:
         entry=Entry.of(model) if model else None,
         compressed=zlib.compress(json.dumps(raw).encode(), 1),
         revisions=tuple(filter(None, revisions)),
+        stored=Stored.of(model) if model else None,
+        stored_at=migration.stored_at(model) if model else None,
     )
 
 

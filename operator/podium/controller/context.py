@@ -6,6 +6,7 @@ from podium.api.settings import Settings
 from podium.controller.cache import Cache
 from podium.controller.clock import Clock
 from podium.controller.events import Events
+from podium.controller.free_space import FreeSpace
 from podium.controller.jobs import Jobs
 from podium.controller.namespaces import NamespaceSettings
 from podium.controller.network_checks import NetworkChecks
@@ -36,3 +37,4 @@ class Context:
         self.readiness = ReadinessCache(cache, settings.runtime_image)
         self.revisions = Revisions(cache, self.reader, self.writer, clock)
         self.network_checks = NetworkChecks(self.queue)
+        self.free_space = FreeSpace(cache, clock)

@@ -13,6 +13,7 @@ from podium.contract.reasons import Reason
 from podium.controller.cache import Cache
 from podium.controller.clock import Clock
 from podium.controller.dispatcher import Dispatcher
+from podium.controller.free_space import FreeSpace
 from podium.controller.metrics import COMPETITION, PHASE
 from podium.kube.store import Key
 
@@ -21,15 +22,22 @@ class Gauges(Collector):
     """The operator's gauges. A standby reports only `podium_leader`, or sums over the replicas would double."""
 
     def __init__(
-        self, cache: Cache, dispatcher: Dispatcher, leading: Callable[[], bool], clock: Clock | None = None
+        self,
+        cache: Cache,
+        dispatcher: Dispatcher,
+        leading: Callable[[], bool],
+        clock: Clock | None = None,
+        free_space: FreeSpace | None = None,
     ) -> None:
         self._cache, self._dispatcher, self._leading, self._clock = cache, dispatcher, leading, clock or Clock()
+        self._free_space = free_space or FreeSpace(cache, self._clock)
 
     def collect(self) -> Iterator[Gauge]:
         yield Gauge("podium_leader", "1 if this replica is the one that acts.", int(self._leading()))
         if self._leading():
             yield from self._of_phases()
             yield from self._of_competitions()
+            yield from self._of_volumes()
             yield from self._of_queues()
 
     def _of_phases(self) -> Iterator[Gauge]:
@@ -64,6 +72,19 @@ class Gauges(Collector):
             for state, count in (states | {"Failed": reasons.total()}).items():
                 sources.add_metric((*key, state), count)
         yield from (isolated, sources)
+
+    def _of_volumes(self) -> Iterator[Gauge]:
+        free = Gauge("podium_volume_free_bytes", "What is free on the volume, with its reserve.", labels=COMPETITION)
+        size = Gauge("podium_volume_size_bytes", "The size of the volume's file system.", labels=COMPETITION)
+        reserve = Gauge("podium_volume_reserve_bytes", "What uploads and runs leave free.", labels=COMPETITION)
+        age = Gauge("podium_volume_measurement_age_seconds", "How long ago a pod measured it.", labels=COMPETITION)
+        for key, _ in self._cache.competitions.items():
+            if measured := self._free_space.latest(key):
+                free.add_metric(key, measured.free_bytes)
+                size.add_metric(key, measured.total_bytes)
+                reserve.add_metric(key, measured.reserve_bytes)
+                age.add_metric(key, (self._clock.exact() - measured.time).total_seconds())
+        yield from (free, size, reserve, age)
 
     def _of_queues(self) -> Iterator[Gauge]:
         active: Counter[Key] = Counter()

@@ -39,7 +39,8 @@ class Replica:
         self._in_pod = environment.in_pod
         context = Context(settings, clock, api, cache, self.watches, is_leader=lambda: self._lease.held)
         self._manager = Manager(context, self._canary)
-        REGISTRY.register(Gauges(cache, self._manager.dispatcher, self._is_acting, clock))
+        REGISTRY.register(Gauges(cache, self._manager.dispatcher, self._is_acting, clock, context.free_space))
+        self._free_space = context.free_space
         self._tasks: list[asyncio.Task[None]] = []
         self._connections = AsyncExitStack()
 
@@ -82,6 +83,8 @@ class Replica:
         await self._lease.acquire()
         first_list.cancel()
         leading = [asyncio.create_task(self._lease.keep()), asyncio.create_task(self._reconcile())]
+        if self._in_pod:  # elsewhere a site's Service has no address
+            leading.append(asyncio.create_task(self._free_space.keep_asking_sites()))
         self._tasks += leading
         done, _ = await asyncio.wait(leading, return_when=asyncio.FIRST_COMPLETED)
         done.pop().result()  # raises if the task failed

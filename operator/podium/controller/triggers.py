@@ -103,9 +103,10 @@ class Triggers:
         names = set()
         if board_changed or (busy_changed and has_closed):  # a closed Phase settles when its last work ends
             names = {phase.name, *(child.phase for child in phase.spec.children)}
-        if busy_changed:  # a migration waits for each participant's work to end
+        # A migration waits for each participant's work to end. Once complete, it still takes one that was in time.
+        if busy_changed:
             siblings = self._cache.phases_of((phase.namespace, phase.spec.competition))
-            names |= {sibling.name for sibling in siblings if sibling.is_migrating}
+            names |= {sibling.name for sibling in siblings if sibling.is_migrating or _was_in_time(after, sibling)}
         return names
 
     def _participant_changed(self, key: Key, old: Disqualified | None, new: Disqualified | None) -> None:
@@ -122,8 +123,16 @@ class Triggers:
     def _pod_changed(self, key: Key, old: Json | None, new: Json | None) -> None:
         if not (pod := old or new):
             return
+        if new:
+            self._context.free_space.note_pod(key[0], old, new)
         own_labels = pod["metadata"]["labels"]
         if volume := own_labels.get(labels.VOLUME):
             self._queue.add(WorkItem("Volume", key[0], volume), urgent=False)
         if labels.JOB_NAME in own_labels:
             self._queue.add(owner_of(key, pod))
+
+
+def _was_in_time(entry: Entry | None, target: Phase) -> bool:
+    """Tells whether the entry was submitted before the migration into `target` began."""
+    migration = target.status.migration
+    return entry is not None and migration is not None and entry.submitted <= migration.cutoff

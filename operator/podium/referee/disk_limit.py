@@ -1,9 +1,11 @@
 """Enforces pod.scratchSize, on the working folders and on what is saved from them."""
 
+import shutil
 from pathlib import Path
 
 from podium.contract.reasons import Failure, Reason
 from podium.referee.trees import Tree
+from podium.store.space import Room
 
 CHECK_SECONDS = 0.25
 
@@ -18,9 +20,17 @@ class DiskLimit:
         self._require_within(self._work.size(linked_once=True))
 
     def save(self, tree: Tree, target: Path) -> None:
-        """Copies `tree` to `target` if it fits the limit. Each hard link counts, since it becomes a copy."""
-        self._require_within(tree.size(linked_once=False))
-        tree.copy_to(target)
+        """Copies `tree` to `target` if it fits the limit and the volume, and otherwise leaves nothing there.
+
+        Each hard link counts, since it becomes a copy.
+        """
+        self._require_within(size := tree.size(linked_once=False))
+        try:
+            Room(target).take(size)
+            tree.copy_to(target)
+        except BaseException:
+            shutil.rmtree(target, ignore_errors=True)
+            raise
 
     def _require_within(self, size: int) -> None:
         if size > self._scratch_bytes + self._exempt_bytes:

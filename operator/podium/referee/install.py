@@ -71,7 +71,9 @@ def _install_submitted(
 ) -> StagingResult:
     """Installs a submission's requirements in a folder of `staged` that is named after them."""
     assert environment.source and plan.source
-    if not (lines := submitted_requirements.read(environment.source, plan.source, rules.needs_metadata)):
+    if not (
+        lines := submitted_requirements.read(environment.source, plan.source, rules.needs_metadata, rules.filename)
+    ):
         return StagingResult(message="It has no requirements to install.")
     key = submitted_requirements.key(lines, rules.image, plan.installation.index_url)
     environment = replace(environment, source=None, staged=environment.staged / key)

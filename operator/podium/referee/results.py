@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from podium.referee.folders import RunFolders
 from podium.referee.programs import RunningProgram
 from podium.referee.trees import Tree, tolerating_change
 from podium.store.disk import move, reporting_volume_faults
+from podium.store.space import Room
 
 
 class RunResults:
@@ -46,6 +48,25 @@ class RunResults:
             folder = self._run_folder / volume.OUTPUT
             with reporting_volume_faults():
                 metadata_files.write_status(folder, scoring.seconds, scoring.exit_code, None, None)
+
+
+def discard_results(run_folder: Path) -> None:
+    """Removes all but the logs of a run that the volume had no room for."""
+    for name in (volume.OUTPUT, volume.PREDICTIONS, volume.SHARED):
+        shutil.rmtree(run_folder / name, ignore_errors=True)
+    page = run_folder / volume.DETAILED_RESULTS
+    for file in (page, page.with_suffix(".partial")):
+        with suppress(OSError):
+            file.unlink()
+
+
+def saved_bytes(run_folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(run_folder):
+        for name in names:
+            with suppress(OSError):
+                total += os.lstat(os.path.join(parent, name)).st_size
+    return total
 
 
 def write_report(report: Report, run_folder: Path) -> None:
@@ -82,7 +103,7 @@ class LivePage:
         if version is None or version == self._saved or (version != previous and not final):
             return
         partial = self._target.with_suffix(".partial")
-        self._output.copy_file((version[0],), partial)
+        self._output.copy_file((version[0],), partial, Room(partial))
         if partial.exists() and self._version() == version:
             self._replace_page(partial, version, final)
         partial.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from podium.contract import volume
@@ -17,10 +17,12 @@ from podium.referee.environment import RunEnvironment
 from podium.referee.errors import as_failure
 from podium.referee.folders import RunFolders
 from podium.referee.prediction import PredictionStep
-from podium.referee.results import RunResults, media_in, write_report
+from podium.referee.results import RunResults, discard_results, media_in, saved_bytes, write_report
 from podium.referee.run_programs import OutOfMemory, RunPrograms, failure_of
 from podium.referee.waiting import PeriodicTask
+from podium.store import space
 
+_NOT_SAVED = "Its output was not saved, because the Competition's volume is full."
 _NOT_ITS_USER = (
     "An image runs as neither root nor its USER: let all users read its files, and write to /output and /tmp."
 )
@@ -37,7 +39,11 @@ def referee(plan: Plan, environment: RunEnvironment) -> Report:
         run = _Run(plan, environment, folders)
         report = _report_of(run.execute)
         after_saving = _report_of(lambda: run.finish(report))
-        return run.with_details(after_saving if report.succeeded or report.predicted else report)
+        if report.succeeded or report.predicted:
+            report = after_saving
+        if Reason.VOLUME_FULL in (report.reason, after_saving.reason):
+            report = run.without_results(report)
+        return run.with_details(report)
 
 
 def _report_of(stage: Callable[[], Report]) -> Report:
@@ -91,10 +97,24 @@ class _Run:
         write_report(report, self._environment.run_folder)
         return report
 
+    def without_results(self, report: Report) -> Report:
+        """Removes what was saved before the volume was full, and says so unless that is why the run failed."""
+        discard_results(self._environment.run_folder)
+        self._predictions_saved = False
+        if report.reason != Reason.VOLUME_FULL and not report.invalid_file:
+            summary, newline, quote = report.message.partition("\n")
+            report = replace(report, message=f"{summary} {_NOT_SAVED}{newline}{quote}")
+        with suppress(Failure):
+            write_report(replace(report, seconds=self._seconds), self._environment.run_folder)
+        return report
+
     def with_details(self, report: Report) -> Report:
         """Adds the details that the operator needs however the run ended."""
+        measured = space.measure(self._environment.run_folder)
         report = replace(
             report,
+            saved_bytes=saved_bytes(self._environment.run_folder),
+            space=list(measured) if measured else None,
             seconds=self._seconds,
             predictions_saved=self._predictions_saved,
             network_isolated=self._network_isolated,

@@ -28,13 +28,12 @@ def find_content(plan: Plan, source: Path) -> Content:
     if plan.sources[Slot.SUBMISSION] != "upload":
         return Content(source)
     from podium.store import uploads
-    from podium.store.archive import is_archive, top_folder
+    from podium.store.archive import check_format, is_archive, top_folder
+    from podium.store.unpacking import check_unpacked_size
 
     manifest = uploads.read_manifest(source, plan.entrant.filename)
     if manifest is None:
-        raise Failure(
-            Reason.UPLOAD_NOT_FOUND, "The upload is not on this competition's volume. Send it with `podium submit`."
-        )
+        raise Failure(Reason.UPLOAD_NOT_FOUND, uploads.NOT_ON_VOLUME)
     if plan.max_submission_bytes is not None:
         uploads.check_size(manifest.size, plan.max_submission_bytes)
     is_folder = manifest.filename.endswith(volume.FOLDER_ENDING)
@@ -43,12 +42,25 @@ def find_content(plan: Plan, source: Path) -> Content:
     if manifest.reason:
         raise Failure(Reason(manifest.reason), manifest.message)
     if not is_archive(source / volume.ORIGINAL, manifest.filename):
+        with (source / volume.ORIGINAL).open("rb") as file:
+            check_format(manifest.filename, file.read(8))
         return Content(source / volume.ORIGINAL, manifest.filename)
+    check_unpacked(source, plan.entrant.filename)
+    if plan.max_unpacked_bytes is not None:  # it may have been unpacked for a Phase with a higher limit
+        check_unpacked_size(manifest.unpacked_size, plan.max_unpacked_bytes)
     root = top_folder(source / volume.CONTENT) if is_folder else source / volume.CONTENT
     top = top_folder(root)
     if plan.entrant.auto_top_folder:
         return _auto_top_folder(plan, root, top)
     return _lifted(top) if plan.entrant.lift_top_folder and top != root and not is_folder else Content(root)
+
+
+def check_unpacked(upload: Path, filename: str | None = None) -> None:
+    """Fails with Unpacking if the archive is still packed. The operator then has it unpacked, and tries again."""
+    from podium.store import uploads
+
+    if (manifest := uploads.read_manifest(upload, filename)) and uploads.is_packed(upload, manifest):
+        raise Failure(Reason.UNPACKING, "Its archive has not been unpacked on the volume. Submit it again.")
 
 
 def requirements_file(root: Path) -> Path | None:

@@ -15,7 +15,7 @@ from podium.contract.plan import Installation, SourceKind
 from podium.contract.reasons import Failure, Reason
 from podium.referee import requirements
 from podium.referee.logs import printable
-from podium.referee.submission import requirements_file
+from podium.referee.submission import check_unpacked, requirements_file
 from podium.store import metadata
 from podium.store.limits import readable_size
 
@@ -44,8 +44,10 @@ exec "$@" --no-deps --target "$podium_target" -r missing.txt
 """
 
 
-def read(source: Path, kind: SourceKind, needs_metadata: bool) -> list[str]:
+def read(source: Path, kind: SourceKind, needs_metadata: bool, filename: str | None = None) -> list[str]:
     """Returns the requirements in one spelling and order, so that files which mean the same are equal."""
+    if kind == "upload":
+        check_unpacked(source, filename)
     path = requirements_file(source / volume.CONTENT if kind == "upload" else source)
     if not path or (needs_metadata and not metadata.find(path.parent)):
         return []

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from podium.contract.reasons import Failure, Reason
-from podium.store.disk import check_case, create_file, reporting_volume_faults
+from podium.store.disk import check_case, chunks_of, create_file, reporting_volume_faults
+from podium.store.space import BLOCK_BYTES, Room
 
 MAX_DEPTH = 64
 MAX_ENTRIES = 500_000
@@ -98,27 +98,29 @@ class Tree:
             raise FileNotFoundError(errno.ENOENT, "not a regular file", parts[-1])
         return os.fdopen(descriptor, "rb")
 
-    def copy_file(self, parts: Parts, target: Path) -> None:
+    def copy_file(self, parts: Parts, target: Path, room: Room) -> None:
         """Copies a file to the volume, whose own faults are never the program's."""
         with tolerating_change(), self.open(parts) as source, reporting_volume_faults():
             if os.path.isfile(target):
                 check_case(target)
                 target.unlink()
             with create_file(target, bool(os.fstat(source.fileno()).st_mode & stat.S_IXUSR)) as copy:
-                shutil.copyfileobj(source, copy)
+                copy.writelines(room.taking(chunks_of(source)))
 
     def copy_to(self, target: Path) -> None:
         """Copies the regular files and the folders to the volume."""
         with reporting_volume_faults():
             target.mkdir(exist_ok=True)
+        room = Room(target)
         for parts, details in self.scan().items():
+            room.take(BLOCK_BYTES)
             if stat.S_ISDIR(details.st_mode):
                 with tolerating_change(), reporting_volume_faults():
                     if os.path.exists(folder := target.joinpath(*parts)):
                         check_case(folder)
                     folder.mkdir(exist_ok=True)
             elif stat.S_ISREG(details.st_mode):
-                self.copy_file(parts, target.joinpath(*parts))
+                self.copy_file(parts, target.joinpath(*parts), room)
 
     def size(self, linked_once: bool) -> int:
         """Returns the size in bytes. With `linked_once`, a file with several hard links counts once.

@@ -7,9 +7,11 @@ from typing import Any
 from podium.api.common import with_condition
 from podium.api.competition import StagedSource
 from podium.api.revision import Revision
+from podium.api.sources import SubmissionSource
 from podium.api.submission import Received, Run, State, Submission, SubmissionStatus
 from podium.contract import volume
 from podium.contract.conditions import ConditionType
+from podium.contract.layouts import unpacks
 from podium.contract.reasons import REFUSED_CONTENT, Reason
 from podium.rules import runs, steps, top_folder, unused_files
 from podium.rules.observe import Observation, Workload, observe
@@ -56,9 +58,8 @@ def cancel(submission: Submission, now: datetime) -> Submission:
     status = submission.status
     if status.final or status.previous or not submission.spec.cancel:
         return submission
-    # Clear the start time of one that never ran, so that it costs no quota.
-    steps_so_far = [run for run in status.all_runs if run is not status.resolve]
-    if all(run.state is State.QUEUED and not (run.revealed_score or run.prediction_pod) for run in steps_so_far):
+    # Clear the start time if no program has run, so that it costs no quota. A pod is recorded only once it runs.
+    if not any(run.pod or run.revealed_score or run.prediction_pod for run in status.runs):
         submission = changed(submission, start_time=None)
     return end(submission, State.CANCELLED, Reason.CANCELLED, "Cancelled.", now)
 
@@ -75,9 +76,15 @@ def begin(submission: Submission, revision: Revision, number: int = 1) -> Submis
         results_folder=volume.results(submission.metadata.uid),
         runs=[runs.queued(run.phase) for run in revision.first_runs],
         download=runs.queued(revision.phase) if source.url else None,
+        unpack=runs.queued(revision.phase) if source.packed and _reads_unpacked(source, revision) else None,
         source=Received(sha256=source.upload, filename=source.filename) if source.upload else None,
         install=install_step(submission, revision),
     )
+
+
+def _reads_unpacked(source: SubmissionSource, revision: Revision) -> bool:
+    """Tells whether the source is an upload, and some run would not take it as it is."""
+    return bool(source.upload) and unpacks((run.layout for run in revision.first_runs), source.filename or "")
 
 
 def install_step(submission: Submission, revision: Revision) -> Run | None:
@@ -130,12 +137,23 @@ def _follow_steps(
             status = step.store(status, runs.restarted(step.run, submission, step.name, now))
         else:
             status = step.follow(status, revision, sight, max_attempts, now)
+    status = _unpacking_if_needed(status, revision)
     for step in steps.current_steps(status):
         if step.run.waits_for_slot and step.starts_at_once:
             status = step.store(
                 status, runs.started(step.run, runs.job_name(submission, step.name, step.run.attempt), now)
             )
     return _with_status(submission, status)
+
+
+def _unpacking_if_needed(status: SubmissionStatus, revision: Revision) -> SubmissionStatus:
+    """Puts the unpack step first if a pod has found the upload packed, although `source.packed` did not say so."""
+    if status.unpack or not any(run.state.final and run.reason == Reason.UNPACKING for run in status.all_runs):
+        return status
+    for step in steps.all_steps(status):
+        if step.run.state is not State.SUCCEEDED:
+            status = step.store(status, runs.after_unpacking(step.run))
+    return status.model_copy(update={"unpack": runs.queued(revision.phase)})
 
 
 def start(

@@ -7,7 +7,7 @@ from datetime import datetime
 from podium.api.common import digest, stamp
 from podium.api.competition import Competition
 from podium.api.leaderboard import Column, Leaderboard
-from podium.api.phase import Phase
+from podium.api.phase import MigrationStatus, Phase
 from podium.api.submission import State, Submission
 from podium.contract.objects import Json
 from podium.rules import schedule
@@ -74,6 +74,34 @@ def moves(
     # A refusal withdraws no copy: it may be of a Submission that was created again, and whose result is to come.
     accepted = {entry.participant for entry in entries if entry.admitted or entry.state is not State.REJECTED}
     return Moves(ready, len(busy), accepted.difference(busy, done, ready))
+
+
+def stored_at(submission: Submission) -> datetime | None:
+    """Returns when a Submission was created, if it was given the earlier time of its upload's last byte."""
+    spec = submission.spec
+    is_upload = spec.submitted_at and not (spec.migrated_from or spec.test or submission.has_earlier_status)
+    return submission.metadata.creation_timestamp if is_upload else None
+
+
+def late_arrivals(status: MigrationStatus, stored: Iterable[tuple[Entry, datetime]]) -> list[Entry]:
+    """Returns the entries that were made in time, and that the migration may have missed, by their `stored_at`."""
+    known, began = set(status.late_arrivals or ()), status.cutoff - schedule.SETTLING
+    return [
+        entry
+        for entry, created in stored
+        if created >= began and entry.submitted <= status.cutoff and entry.admitted and entry.name not in known
+    ]
+
+
+def reopened(status: MigrationStatus, late: Sequence[Entry], copies: Iterable[Entry]) -> MigrationStatus:
+    """Returns the migration with the late entries' participants still to move. `copies` are the Phase's entries."""
+    moved = {copy.participant for copy in copies if copy.migrated} if status.complete else set(status.participants)
+    changes = {
+        "complete": False,
+        "participants": sorted(moved.difference(entry.participant for entry in late)),
+        "late_arrivals": [*(status.late_arrivals or ()), *sorted(entry.name for entry in late)],
+    }
+    return status.model_copy(update=changes)
 
 
 def _without_leaks(board: Leaderboard, phase: str, governing: Sequence[Phase], viewer: Viewer) -> Leaderboard:

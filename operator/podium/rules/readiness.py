@@ -88,6 +88,7 @@ def resolve(
         children=children,
         own=own,
         max_submission_bytes=None if size is None else int(amount(size)),
+        max_unpacked_bytes=None if phase.spec.max_unpacked_size is None else phase.spec.max_unpacked_bytes,
         on_child_failure=phase.spec.on_child_failure,
         images=image_rules(phase, competition, siblings),
         requirements=phase.spec.submission_requirements,

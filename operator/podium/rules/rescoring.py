@@ -47,6 +47,7 @@ def begin(submission: Submission, readiness: Revision | Failure, now: datetime) 
         resolve=runs.queued(readiness.phase) if submission.spec.source.image and not status.image else None,
         install=lifecycle.install_step(submission, readiness) if predicts else None,
         download=runs.queued(readiness.phase) if submission.spec.source.url and not status.source else None,
+        unpack=runs.queued(readiness.phase) if status.unpack and status.unpack.state is not State.SUCCEEDED else None,
         start_time=None,
         # A restored status of an older release tells the time only by fields that a rescore changes.
         submitted_at=submission.submitted if submission.has_earlier_status else status.submitted_at,
@@ -103,6 +104,7 @@ def roll_back(submission: Submission, now: datetime) -> Submission:
         runs=previous.runs,
         progress=previous.progress,
         download=_if_ended(status.download),
+        unpack=_if_ended(status.unpack),
         resolve=_if_ended(status.resolve),
         install=_if_ended(status.install),
         conditions=[condition for condition in status.conditions if condition.type != ConditionType.RESCORED],

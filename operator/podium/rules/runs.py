@@ -23,6 +23,7 @@ _FROM_MISPLACED_FILES = (
     Reason.TIME_LIMIT_EXCEEDED,
 )
 _BLAMED = f"{Reason.INVALID_SUBMISSION}: "  # in `first_failure`, this precedes the text of invalid.txt
+AWAITS_UNPACKING = "It starts again once its archive is unpacked."
 _ALL_LOST = "The cluster lost all {attempts} attempts; last, {last}."
 _LOST_FOR_VOLUME = f"{_ALL_LOST} The organiser should check if it is full, and that its root folder is writable."
 _GIVING_UP = {
@@ -102,6 +103,7 @@ def evaluated(run: Run, report: Report, spec: RunSpec, now: datetime) -> Run:
         "lifted_folder": report.lifted_folder or None,
         "kept_folder": report.kept_folder or None,
         "unused_files": report.unused or None,
+        "saved_bytes": (run.saved_bytes or 0) + report.saved_bytes or None,
         "missing_scores": (missing or None) if report.scores_truncated and report.has_every_column else None,
     }
     # Keep only a first try's predictions: the scorer may be why that try failed, so a rescore repeats it.
@@ -160,6 +162,13 @@ def _after_loss(run: Run, how: str) -> Run:
         return _next_attempt(run, message).model_copy(update={"last_loss": how, "predictions": run.predictions})
     changes = {"reason": Reason.RETRYING, "message": message, "attempt": run.attempt + 1, "last_loss": how}
     return _without_pod(run).model_copy(update=changes)
+
+
+def after_unpacking(run: Run) -> Run:
+    """Returns the step as it waits for its upload to be unpacked. One that had a Job needs another."""
+    if not run.job:
+        return run
+    return _next_attempt(run, AWAITS_UNPACKING).model_copy(update={"predictions": run.predictions})
 
 
 def _next_attempt(run: Run, message: str) -> Run:

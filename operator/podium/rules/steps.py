@@ -138,6 +138,21 @@ class DownloadStep(Preparation):
         return _Outcome(Reason.READY, f"Fetched {result.size:,} bytes.", {"source": received})
 
 
+class UnpackStep(Preparation):
+    """Unpacks an `upload` that was too large to unpack as it arrived."""
+
+    kind = StepKind.UNPACK
+    reporting_container = staging.CONTAINER
+    field = "unpack"
+    going_well = Reason.UNPACKING, "Unpacking the submission."
+
+    def outcome(self, observation: Observation) -> _Outcome:
+        result = staging_verdict(observation)
+        if result.reason:
+            return _Outcome(result.reason, result.message)
+        return _Outcome(Reason.READY, f"Unpacked {result.unpacked_size:,} bytes.")
+
+
 class ResolveStep(Preparation):
     """Looks up an `image` source in its registry."""
 
@@ -241,7 +256,7 @@ def current_steps(status: SubmissionStatus) -> list[Step]:
 
 
 def _step(status: SubmissionStatus, run: Run) -> Step:
-    for preparation in (DownloadStep, ResolveStep, InstallStep):
+    for preparation in (DownloadStep, UnpackStep, ResolveStep, InstallStep):
         if run is getattr(status, preparation.field):
             return preparation(run)
     return EvaluationStep(run)

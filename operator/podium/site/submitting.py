@@ -1,86 +1,92 @@
 """Stores a participant's upload and creates its Submission, or creates one of an image."""
 
+import asyncio
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeVar
+from datetime import datetime
 
-import anyio
 import anyio.from_thread
-import anyio.to_thread
-from starlette.requests import ClientDisconnect
 
+from podium.api.common import stamp
 from podium.api.phase import Phase
 from podium.api.public import sign
-from podium.contract.reasons import Failure, Reason
 from podium.contract.staging import StagingResult
 from podium.contract.volume import Area
+from podium.kube.api import ApiError
 from podium.kube.resources import SUBMISSIONS
 from podium.rules import images
-from podium.site import submissions
+from podium.site import submissions, upload_checks
 from podium.site.context import RequestContext
-from podium.site.phases import check_may_submit, check_may_upload, max_bytes
+from podium.site.phases import check_may_submit, max_bytes
+from podium.site.receiving import Body
 from podium.site.refusals import Refused
 from podium.site.schemas.submissions import SubmissionView
 from podium.store import uploads
 from podium.store.disk import reporting_full_volume
 
-T = TypeVar("T")
-Source = dict[str, str]
-
 NAME_PREFIX = "s-"
 MAX_CONCURRENT_UPLOADS = 2  # for each participant
-_STALL_SECONDS = 120
-_HTTP_STATUSES = {Reason.TOO_LARGE: 413, Reason.VOLUME_FULL: 507, Reason.VOLUME_NOT_WRITABLE: 507}
+CREATE_PAUSES = (0.5, 1, 2, 4, 8, 15, 15, 15)  # in seconds, while the API server is busy or away
 
 
 async def submit(
     context: RequestContext, phase_name: str, filename: str, idempotency_key: str | None
 ) -> tuple[SubmissionView, bool]:
     """Returns the Submission and whether it is new. Every check that needs no body runs before a byte is read."""
-
-    async def store(phase: Phase, participant: str) -> Source:
-        check_is_a_file(context)
-        check_may_upload(context, phase, int(context.request.headers.get("Content-Length", 0)))
-
-        def receive(chunks: Iterator[bytes]) -> StagingResult:
-            with reporting_full_volume():
-                root, limit = context.site.volume, max_bytes(phase)
-                return uploads.receive(root, Area.SUBMISSIONS, chunks, filename, max_bytes=limit)
-
-        with at_most(MAX_CONCURRENT_UPLOADS, context.site.uploading, participant), refusing_failures():
-            context.site.uploads.spend(participant)
-            return source_of(await stream_body(context, receive))
-
-    return await _submit_once(context, phase_name, idempotency_key, store)
+    phase = context.cache.phase(phase_name)
+    name = submission_name(context, phase, idempotency_key)
+    if not context.cache.submission(name):
+        try:
+            stored, submitted = await _store(context, phase, filename)
+        except Refused:
+            if not context.cache.submission(name):  # or another replica made it, which can use up the quota
+                raise
+        else:
+            is_new = await create(context, name, phase, stored.as_source(), submitted)
+            return submissions.written(context, name), is_new
+    return submissions.written(context, name), False
 
 
 async def submit_image(
     context: RequestContext, phase_name: str, image: str, idempotency_key: str | None
 ) -> tuple[SubmissionView, bool]:
     """Returns the Submission and whether it is new. The operator checks the name again, and asks the registry."""
-
-    async def check(phase: Phase, participant: str) -> Source:
-        check_may_submit(context, phase)
-        if refusal := images.name_refusal(phase.spec.submission_images, image, participant):
-            raise Refused(422, refusal.reason, refusal.message)
-        context.site.uploads.spend(participant)
-        return {"image": image.strip()}
-
-    return await _submit_once(context, phase_name, idempotency_key, check)
-
-
-async def _submit_once(
-    context: RequestContext, phase_name: str, key: str | None, get_source: Callable[[Phase, str], Awaitable[Source]]
-) -> tuple[SubmissionView, bool]:
-    """Creates the Submission of this key, unless it exists. `get_source` is given the Phase and the participant."""
     participant, phase = context.principal.signed_in().shown_name, context.cache.phase(phase_name)
-    name = submission_name(context, phase, key)
-    await context.catch_up()
+    name = submission_name(context, phase, idempotency_key)
+    await upload_checks.catch_up(context)
     if cached := context.cache.submission(name):
         return submissions.view(context, cached), False
-    is_new = await create(context, name, phase, await get_source(phase, participant))
+    check_may_submit(context, phase)
+    if refusal := images.name_refusal(phase.spec.submission_images, image, participant):
+        raise Refused(422, refusal.reason, refusal.message)
+    context.site.uploads.spend(participant)
+    is_new = await create(context, name, phase, {"image": image.strip()}, context.now)
     return submissions.written(context, name), is_new
+
+
+async def _store(context: RequestContext, phase: Phase, filename: str) -> tuple[StagingResult, datetime]:
+    """Stores the request's body, and returns it with the time of its last byte."""
+    participant, body = context.principal.signed_in().shown_name, Body(context)
+    await upload_checks.check_before(context, phase, filename, body.stated_size)
+    bounds = upload_checks.bounds(context, phase)
+
+    async def check_again() -> None:
+        await upload_checks.catch_up(context)
+        upload_checks.check_as_of(context, phase.name, body.stated_size, body.arrived())
+
+    def checked(chunks: Iterator[bytes]) -> Iterator[bytes]:
+        yield from chunks
+        anyio.from_thread.run(check_again)  # the file is still a draft, so a refusal leaves nothing
+
+    def receive(chunks: Iterator[bytes]) -> StagingResult:
+        with reporting_full_volume():
+            root = context.site.volume
+            return uploads.receive(root, Area.SUBMISSIONS, checked(chunks), filename, None, max_bytes(phase), bounds)
+
+    with at_most(MAX_CONCURRENT_UPLOADS, context.site.uploading, participant), upload_checks.refusing_failures():
+        context.site.uploads.spend(participant)
+        return await body.write(receive), body.arrived()
 
 
 def submission_name(context: RequestContext, phase: Phase, idempotency_key: str | None) -> str:
@@ -89,21 +95,22 @@ def submission_name(context: RequestContext, phase: Phase, idempotency_key: str 
     return NAME_PREFIX + sign(context.cache.signing_key, "submission", participant, phase.name, key)[:16]
 
 
-def source_of(stored: StagingResult) -> Source:
-    return {"upload": stored.sha256, "filename": stored.filename}
-
-
-async def create(context: RequestContext, name: str, phase: Phase, source: Source) -> bool:
-    """Creates the Submission, and returns False if it existed already."""
+async def create(
+    context: RequestContext, name: str, phase: Phase, source: Mapping[str, object], submitted: datetime
+) -> bool:
+    """Creates the Submission, and returns False if it existed already. It outwaits an API server that is busy."""
     # The participant and every other field come from here, never from the request.
     participant = context.principal.signed_in().shown_name
-    body = {"metadata": {"name": name}, "spec": {"phase": phase.name, "participant": participant, "source": source}}
+    spec = {"phase": phase.name, "participant": participant, "source": source, "submittedAt": stamp(submitted)}
+    body = {"metadata": {"name": name}, "spec": spec}
+    for pause in CREATE_PAUSES:
+        try:
+            return await context.cache.create(SUBMISSIONS, body)
+        except ApiError as error:
+            if not error.transient:
+                raise
+        await asyncio.sleep(pause)
     return await context.cache.create(SUBMISSIONS, body)
-
-
-def check_is_a_file(context: RequestContext) -> None:
-    if context.request.headers.get("Content-Type", "").startswith("multipart/"):
-        raise Refused(415, "NotAFile", "Send the file itself as the body, as `curl --data-binary @FILE` does.")
 
 
 @contextmanager
@@ -116,36 +123,3 @@ def at_most(limit: int, under_way: dict[str, int], participant: str) -> Iterator
         yield
     finally:
         under_way[participant] -= 1
-
-
-@contextmanager
-def refusing_failures() -> Iterator[None]:
-    try:
-        yield
-    except Failure as failure:
-        raise Refused(_HTTP_STATUSES.get(failure.reason, 422), failure.reason, failure.message) from failure
-
-
-async def in_own_thread(work: Callable[[], T]) -> T:
-    """Runs slow work with its own limiter, so that uploads cannot use up the threads that serve files."""
-    return await anyio.to_thread.run_sync(work, limiter=anyio.CapacityLimiter(1))
-
-
-async def stream_body(context: RequestContext, write: Callable[[Iterator[bytes]], T]) -> T:
-    """Calls `write` in a thread, with the request's body as it arrives."""
-    stream: AsyncIterator[bytes] = context.request.stream()
-
-    async def read() -> bytes:
-        with anyio.fail_after(_STALL_SECONDS):
-            return await anext(stream, b"")
-
-    def chunks() -> Iterator[bytes]:
-        if not (first := anyio.from_thread.run(read)):
-            raise Refused(422, "EmptyFile", "The file is empty.")
-        yield first
-        yield from iter(lambda: anyio.from_thread.run(read), b"")
-
-    try:
-        return await in_own_thread(lambda: write(chunks()))
-    except (ClientDisconnect, TimeoutError) as error:
-        raise Refused(408, "Interrupted", "The upload was interrupted. Send it again.") from error

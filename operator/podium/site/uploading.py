@@ -8,16 +8,17 @@ import errno
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from anyio.to_thread import run_sync
 
-from podium.api.phase import Phase
 from podium.api.public import sign
 from podium.contract.reasons import Failure, Reason
-from podium.site import submissions, submitting
+from podium.site import submissions, submitting, upload_checks
 from podium.site.context import RequestContext
-from podium.site.phases import MAX_PART_BYTES, check_may_upload, max_bytes
+from podium.site.phases import MAX_PART_BYTES, max_bytes
+from podium.site.receiving import Body, in_own_thread
 from podium.site.refusals import Refused
 from podium.site.schemas.submissions import SubmissionView
 from podium.site.schemas.uploads import UploadView
@@ -28,6 +29,8 @@ from podium.store.partial_uploads import CLAIM_SECONDS, Declaration, PartialUplo
 MAX_UNFINISHED = 3  # for each participant, on all replicas together
 REPLACEABLE_SECONDS = 60  # an upload that has been idle this long gives way to a new one
 ANSWER_SECONDS = 15  # Google's load balancer waits 30 s for an answer
+# An upload has the time of its last byte only if it is submitted within this, so nobody can decide after the deadline.
+GRACE = timedelta(seconds=60)
 _MAX_CONCURRENT_PARTS = 2 * MAX_UNFINISHED  # a part that was cut may not have been noticed yet
 _SWEEP_SECONDS = 600
 _GONE = "There is no such upload. It was cancelled, was idle too long, or gave way to a newer one. Send the file again."
@@ -42,10 +45,14 @@ async def begin(
     participant, phase = context.principal.signed_in().shown_name, context.cache.phase(phase_name)
     name = submitting.submission_name(context, phase, idempotency_key)
     upload_id, declared = name.removeprefix(NAME_PREFIX), Declaration(phase.name, filename, size)
-    await context.catch_up()
+    try:
+        if not context.cache.submission(name):
+            await upload_checks.check_before(context, phase, filename, size, copies=2)
+    except Refused:
+        if not context.cache.submission(name):  # or another replica made it, which can use up the quota
+            raise
     if context.cache.submission(name):
         return UploadView(id=upload_id, size=size, received=size), False
-    check_may_upload(context, phase, size)
     if not size:
         raise Refused(422, "EmptyFile", "The file is empty.")
     context.site.uploads.spend(participant)
@@ -67,16 +74,16 @@ async def begin(
 async def add_part(context: RequestContext, upload_id: str, offset: int) -> UploadView:
     """Writes the request's body at `offset`."""
     upload, participant = _upload(context, upload_id), context.principal.signed_in().shown_name
-    submitting.check_is_a_file(context)
+    body = Body(context)
     with submitting.at_most(_MAX_CONCURRENT_PARTS, context.site.sending_parts, participant), _refusing():
         size, received = await run_sync(lambda: (upload.declaration().size, upload.received()))
         if offset > received:
             raise Refused(409, "WrongOffset", f"Only {received:,} bytes have arrived. Send the parts in order.")
         end = min(size, offset + MAX_PART_BYTES)
-        if offset + int(context.request.headers.get("Content-Length", 0)) > end:
+        if offset + body.stated_size > end:
             raise Failure(Reason.TOO_LARGE, f"That part may hold at most {end - offset:,} bytes.")
         try:
-            await submitting.stream_body(context, lambda chunks: upload.write(offset, chunks, end))
+            await body.write(lambda chunks: upload.write(offset, chunks, end, body.arrived))
         except Failure as failure:
             if failure.reason is Reason.VOLUME_FULL:
                 await run_sync(upload.fail, failure)
@@ -94,7 +101,7 @@ async def finish(context: RequestContext, upload_id: str, sha256: str | None) ->
             return (None, False) if is_new is None else (submissions.written(context, name), is_new)
         except Refused:
             # Another replica may just have made the Submission, which removes the parts and can use up the quota.
-            await context.catch_up()
+            await upload_checks.catch_up(context)
             if not context.cache.submission(name):
                 raise
     return submissions.written(context, name), False
@@ -128,28 +135,47 @@ async def _store_for_a_while(
         if received != declared.size:
             message = f"Only {received:,} of {declared.size:,} bytes have arrived. Send the rest first."
             raise Refused(409, "Incomplete", message)
-        await context.catch_up()
-        check_may_upload(context, phase := context.cache.phase(declared.phase), declared.size)
+        submitted = await run_sync(_time_submitted, upload, context.now)
+        await upload_checks.catch_up(context)
+        upload_checks.check_as_of(context, declared.phase, declared.size, submitted)
+        await run_sync(upload.accept, submitted)
         if key not in storing:  # another request may have started it meanwhile
-            owner = _owner(context)
-            if sum(owner in other for other in storing) >= submitting.MAX_CONCURRENT_UPLOADS:
-                return None
-            storing[key] = asyncio.create_task(_store(context, name, phase, upload, declared.filename, sha256))
+            storing[key] = asyncio.create_task(_store(context, name, upload, declared, sha256, submitted))
             storing[key].add_done_callback(lambda _: storing.pop(key))
     done, _ = await asyncio.wait([storing[key]], timeout=ANSWER_SECONDS)
     return done.pop().result() if done else None
 
 
+def _time_submitted(upload: PartialUpload, asked: datetime) -> datetime:
+    """Returns the time of the upload's last byte or, if it was left lying after that, of the request to submit it."""
+    completed = upload.completed_at() or asked
+    if (accepted := upload.submitted_at()) and accepted >= completed:
+        return accepted
+    return completed if asked - completed <= GRACE else asked
+
+
 async def _store(
-    context: RequestContext, name: str, phase: Phase, upload: PartialUpload, filename: str, sha256: str | None
+    context: RequestContext,
+    name: str,
+    upload: PartialUpload,
+    declared: Declaration,
+    sha256: str | None,
+    submitted: datetime,
 ) -> bool:
     """Stores the upload, creates its Submission and removes the parts. It outlives the request that started it."""
+    phase = context.cache.phase(declared.phase)
+    bounds = upload_checks.bounds(context, phase)
+
+    async def store_and_create() -> bool:
+        stored = await in_own_thread(lambda: upload.store(declared.filename, sha256, max_bytes(phase), bounds))
+        return await submitting.create(context, name, phase, stored.as_source(), submitted)
+
     await run_sync(upload.claim)
-    work = asyncio.create_task(submitting.in_own_thread(lambda: upload.store(filename, sha256, max_bytes(phase))))
+    work = asyncio.create_task(store_and_create())
     try:
         while not (await asyncio.wait([work], timeout=CLAIM_SECONDS / 5))[0]:
             await run_sync(upload.claim)
-        is_new = await submitting.create(context, name, phase, submitting.source_of(work.result()))
+        is_new = work.result()
         await run_sync(upload.remove)
     except Failure as failure:
         await run_sync(upload.fail, failure)
@@ -183,7 +209,7 @@ def _upload(context: RequestContext, upload_id: str) -> PartialUpload:
 @contextmanager
 def _refusing() -> Iterator[None]:
     try:
-        with submitting.refusing_failures():
+        with upload_checks.refusing_failures():
             yield
     except OSError as error:
         if error.errno not in (errno.ENOENT, errno.ESTALE):  # NFS gives the second for a file that another node removed

@@ -12,6 +12,8 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,7 @@ from podium.store.logs import read_logs
 from podium.store.prepare import prepare
 from podium.store.snapshot import read_snapshot, write_snapshot
 from podium.store.sweep import collectable, sweep
+from podium.store.unpacking import ONLY_SMALL
 
 IDLE_SECONDS = 120.0
 POLL_SECONDS = 0.25
@@ -56,15 +59,26 @@ def ping(root: Path) -> None:
 
 def has(root: Path, area: str, sha256: str, filename: str) -> None:
     """Prints the upload's StagingResult if the volume has it, and otherwise nothing."""
-    if re.fullmatch("[0-9a-f]{64}", sha256) and (result := uploads.find(root, Area(area), sha256, filename)):
-        sys.stdout.buffer.write(result.dumps().encode())
+    asked = datetime.now(UTC)
+    if re.fullmatch("[0-9a-f]{64}", sha256) and (
+        result := uploads.find(root, Area(area), sha256, filename, ONLY_SMALL)
+    ):
+        _print_upload(result, asked)
 
 
 def receive(root: Path, area: str, sha256: str, filename: str, size: int) -> None:
     """Stores `size` bytes of stdin, and prints the StagingResult."""
     prepare(root)
-    result = uploads.receive(root, Area(area), _stdin(size), filename, sha256)
-    sys.stdout.buffer.write(result.dumps().encode())
+    last_byte = datetime.now(UTC)
+
+    def chunks() -> Iterator[bytes]:
+        nonlocal last_byte
+        for chunk in _stdin(size):
+            last_byte = datetime.now(UTC)
+            yield chunk
+
+    result = uploads.receive(root, Area(area), chunks(), filename, sha256, bounds=ONLY_SMALL)
+    _print_upload(result, last_byte)
 
 
 def send(root: Path, path: str) -> None:
@@ -129,6 +143,10 @@ def main(arguments: list[str], root: Path = Path(volume.MOUNT)) -> int:
             print(StagingResult(reason=failure.reason.value, message=failure.message).dumps(), file=sys.stderr)
             return 1
     return 0
+
+
+def _print_upload(result: StagingResult, received: datetime) -> None:
+    sys.stdout.buffer.write(replace(result, received_at=f"{received:%Y-%m-%dT%H:%M:%SZ}").dumps().encode())
 
 
 def _stdin(size: int) -> Iterator[bytes]:

@@ -12,19 +12,23 @@ from podium.contract.reasons import Failure, Reason
 from podium.store.disk import check_case, chunks_of, create_file, make_readable, reporting_full_volume
 from podium.store.entries import ArchiveEntry, looks_like_archive, quoted, read_entries, too_many_bytes, too_many_files
 from podium.store.limits import ORGANISER_LIMITS, SUBMISSION_LIMITS, Limits, readable_size
+from podium.store.space import BLOCK_BYTES, Room
 
 __all__ = [
     "ORGANISER_LIMITS",
     "SUBMISSION_LIMITS",
     "Limits",
     "archive_stem",
+    "check_format",
     "is_archive",
     "top_folder",
     "unpack",
+    "unpack_and_measure",
     "unpack_inner_zips",
 ]
 
 ENDING = re.compile(r"\.(zip|tar|tar\.gz|tgz|tar\.bz2|tbz2?|tar\.xz|txz)\Z", re.IGNORECASE)
+_OTHER_FORMATS = {b"Rar!\x1a\x07": "rar", b"7z\xbc\xaf\x27\x1c": "7z"}
 
 
 def is_archive(path: Path, filename: str) -> bool:
@@ -37,12 +41,25 @@ def is_archive(path: Path, filename: str) -> bool:
     return not PurePosixPath(filename).suffix and looks_like_archive(path)
 
 
+def check_format(filename: str, start: bytes = b"") -> None:
+    """Fails for an archive that Podium cannot unpack. A name with no ending is judged by the file's first bytes."""
+    by_content = (name for magic, name in _OTHER_FORMATS.items() if start.startswith(magic))
+    kind = PurePosixPath(filename).suffix[1:].lower() or next(by_content, "")
+    if kind in _OTHER_FORMATS.values():
+        raise Failure(Reason.BAD_ARCHIVE, f"A .{kind} archive cannot be unpacked here. Make a .zip or a .tar.gz.")
+
+
 def archive_stem(filename: str) -> str:
     return ENDING.sub("", filename)
 
 
 def unpack(archive: Path, dest: Path, limits: Limits = SUBMISSION_LIMITS) -> int:
     """Unpacks into `dest` and returns the number of files. After a Failure, `dest` holds some of them."""
+    return unpack_and_measure(archive, dest, limits)[0]
+
+
+def unpack_and_measure(archive: Path, dest: Path, limits: Limits) -> tuple[int, int]:
+    """Does as `unpack`, and returns the number of files and their size."""
     if archive.stat().st_size > limits.archive_bytes:
         message = f"The archive is larger than {readable_size(limits.archive_bytes)}. Leave out what is not needed."
         raise Failure(Reason.TOO_LARGE, message)
@@ -53,7 +70,7 @@ def unpack(archive: Path, dest: Path, limits: Limits = SUBMISSION_LIMITS) -> int
         for entry in entries:
             unpacker.add(entry)
         unpacker.copy_links()
-        return unpacker.files
+        return unpacker.files, unpacker.size
 
 
 def top_folder(folder: Path) -> Path:
@@ -84,9 +101,10 @@ class _Unpacker:
         self.root = root
         self.limits = limits
         self.files = 0
+        self.size = 0
         self._entries = 0
         self._paths = 0
-        self._bytes = 0
+        self._room = Room(root)
         self._folders = {str(root)}  # those that it made
         self._links: dict[Path, tuple[str, Path]] = {}
 
@@ -165,12 +183,13 @@ class _Unpacker:
         return parts
 
     def _count_bytes(self, size: int) -> None:
-        self._bytes += size
-        if self._bytes > self.limits.unpacked_bytes:
-            raise too_many_bytes(self.limits)
+        self.size += size
+        if self.size > self.limits.unpacked_bytes:
+            raise too_many_bytes(self.limits, self.size)
 
     def _count_path(self) -> None:
         """Counts a new file or folder. Entries are counted separately, since one entry can imply many folders."""
+        self._room.take(BLOCK_BYTES)
         self._paths += 1
         if self._paths > self.limits.files:
             raise too_many_files(self.limits)
@@ -189,7 +208,7 @@ class _Unpacker:
         self._make_folder(path.parent)
         self._count_path()
         with create_file(path, executable) as file:
-            file.writelines(chunks)
+            file.writelines(self._room.taking(chunks))
         self.files += 1
 
 

@@ -54,9 +54,17 @@ def too_many_files(limits: Limits) -> Failure:
     return Failure(Reason.TOO_LARGE, message)
 
 
-def too_many_bytes(limits: Limits) -> Failure:
+class TooManyBytes(Failure):
+    """Refuses an archive that unpacks to `size` bytes or more."""
+
+    def __init__(self, message: str, size: int) -> None:
+        super().__init__(Reason.TOO_LARGE, message)
+        self.size = size
+
+
+def too_many_bytes(limits: Limits, size: int) -> TooManyBytes:
     message = f"The archive unpacks to more than {readable_size(limits.unpacked_bytes)}. Leave out what is not needed."
-    return Failure(Reason.TOO_LARGE, message)
+    return TooManyBytes(message, size)
 
 
 def looks_like_archive(path: Path) -> bool:
@@ -111,8 +119,8 @@ def _zip_entries(path: Path, limits: Limits) -> Iterator[ArchiveEntry]:
         reader: Any = _LimitedZipReader(file, limits)
         archive = zipfile.ZipFile(reader)
         reader.allowance = None
-        if sum(info.file_size for info in archive.infolist()) > limits.unpacked_bytes:
-            raise too_many_bytes(limits)
+        if (size := sum(info.file_size for info in archive.infolist())) > limits.unpacked_bytes:
+            raise too_many_bytes(limits, size)
         for info in archive.infolist():
             yield _zip_entry(archive, info, limits)
 

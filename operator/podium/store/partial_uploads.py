@@ -1,30 +1,35 @@
 """Keeps a participant's unfinished uploads on the volume, where any replica of the site can add the next part.
 
 Each is a folder among the drafts, so no Submission can name it and `podium gc` collects it. Its parts are written in
-place in one file, so it never takes more than its stated size and a part that is sent twice changes nothing.
+place in one file, which only grows. So it never takes more than its stated size, and no byte changes once it has
+arrived: the file cannot be swapped after its time was noted.
 """
 
 import json
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
 
 from podium.contract.reasons import Failure, Reason
 from podium.contract.staging import StagingResult
 from podium.contract.volume import Area
 from podium.store import uploads
-from podium.store.disk import INCOMING, chunks_of, draft_in, reporting_full_volume
+from podium.store.disk import INCOMING, chunks_of, draft_in, move, reporting_full_volume
 from podium.store.revalidation import revalidate
+from podium.store.space import Room
+from podium.store.unpacking import Bounds
 
 ABANDONED_SECONDS = 3600
 CLAIM_SECONDS = 15  # how long a replica that stores an upload may be silent before another takes over
 
 _PREFIX = "tmp_parts_"
 _DECLARATION, _DATA, _CLAIM, _FAILURE = "upload.json", "data", "storing", "failure.json"
+_COMPLETED, _SUBMITTED = "completed", "submitted"  # each holds a time
 
 
 @dataclass(frozen=True)
@@ -70,25 +75,50 @@ class PartialUpload:
     def received(self) -> int:
         return self._fresh(_DATA).stat().st_size
 
-    def write(self, offset: int, chunks: Iterable[bytes], end: int) -> None:
-        """Writes a part at `offset`, which is at most `received()`. A part that runs past `end` adds nothing."""
+    def write(self, offset: int, chunks: Iterable[bytes], end: int, clock: Callable[[], datetime]) -> None:
+        """Writes a part at `offset`, which is at most `received()`. A part that runs past `end` adds nothing.
+
+        `clock` tells when the latest chunk arrived.
+        """
+        size, room = self.declaration().size, Room(self.folder)
         with suppress(OSError):  # old drafts are removed by their folder's time
             os.utime(self.folder)
+            os.utime(self.folder / _DECLARATION)  # a repeated part writes nothing, and is still a sign of life
         with reporting_full_volume(), (self.folder / _DATA).open("r+b") as file:
-            before = os.fstat(file.fileno()).st_size
-            file.seek(offset)
+            before, position = os.fstat(file.fileno()).st_size, offset
             for chunk in chunks:
-                if file.tell() + len(chunk) > end:
-                    file.truncate(before)
+                if position + len(chunk) > end:
+                    if not self.submitted_at():
+                        file.truncate(before)
                     raise Failure(Reason.TOO_LARGE, f"That part may hold at most {end - offset:,} bytes.")
-                file.write(chunk)
-            file.flush()
+                known = max(0, os.fstat(file.fileno()).st_size - position)
+                if new := chunk[known:]:
+                    room.take(len(new))
+                    if position + len(chunk) == size:  # first, so that a complete file always has its time
+                        self._note(_COMPLETED, clock())
+                    file.seek(position + known)
+                    file.write(new)
+                    file.flush()
+                position += len(chunk)
             os.fsync(file.fileno())
 
-    def store(self, filename: str, sha256: str | None, max_bytes: int) -> StagingResult:
-        """Stores a copy as an ordinary upload. A late part could still change the original, after it was hashed."""
+    def completed_at(self) -> datetime | None:
+        """Returns when its last byte arrived."""
+        return self._time(_COMPLETED)
+
+    def submitted_at(self) -> datetime | None:
+        """Returns the time at which it was accepted as a submission, if it has been."""
+        return self._time(_SUBMITTED)
+
+    def accept(self, submitted: datetime) -> None:
+        """Keeps its time for whichever replica stores it, however much later that is."""
+        with reporting_full_volume():
+            self._note(_SUBMITTED, submitted)
+
+    def store(self, filename: str, sha256: str | None, max_bytes: int, bounds: Bounds) -> StagingResult:
+        """Stores a copy as an ordinary upload. The parts stay, in case this replica dies."""
         with reporting_full_volume(), (self.folder / _DATA).open("rb") as file:
-            return uploads.receive(self._root, Area.SUBMISSIONS, chunks_of(file), filename, sha256, max_bytes)
+            return uploads.receive(self._root, Area.SUBMISSIONS, chunks_of(file), filename, sha256, max_bytes, bounds)
 
     def claim(self) -> None:
         """Tells other replicas that this one is storing it. That only saves work: storing it twice is harmless."""
@@ -125,6 +155,16 @@ class PartialUpload:
 
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _note(self, name: str, moment: datetime) -> None:
+        draft = self.folder / f"{name}.{os.urandom(4).hex()}"
+        draft.write_text(moment.isoformat(), encoding="utf-8")
+        move(draft, self.folder / name)
+
+    def _time(self, name: str) -> datetime | None:
+        with suppress(FileNotFoundError):
+            return datetime.fromisoformat(self._fresh(name).read_text(encoding="utf-8"))
+        return None
 
     def _fresh(self, name: str) -> Path:
         return revalidate(self.folder.parent.parent, self.folder / name)

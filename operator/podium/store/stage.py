@@ -15,13 +15,14 @@ from podium.contract.network import DIRECT, Network
 from podium.contract.reasons import Failure, Reason
 from podium.contract.staging import StagingRequest, StagingResult
 from podium.contract.volume import CONTENT, ORIGINAL, Area
-from podium.store import uploads, web
+from podium.store import space, uploads, web
 from podium.store.archive import ORGANISER_LIMITS, is_archive, unpack, unpack_inner_zips
 from podium.store.buckets import PROVIDERS, Bucket
 from podium.store.disk import draft_in, link_or_copy, make_readable, move, publish, reporting_volume_faults
 from podium.store.locks import download_turn
 from podium.store.prepare import prepare
 from podium.store.selection import segments_of, select
+from podium.store.submitted import stage_submission
 
 T = TypeVar("T")
 
@@ -44,7 +45,7 @@ def stage(
     try:
         with reporting_volume_faults():
             if request.kind == "submission":
-                return _stage_submission(request, volume_root, network)
+                return stage_submission(request, volume_root, _filename(request), network)
             return _stage_source(request, volume_root, credentials or {}, lender, network)
     except Failure as failure:
         return StagingResult(reason=failure.reason.value, message=failure.message)
@@ -70,19 +71,8 @@ def main() -> None:
         traceback.print_exc()
         message = f"Staging failed with {type(error).__name__}. The staging pod's log has the details."
         result = StagingResult(reason=Reason.INTERNAL_ERROR.value, message=message)
-    TERMINATION_LOG.write_bytes(termination_message(result))
-
-
-def _stage_submission(request: StagingRequest, root: Path, network: Network) -> StagingResult:
-    # Fetch even if the digest is on the volume, or knowing it would be enough to submit another participant's file.
-    limit = uploads.size_limit(Area.SUBMISSIONS, request.max_bytes)
-    return web.download(
-        request.url or "",
-        lambda chunks: uploads.receive(root, Area.SUBMISSIONS, chunks, _filename(request), request.sha256, limit),
-        limit,
-        allowed_hosts=request.allowed_hosts,
-        network=network,
-    )
+    measured = space.measure(Path(volume.MOUNT, Area.SUBMISSIONS))
+    TERMINATION_LOG.write_bytes(termination_message(replace(result, space=list(measured) if measured else None)))
 
 
 def _stage_source(

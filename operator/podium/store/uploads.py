@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +10,14 @@ from podium.contract import volume
 from podium.contract.reasons import Failure, Reason
 from podium.contract.staging import StagingResult
 from podium.contract.volume import CONTENT, MANIFEST, ORIGINAL, Area
-from podium.store.archive import is_archive, unpack
+from podium.store.archive import is_archive
 from podium.store.disk import draft_in, make_readable, mark_used, publish
 from podium.store.entries import UNSUPPORTED_METHOD
 from podium.store.limits import ORGANISER_LIMITS, SUBMISSION_LIMITS, readable_size
+from podium.store.space import Room
+from podium.store.unpacking import WHOLE, Bounds, unpack_upload
+
+NOT_ON_VOLUME = "The upload is not on this competition's volume. Send it with `podium submit`."
 
 
 def receive(
@@ -24,20 +27,27 @@ def receive(
     filename: str,
     expected_sha256: str | None = None,
     max_bytes: int | None = None,
+    bounds: Bounds = WHOLE,
 ) -> StagingResult:
     """Stores an upload. A bad archive is stored too, with the reason in its result. A Failure stores nothing."""
     with draft_in(volume_root / area) as draft:
         sha256, size = save(chunks, draft / ORIGINAL, size_limit(area, max_bytes), expected_sha256)
-        if existing := find(volume_root, area, sha256, filename):
+        if existing := find(volume_root, area, sha256, filename, bounds):
             return existing
         result = StagingResult(sha256=sha256, filename=plain_name(filename), size=size, files=1)
+        bounds.check(result, volume_root)
         if area == Area.SUBMISSIONS and is_archive(draft / ORIGINAL, result.filename):
-            result = _unpack_into(draft / ORIGINAL, draft, result)
-        publish(draft, volume_root / volume.upload(area, sha256), result.dumps())
+            result = unpack_upload(draft / ORIGINAL, draft / CONTENT, result, bounds, volume_root)
+        publish(
+            draft,
+            volume_root / volume.upload(area, sha256),
+            replace(result, packed=False).dumps(),
+            keep_first=result.packed,
+        )
         return result
 
 
-def find(volume_root: Path, area: Area, sha256: str, filename: str) -> StagingResult | None:
+def find(volume_root: Path, area: Area, sha256: str, filename: str, bounds: Bounds = WHOLE) -> StagingResult | None:
     """Returns what `receive` would, if the bytes are on the volume already. It unpacks them if that is still due."""
     folder = volume_root / volume.upload(area, sha256)
     mark_used(folder)
@@ -45,15 +55,21 @@ def find(volume_root: Path, area: Area, sha256: str, filename: str) -> StagingRe
     if not result or area != Area.SUBMISSIONS:
         return result
     if UNSUPPORTED_METHOD in result.message.partition("\n")[0]:  # an older release read fewer methods, so try again
-        result = replace(result, reason=None, message="")
-    elif result.reason:
-        return result
-    if is_archive(folder / ORIGINAL, result.filename) and not any((folder / CONTENT).glob("*")):
-        with draft_in(volume_root / area) as draft:  # also if its first name was not an archive's
-            result = _unpack_into(folder / ORIGINAL, draft, result)
-            first = read_manifest(folder) or result
-            publish(draft, folder, replace(result, filename=first.filename).dumps())
+        result = replace(result, reason=None, message="", files=1)
+    if is_packed(folder, bounds.check(result, volume_root)):
+        with draft_in(volume_root / area) as draft:
+            result = unpack_upload(folder / ORIGINAL, draft / CONTENT, result, bounds, volume_root)
+            if not result.packed:
+                first = read_manifest(folder) or result
+                publish(draft, folder, replace(result, filename=first.filename).dumps())
     return result
+
+
+def is_packed(upload_folder: Path, result: StagingResult) -> bool:
+    """Tells whether a submitted archive has yet to be unpacked: it was large, or its first name was no archive's."""
+    if result.reason or not result.files or not is_archive(upload_folder / ORIGINAL, result.filename):
+        return False
+    return not any((upload_folder / CONTENT).glob("*"))
 
 
 def read_manifest(upload_folder: Path, filename: str | None = None) -> StagingResult | None:
@@ -69,7 +85,7 @@ def read_manifest(upload_folder: Path, filename: str | None = None) -> StagingRe
     result = replace(result, filename=plain_name(filename or result.filename))
     original = upload_folder / ORIGINAL
     if original.exists() and not is_archive(original, result.filename):
-        return replace(result, reason=None, message="", files=1)
+        return replace(result, reason=None, message="", files=1, unpacked_size=0)
     return result
 
 
@@ -77,7 +93,7 @@ def save(chunks: Iterable[bytes], path: Path, max_bytes: int, expected_sha256: s
     """Writes the chunks to a file, and returns its digest and size."""
     digest, size = hashlib.sha256(), 0
     with path.open("wb") as file:
-        for chunk in chunks:
+        for chunk in Room(path).taking(chunks):
             size += len(chunk)
             check_size(size, max_bytes)
             digest.update(chunk)
@@ -112,13 +128,3 @@ def plain_name(filename: str) -> str:
     name = "".join(letter if letter.isprintable() else "_" for letter in last)
     name = name.encode()[-250:].decode(errors="ignore")
     return name if name.strip(".") else "file"
-
-
-def _unpack_into(original: Path, draft: Path, result: StagingResult) -> StagingResult:
-    try:
-        return replace(result, files=unpack(original, draft / CONTENT, SUBMISSION_LIMITS))
-    except Failure as failure:
-        if failure.reason == Reason.VOLUME_FULL:  # this is not the archive's fault, so do not store it
-            raise
-        shutil.rmtree(draft / CONTENT, ignore_errors=True)
-        return replace(result, reason=failure.reason.value, message=failure.message, files=0)

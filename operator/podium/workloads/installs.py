@@ -56,7 +56,10 @@ def submission_install_plan(submission: Submission, revision: Revision, default_
         scratch_bytes=_SCRATCH_FOR_EACH_BYTE * requirements.max_bytes + _SCRATCH_FOR_PIP,
         start_timeout=revision.pod.start_timeout,
         submitted=SubmittedRequirements(
-            submitted_code_program(revision).image or "", requirements.max_bytes, needs_metadata
+            submitted_code_program(revision).image or "",
+            requirements.max_bytes,
+            needs_metadata,
+            submission.status.source.filename if submission.status.source else None,
         ),
     )
 

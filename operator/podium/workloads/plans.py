@@ -63,6 +63,11 @@ def size_limit(submission: Submission, revision: Revision) -> int | None:
     return None if exempt else revision.max_submission_bytes
 
 
+def unpacked_limit(submission: Submission, revision: Revision) -> int | None:
+    """Returns how much the submitted archive may unpack to. A test or a migrated Submission has no limit."""
+    return None if submission.spec.test or submission.spec.migrated_from else revision.unpacked_limit
+
+
 def _with_submission(run_plan: Plan, spec: RunSpec, submission: Submission, revision: Revision) -> Plan:
     """Adds the submitted image, or else the submitted files and the packages that they asked for."""
     status = submission.status
@@ -72,8 +77,13 @@ def _with_submission(run_plan: Plan, spec: RunSpec, submission: Submission, revi
     sources = run_plan.sources | {Slot.SUBMISSION: submission_kind(submission)}
     if has_requirements and run_plan.runs_submitted_code:
         sources[Slot.SUBMITTED_PACKAGES] = "staged"
-    limit = size_limit(submission, revision)
-    return replace(run_plan, sources=sources, max_submission_bytes=limit, has_requirements=has_requirements)
+    return replace(
+        run_plan,
+        sources=sources,
+        max_submission_bytes=size_limit(submission, revision),
+        max_unpacked_bytes=None if status.previous else unpacked_limit(submission, revision),
+        has_requirements=has_requirements,
+    )
 
 
 def _plan(spec: RunSpec, info: SubmissionInfo, children: dict[str, str] | None = None) -> Plan:

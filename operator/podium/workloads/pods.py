@@ -9,10 +9,13 @@ from podium.api.revision import Revision
 from podium.api.settings import Settings
 from podium.api.submission import Submission
 from podium.contract import labels as label
+from podium.contract import space
 from podium.contract.objects import Json
 from podium.workloads import scheduling
 
 STORE = "store"
+
+_PYTHON = ["python", "-m"]
 
 # These turn off service meshes, whose sidecar would keep the pod alive and share its processes, and whose proxy
 # on the node would carry its traffic.
@@ -58,7 +61,7 @@ def podium_container(settings: Settings, name: str, module: list[str], mounts: l
         "name": name,
         "image": settings.image,
         "imagePullPolicy": settings.image_pull_policy,
-        "command": ["python", "-m", *module],
+        "command": [*_PYTHON, *module],
         "env": env,
         "volumeMounts": mounts,
         "resources": resources(Resources(), settings.referee_resources),
@@ -101,6 +104,7 @@ def pod_template(
         **{key: option_values[key] for key in copied_keys if option_values.get(key)},
         **spec,
     }
+    spec["containers"] = [_with_reserve(container, volume) for container in spec["containers"]]
     if not volume.shared:
         spec["affinity"] = scheduling.on_volume_node(spec.get("affinity", {}), volume_label, labels[label.ROLE])
     organiser_labels = {
@@ -113,6 +117,14 @@ def pod_template(
         "annotations": scheduling.DO_NOT_DISRUPT | options.annotations | _NO_MESH_ANNOTATIONS,
     }
     return {"metadata": metadata, "spec": spec}
+
+
+def _with_reserve(container: Json, volume: Volume) -> Json:
+    """Tells Podium's own container how much of the volume to leave free."""
+    if container.get("command", [])[: len(_PYTHON)] != _PYTHON:
+        return container
+    reserve = space.AUTO if volume.reserve is None else str(volume.reserve)
+    return container | {"env": [*container["env"], {"name": space.VARIABLE, "value": reserve}]}
 
 
 def submission_labels(role: str, revision: Revision, phase: str, submission: Submission) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from podium.api.common import GROUP, digest
 from podium.api.competition import Competition, Volume
 from podium.api.public import MOUNT
-from podium.api.settings import PORT, Settings
+from podium.api.settings import FINISHING_SECONDS, PORT, Settings
 from podium.api.sources import Source
 from podium.contract import labels, volume
 from podium.contract.objects import Json
@@ -112,7 +112,7 @@ def deployment(
         "restartPolicy": "Always",
         "serviceAccountName": site_name(competition),
         "automountServiceAccountToken": True,
-        "terminationGracePeriodSeconds": 60,
+        "terminationGracePeriodSeconds": FINISHING_SECONDS + 30,
         "initContainers": [folders.init_container(settings, [uploads, volume.RESULTS])],
         "containers": [container],
         "volumes": volumes.entries,

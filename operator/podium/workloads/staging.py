@@ -8,9 +8,9 @@ from podium.api.staging import Staging, staging_of
 from podium.api.submission import Submission
 from podium.contract import labels, staging, volume
 from podium.contract.objects import Json
-from podium.contract.staging import StagingRequest
+from podium.contract.staging import Share, StagingRequest
 from podium.workloads import folders, network, pods, scheduling
-from podium.workloads.plans import size_limit
+from podium.workloads.plans import size_limit, unpacked_limit
 from podium.workloads.runs import JobObjects
 
 
@@ -42,21 +42,46 @@ def source_objects(
 
 
 def download_job(
-    settings: Settings, submission: Submission, revision: Revision, name: str, own: Staging | None = None
+    settings: Settings,
+    submission: Submission,
+    revision: Revision,
+    name: str,
+    own: Staging | None = None,
+    share: Share | None = None,
 ) -> Json:
     """Builds the Job that downloads a Submission's URL."""
-    access = network.for_submission(settings, own)
+    return _submission_job(settings, submission, revision, name, network.for_submission(settings, own), share, {})
+
+
+def unpack_job(settings: Settings, submission: Submission, revision: Revision, name: str, share: Share | None) -> Json:
+    """Builds the Job that unpacks a Submission's upload. It needs no network."""
+    own_labels = {labels.STEP: "Unpack", labels.NETWORK: "None"}
+    return _submission_job(settings, submission, revision, name, Staging(), share, own_labels)
+
+
+def _submission_job(
+    settings: Settings,
+    submission: Submission,
+    revision: Revision,
+    name: str,
+    access: Staging,
+    share: Share | None,
+    own_labels: dict[str, str],
+) -> Json:
     source, area = submission.spec.source, str(volume.Area.SUBMISSIONS)
     request = StagingRequest(
         kind="submission",
         url=source.url,
+        upload=source.upload,
         filename=source.filename,
         sha256=source.sha256,
         max_bytes=size_limit(submission, revision),
         allowed_hosts=revision.allowed_hosts,
+        max_unpacked_bytes=unpacked_limit(submission, revision),
+        share=share.shortened() if share else None,
     )
     mounts: list[Json] = [{"name": pods.STORE, "subPath": area, "mountPath": f"{volume.MOUNT}/{area}"}]
-    pod_labels = pods.submission_labels("download", revision, revision.phase, submission)
+    pod_labels = pods.submission_labels("download", revision, revision.phase, submission) | own_labels
     spec = _spec(settings, request, mounts, [pods.store_volume(revision.volume)], access)
     spec["initContainers"] = [folders.init_container(settings, [area])]
     template = pods.pod_template(settings, scheduling.before_runs(revision), revision.volume, pod_labels, spec)

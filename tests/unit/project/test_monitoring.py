@@ -19,6 +19,9 @@ HEALTHY = {
     f"podium_run_retries_total{{{LABELS}}}": "0x90",
     f'podium_phase_ready{{{LABELS},phase="p"}}': "1x90",
     f"podium_network_isolated{{{LABELS}}}": "1x90",
+    f"podium_volume_size_bytes{{{LABELS}}}": "10e9x90",
+    f"podium_volume_reserve_bytes{{{LABELS}}}": "5e8x90",
+    f"podium_volume_free_bytes{{{LABELS}}}": "2e9x90",
 }
 CASES = [
     (None, {}),
@@ -30,6 +33,9 @@ CASES = [
     ("PodiumPlatformFailuresRising", {f"podium_platform_failures_total{{{LABELS}}}": "0+1x90"}),
     ("PodiumPlatformFailuresRising", {f"podium_run_retries_total{{{LABELS}}}": "0+1x90"}),
     ("PodiumPhaseNotReady", {f'podium_phase_ready{{{LABELS},phase="p"}}': "0x90"}),
+    ("PodiumVolumeFilling", {f"podium_volume_free_bytes{{{LABELS}}}": "1.4e9x90"}),
+    # A twentieth of a node's large disk is still plenty.
+    (None, {f"podium_volume_size_bytes{{{LABELS}}}": "1e12x90", f"podium_volume_free_bytes{{{LABELS}}}": "5e10x90"}),
     ("PodiumNetworkNotIsolated", {f"podium_network_isolated{{{LABELS}}}": "0x90"}),
 ]
 

@@ -74,12 +74,12 @@ def test_only_the_participants_own_failures_can_count(reasons, counts):
 
 
 @pytest.mark.parametrize("slots", [0, 1])
-def test_cancelling_costs_quota_only_after_the_start(slots):
+def test_cancelling_costs_nothing_before_a_pod_runs(slots):
     pinned = revision(phase())
     submitted = lifecycle.start(lifecycle.begin(submission(cancel=True), pinned), pinned, slots, 1, NOW)
     cancelled = lifecycle.cancel(submitted, NOW)
     assert [cancelled.status.state, cancelled.status.runs[0].state] == ["Cancelled"] * 2
-    assert quota.counts(Entry.of(cancelled), Quota()) == bool(slots)
+    assert not quota.counts(Entry.of(cancelled), Quota())
 
 
 @pytest.mark.parametrize(

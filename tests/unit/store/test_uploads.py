@@ -36,7 +36,11 @@ def stored(root, data, filename, **options):
 def test_an_archive_is_stored_and_unpacked(tmp_path, made_by_kubelet):
     (tmp_path / Area.SUBMISSIONS / made_by_kubelet).mkdir(parents=True)
     result, folder = stored(tmp_path, ZIP, "m.zip")
-    assert result == read_manifest(folder) == StagingResult(sha256=DIGEST, filename="m.zip", size=len(ZIP), files=1)
+    assert (
+        result
+        == read_manifest(folder)
+        == StagingResult(sha256=DIGEST, filename="m.zip", size=len(ZIP), files=1, unpacked_size=4)
+    )
     assert (folder / "original").read_bytes() == ZIP
     assert (folder / "content/top/model.py").read_text() == "pass"
 

@@ -66,8 +66,8 @@ def submit(
         if name and await api.get(SUBMISSIONS, ns, name):
             raise CommandError(f"Submission {name} exists already. Choose another --name, or leave it out.")
         limit = None if test else phase_spec.get("maxSubmissionSize")
-        source = await _upload(api, ns, phase_spec["competition"], path, limit) if path else {"image": image}
-        spec = {"phase": phase, "participant": participant.strip(), "source": source, "test": test}
+        spec = {"phase": phase, "participant": participant.strip(), "test": test}
+        spec |= await _upload(api, ns, phase_spec["competition"], path, limit) if path else {"source": {"image": image}}
         spec |= {"baseline": True} if baseline else {}
         metadata = {"name": name} if name else {"generateName": name_prefix(participant)}
         submission = await api.create(SUBMISSIONS, ns, {"metadata": metadata, "spec": spec})
@@ -128,7 +128,7 @@ def name_prefix(participant: str) -> str:
 
 
 async def _upload(api: "Api", ns: str, competition: str, path: Path, limit: str | int | None) -> Json:
-    """Uploads the path to the Competition's volume, and returns the Submission's `source`."""
+    """Uploads the path to the Competition's volume, and returns the Submission's `source` and `submittedAt`."""
     from podium.api.common import amount
     from podium.kube.transfer import open_volume
     from podium.store.folders import as_one_file
@@ -144,7 +144,8 @@ async def _upload(api: "Api", ns: str, competition: str, path: Path, limit: str 
                 stored = await volume.upload(Area.SUBMISSIONS, file, filename, advance)
     if stored.reason:
         tell(f"Warning: this Submission will fail with {stored.reason}. {' '.join(stored.message.splitlines())}")
-    return {"upload": stored.sha256, "filename": stored.filename}
+    # An older operator's transfer pod tells no time, and leaves nothing packed.
+    return {"source": stored.as_source()} | ({"submittedAt": stored.received_at} if stored.received_at else {})
 
 
 async def _follow(api: "Api", ns: str, submission: Json) -> Json:

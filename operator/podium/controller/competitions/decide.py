@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from podium.api.common import Condition, with_condition
-from podium.api.competition import Competition, CompetitionStatus, StagedSource, Volume
+from podium.api.competition import Competition, CompetitionStatus, StagedSource, Volume, VolumeSpace
 from podium.api.settings import Settings
 from podium.api.site import SiteStatus
 from podium.contract.conditions import ConditionType
@@ -43,6 +43,7 @@ class Observed:
     volume: Volume | Failure  # how setting it up went
     sources: Sequence[ObservedSource]
     network_isolated: bool | None  # what the last run to check found
+    space: VolumeSpace | None = None  # the latest measurement
 
 
 def decide(observed: Observed, settings: Settings) -> CompetitionStatus:
@@ -54,6 +55,7 @@ def decide(observed: Observed, settings: Settings) -> CompetitionStatus:
     changes: Json = {"observed_generation": observed.generation, "conditions": conditions}
     if competition and isinstance(observed.volume, Volume):
         changes["volume"] = observed.volume
+        changes["space"] = _space_to_record(observed.status.space, observed.space)
         changes["conditions"] = _with_sharing(conditions, observed.volume, competition, now)
         if not competition.is_being_restored:  # a restore brings the staged sources, and their status
             timeout = competition.spec.pod.start_timeout
@@ -66,6 +68,15 @@ def decide(observed: Observed, settings: Settings) -> CompetitionStatus:
             staging_digest = staging.settings_digest(competition, settings.staging)
             changes["sources"] = staging.start_waiting(sources, settings.max_concurrent_staging, now, staging_digest)
     return observed.status.model_copy(update=changes)
+
+
+def _space_to_record(old: VolumeSpace | None, new: VolumeSpace | None) -> VolumeSpace | None:
+    """Keeps the old measurement unless the new one tells more, since each write wakes the Phases and the site."""
+    if not old or not new:
+        return new or old
+    has_moved = abs(new.free_bytes - old.free_bytes) > max(old.free_bytes, old.reserve_bytes) // 10
+    is_resized = (new.total_bytes, new.reserve_bytes) != (old.total_bytes, old.reserve_bytes)
+    return new if has_moved or is_resized or new.time - old.time >= timedelta(hours=1) else old
 
 
 def _with_sharing(

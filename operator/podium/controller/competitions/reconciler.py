@@ -36,6 +36,7 @@ class CompetitionReconciler:
         parsed = context.cache.competitions.get(item.key)
         if not parsed or parsed.is_being_deleted:
             context.network_checks.forget(item.key)
+            context.free_space.forget(item.key)
             metrics.remove_competition(item.key)
             return
         metrics.add_competition(item.key)
@@ -74,7 +75,8 @@ class CompetitionReconciler:
             tasks = self._stager.tasks(settings, competition, volume, staged)
             sources = await self._stager.observe(item, competition, staged, tasks, now)
         isolated = self._context.network_checks.latest(item.key)
-        return Observed(status, raw["metadata"]["generation"], now, competition, volume, sources, isolated), tasks
+        space, generation = self._context.free_space.latest(item.key), raw["metadata"]["generation"]
+        return Observed(status, generation, now, competition, volume, sources, isolated, space), tasks
 
     async def _announce(self, item: WorkItem, raw: Json, observed: Observed, after: CompetitionStatus) -> None:
         was_staging = {source.key for source in observed.status.sources if is_under_way(source)}

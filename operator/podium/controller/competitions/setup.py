@@ -67,7 +67,13 @@ async def _ensure_claim(context: Context, competition: Competition) -> Volume:
         raise Failure(Reason.VOLUME_UNAVAILABLE, f"The claim {name} is being deleted. Wait until it is gone.")
     if is_ours:
         await _update_claim(context, competition, claim)
-    return Volume(claim_name=name, uid=claim["metadata"]["uid"], shared="ReadWriteMany" in claim["spec"]["accessModes"])
+    reserve = competition.spec.storage.reserve
+    return Volume(
+        claim_name=name,
+        uid=claim["metadata"]["uid"],
+        shared="ReadWriteMany" in claim["spec"]["accessModes"],
+        reserve=None if reserve is None else int(amount(reserve)),
+    )
 
 
 async def _update_claim(context: Context, competition: Competition, claim: Json) -> None:

@@ -35,9 +35,12 @@ class Migrator:
             return None
         if not status or status.phase != source.name or (due and due > status.cutoff):  # it starts, or starts over
             status = MigrationStatus(phase=source.name, cutoff=clock.now())
+        parents = [parent for parent in parents_of(source, siblings) if parent.name != phase.name]
+        stored = (pair for each in (source, *parents) for pair in cache.storing_times(item.namespace, each.name))
+        if late := migration.late_arrivals(status, stored):
+            status = migration.reopened(status, late, cache.entries(item.namespace, phase.name))
         if status.complete or not isinstance(self._context.readiness.of(item.key).readiness, Revision):
             return status
-        parents = [parent for parent in parents_of(source, siblings) if parent.name != phase.name]
         entries = [entry for each in (source, *parents) for entry in cache.entries(item.namespace, each.name)]
         moves = migration.moves(
             source, competition, entries, status.cutoff, set(status.participants), parents, siblings

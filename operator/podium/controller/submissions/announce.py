@@ -8,6 +8,7 @@ from podium.contract.reasons import PARTICIPANTS_OWN, REFUSED_CONTENT, Reason
 from podium.controller import metrics
 from podium.controller.context import Context
 from podium.controller.events import Events
+from podium.rules.runs import AWAITS_UNPACKING
 
 _BLOCKED_REASONS = (Reason.UNSCHEDULABLE, Reason.POD_REFUSED, Reason.IMAGE_UNAVAILABLE)
 _SECOND_TRY = "it failed, and runs again with its archive's top folder treated the other way."
@@ -65,7 +66,9 @@ async def _post_events(events: Events, raw: Json, before: Submission, after: Sub
     if new.start_time and not old.start_time:
         await events.post(raw, "Started", f"Started with revision {new.revision}.")
     for old_run, run in _changed_runs(before, after):
-        if old_run and run.attempt > old_run.attempt:
+        if run.message == AWAITS_UNPACKING:
+            await events.post(raw, Reason.UNPACKING, f"{run.phase}: {run.message}")
+        elif old_run and run.attempt > old_run.attempt:
             why = f"{run.last_loss}. It runs again." if run.last_loss else _SECOND_TRY if run.first_failure else _STALE
             await events.post(raw, Reason.RETRYING, f"{run.phase}: {why}", warning=bool(run.last_loss))
         elif old_run and run.job != old_run.job and run.restarts:

@@ -19,7 +19,7 @@ from podium.controller.submissions.observe import Observer
 from podium.controller.work_queue import WorkItem
 from podium.kube.api import ApiError
 from podium.kube.resources import SUBMISSIONS
-from podium.rules import steps
+from podium.rules import steps, storage
 from podium.rules.queue import SlotRequest
 from podium.workloads.steps import step_objects
 
@@ -110,8 +110,12 @@ class SubmissionReconciler:
             settings, canary = await self._context.namespace_settings.of(item.namespace), self._canary.host
             competition = self._context.cache.competition((item.namespace, revision.competition))
             staging = competition.spec.staging if competition else None
+            share = None
+            if competition and storage.is_counted(submission):
+                key, participant = (item.namespace, competition.name), submission.spec.participant
+                share = storage.share(competition, self._context.cache.stored_by(key, participant))
             to_create = [
-                step_objects(step.kind, settings, submission, revision, step.run.phase, name, canary, staging)
+                step_objects(step.kind, settings, submission, revision, step.run.phase, name, canary, staging, share)
                 for name, step in active.items()
                 if jobs.is_pending_creation(item, name)
             ]

@@ -1,0 +1,58 @@
+"""Runs the operator while an upload that ended in time is still being stored."""
+
+import logging
+from collections import defaultdict
+
+import pytest
+
+from podium.api.common import stamp
+from podium.kube.resources import PHASES, SUBMISSIONS
+from tests.unit.builders import after
+from tests.unit.controller import test_state_machine as machine
+
+END = 1000
+
+
+@pytest.fixture
+def contest():
+    contest = machine.Contest()
+    contest.pods._answers = contest.answers = defaultdict(lambda: 1)  # migrated copies answer too
+    contest.check_board = lambda: None  # it takes every Submission for one to `main`
+    yield contest
+    contest.operator.crash()
+    contest.loop.close()
+    logging.getLogger().removeHandler(contest.errors)
+
+
+@pytest.mark.parametrize(
+    ("participant", "submitted", "moved"),
+    [("red", END - 1, ["blue", "late"]), ("green", END - 1, ["blue", "late", "red"]), ("red", END, ["blue", "red"])],
+)
+def test_a_migration_that_is_over_still_takes_what_was_submitted_in_time(contest, participant, submitted, moved):
+    def submit(name, participant, answer, **spec):
+        contest.answers[name] = answer
+        spec |= {"phase": "main", "participant": participant, "source": {"files": {"a": "1"}}}
+        server.create(SUBMISSIONS, {"metadata": {"name": name}, "spec": spec})
+        contest.run_to_the_end()
+
+    def copies():
+        contest.run_to_the_end()
+        contest.work_without_faults(rounds=2)
+        specs = [one["spec"] for one in server.objects[SUBMISSIONS].values() if one["spec"]["phase"] == "final"]
+        return sorted(spec["migratedFrom"] for spec in specs if not spec.get("excluded"))
+
+    server = contest.server
+    server.patch(PHASES, "main", {"spec": {"endTime": stamp(after(END))}})
+    final = {"competition": "digits", "children": [{"phase": "a"}], "migrateFrom": {"phase": "main"}}
+    server.create(PHASES, {"metadata": {"name": "final"}, "spec": final})
+    submit("red", "red", 1)
+    submit("blue", "blue", 2)
+    assert contest.loop.time() < END
+    while contest.loop.time() < END + 30:
+        contest.work_without_faults(rounds=1)
+    assert copies() == ["blue", "red"] and server.get(PHASES, "final")["status"]["migration"]["complete"]
+
+    submit("late", participant, 3, submittedAt=stamp(after(submitted)))
+    assert copies() == moved
+    migration = server.get(PHASES, "final")["status"]["migration"]
+    assert (migration["complete"], migration["migrated"]) == (True, len(moved))
