@@ -1,5 +1,6 @@
 """Decides who gets the next free slot: Competitions take turns, and so do the participants within each."""
 
+import heapq
 import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -62,6 +63,8 @@ class _CompetitionQueue:
     def __init__(self) -> None:
         self.started: deque[SlotRequest] = deque()  # one item for each waiting run
         self.not_started: dict[ParticipantKey, deque[SlotRequest]] = {}
+        # A heap by each participant's last turn, which may be out of date, and then by their earliest Submission.
+        self._next: list[tuple[int, int, ParticipantKey]] = []
 
     def __bool__(self) -> bool:
         return bool(self.started or self.not_started)
@@ -69,16 +72,21 @@ class _CompetitionQueue:
     def add(self, request: SlotRequest) -> None:
         if request.started:
             self.started.extend([request] * request.waiting)
-        else:
-            self.not_started.setdefault(request.participant_key, deque()).append(request)
+            return
+        if (participant := request.participant_key) not in self.not_started:
+            heapq.heappush(self._next, (0, len(self._next), participant))
+        self.not_started.setdefault(participant, deque()).append(request)
 
     def take(self, turns: Turns) -> SlotRequest:
         if not self.started:
-            # Participants are in the order of their earliest Submission, and min keeps the first of equals.
-            participant = min(self.not_started, key=lambda key: turns.get(key, 0))
+            turn, place, participant = self._next[0]
+            while turn != turns.get(participant, 0):
+                heapq.heapreplace(self._next, (turns.get(participant, 0), place, participant))
+                turn, place, participant = self._next[0]
             request = self.not_started[participant].popleft()
             if not self.not_started[participant]:
                 del self.not_started[participant]
+                heapq.heappop(self._next)
             self.started.extend([request] * request.waiting)
         return self.started.popleft()
 
@@ -125,6 +133,11 @@ def positions(submissions: Iterable[Submission]) -> dict[str, int]:
             record_turn(turns, (submission.namespace, status.competition, submission.spec.participant), status.turn)
         if request := SlotRequest.of(submission):
             requests.append(request)
+    return positions_of(requests, turns)
+
+
+def positions_of(requests: Iterable[SlotRequest], turns: Turns) -> dict[str, int]:
+    """Is `positions`, for a caller that keeps the requests and the turns."""
     granted: Counter[CompetitionKey] = Counter()
     first_slots: dict[str, int] = {}
     for request in slot_order(requests, turns, lambda _: math.inf):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from podium.api.submission import State
-from podium.rules import lifecycle
+from podium.rules import lifecycle, queue
 from podium.rules.queue import SlotRequest, positions, slot_order
 from tests.unit.builders import after, competition, family, phase, revision, submission
 
@@ -102,3 +102,17 @@ def test_a_position_stays_true_while_slots_are_given_out_one_by_one(arrivals):
         queue[name] = lifecycle.start(queue[name], pinned[name], 1, slot, after(slot))
         first_slots.setdefault(name, slot)
     assert first_slots == promised
+
+
+def test_positions_look_at_each_participant_only_a_few_times(monkeypatch):
+    looks = []
+
+    class CountingTurns(dict):
+        def get(self, *arguments):
+            looks.append(arguments)
+            return super().get(*arguments)
+
+    monkeypatch.setattr(queue, "dict", CountingTurns, raising=False)
+    requests = [SlotRequest(("ns", "c"), f"team-{n % 1000}", after(n), f"s{n}", 1, 0, False) for n in range(3000)]
+    assert list(queue.positions_of(requests, {}).values()) == list(range(1, 3001))
+    assert 3000 < len(looks) < 10 * 3000
