@@ -4,13 +4,14 @@ import html
 import http.client
 import re
 from contextlib import closing, suppress
+from datetime import UTC, datetime
 
 import requests
 
 from podium.api import participant
 from podium.api.participant import Member, ParticipantSpec
-from podium.api.public import sign
 from podium.kube.resources import COMPETITIONS, DEPLOYMENTS, PARTICIPANTS, PODS, SERVICES
+from podium.site.tickets import Ticket
 from tests.cluster import kube
 from tests.cluster.kube import condition, until
 
@@ -129,7 +130,8 @@ class Site:
     def link(self, visitor, submission, path):
         """Signs a link to a run's file, to imitate one that the site issued before the file was withheld."""
         run, holder = self.scenario.status(submission)["runs"][0], participant.token_hash(visitor.token)
-        return f"/results/{holder}.{sign(self.key, holder, run['results'], path)}/{submission}/{run['phase']}/{path}"
+        ticket = Ticket.issue(self.key, holder, run["results"], path, datetime.now(UTC))
+        return f"/results/{ticket}/{submission}/{run['phase']}/{path}"
 
     def shell(self, script):
         return self.scenario.kubectl("exec", f"deployment/{self.name}", "--", "sh", "-c", script).stdout

@@ -2,14 +2,14 @@
 
 import os
 import re
-import shutil
 from datetime import UTC, datetime
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from podium.api.common import stamp
 from podium.kube.resources import PHASES
+from tests.browser import chromium
 from tests.cluster import kube
 from tests.cluster.kube import until
 from tests.cluster.scenario import Scenario, board, sh
@@ -59,15 +59,10 @@ def site():
 
 @pytest.fixture
 def page(site):
-    expect.set_options(timeout=kube.TIMEOUT * 1000)
-    assert shutil.which("chromium"), "These tests need chromium on PATH: run `hack/install test`."
-    with sync_playwright() as playwright:
-        flags = ["--no-proxy-server", "--disable-gpu", "--disable-quic"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+    with chromium(kube.TIMEOUT) as browser:
         browser_page = browser.new_page(base_url=site.url)
         browser_page.set_default_timeout(kube.TIMEOUT * 1000)
         yield browser_page
-        browser.close()
 
 
 def token_of(site, *arguments):

@@ -2,12 +2,16 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
+from podium.api.common import stamp
 from podium.api.leaderboard import Row
 from podium.rules.board import Board
 
 Cell = str | float | None
+
+_FIRST = ("rank", "participant", "submission")
 
 
 def _escaped(cell: str) -> str:
@@ -39,8 +43,11 @@ def places_gained(row: Row) -> int | None:
     return None if row.rank is None or row.public_rank is None else row.public_rank - row.rank
 
 
-def to_csv(board: Board) -> str:
-    """Returns the board. Columns for moves and baselines come last, and only if it has any, so no other one shifts."""
+def to_csv(board: Board, submitted: Sequence[datetime] | None = None) -> str:
+    """Returns the board, with each row's time if `submitted` has those.
+
+    Columns for moves, baselines and times come last, and only if it has any, so that no other one shifts.
+    """
     names = [column.name for column in board.columns]
     extra: dict[str, list[Cell]] = {}
     if any(row.public_rank is not None for row in board.rows):
@@ -48,7 +55,13 @@ def to_csv(board: Board) -> str:
         extra["move"] = [places_gained(row) for row in board.rows]
     if any(row.baseline for row in board.rows):
         extra["baseline"] = ["true" if row.baseline else "false" for row in board.rows]
-    rows: list[list[Cell]] = [["rank", "participant", "submission", *names, *distinct_headings(extra, names, "board")]]
+    if submitted is not None:
+        extra["submitted_at"] = [stamp(time) for time in submitted]
+    headings = [
+        distinct_headings([name], [*_FIRST, *names], "score")[0] if name.casefold() in _FIRST else name
+        for name in names
+    ]
+    rows: list[list[Cell]] = [[*_FIRST, *headings, *distinct_headings(extra, headings, "board")]]
     for index, row in enumerate(board.rows):
         scores = (row.scores.get(name) for name in names)
         rows.append([row.rank, row.participant, row.submission, *scores, *(cells[index] for cells in extra.values())])

@@ -3,7 +3,7 @@
 In each function, `own` holds the participant's entries in the same Phase, with `entry` among them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from podium.api.competition import Competition
@@ -83,6 +83,18 @@ def changes(entry: Entry, own: Iterable[Entry], count: int = 1) -> dict[str, boo
     """
     replaced = (other for other in own if count == 1 and other.chosen and other.name != entry.name)
     return {entry.name: True} | {other.name: False for other in replaced}
+
+
+def competing(own: list[Entry], phase: Phase | None) -> set[str]:
+    """Returns the entries that would take up a final's place if they were picked."""
+    return {entry.name for entry in own if not _obstacle(entry, own, phase)}
+
+
+def surplus(own: Iterable[Entry], count: int, competing: Collection[str]) -> list[Entry]:
+    """Returns the choices to take back: all but the latest or, of several finals, those made once all were picked."""
+    picks = [entry for entry in own if entry.chosen and not entry.baseline and (count == 1 or entry.name in competing)]
+    picks.sort(key=lambda entry: (entry.choices[-1:], entry.order))
+    return picks[:-1] if count == 1 else picks[count:]
 
 
 def _obstacle(entry: Entry, own: Iterable[Entry], phase: Phase | None) -> str | None:

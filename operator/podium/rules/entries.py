@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
+from podium.api.common import find_condition
 from podium.api.submission import FirstFailure, Outcome, State, Submission
 from podium.contract import labels
+from podium.contract.conditions import ConditionType
 from podium.contract.reasons import PARTICIPANTS_OWN, Reason
+from podium.rules import choice_log
 
 # The reason with which a migration excludes the copies that it has replaced.
 SUPERSEDED = "The deadline moved, and this was no longer the entry that stood in the earlier phase."
@@ -62,6 +65,8 @@ class Entry:
     superseded: bool = False
     labelled: bool = False  # if it is created again, a label will show that it is not new
     baseline: bool = False
+    choices: tuple[choice_log.Change, ...] = ()
+    rescored: bool = False  # its result is that of a rescore
 
     @classmethod
     def of(cls, submission: Submission) -> Self:
@@ -70,6 +75,7 @@ class Entry:
         failure = status.first_failure or failure_of(standing, spec.phase)
         scored = standing.state is State.SUCCEEDED
         truncated = {run.phase: frozenset(run.missing_scores or ()) for run in standing.runs if run.scores_truncated}
+        rescored = find_condition(status.conditions, ConditionType.RESCORED)
         return cls(
             name=submission.name,
             phase=spec.phase,
@@ -98,6 +104,8 @@ class Entry:
             superseded=spec.excluded is not None and spec.excluded.reason == SUPERSEDED,
             labelled=submission.labelled_time == submission.submitted or labels.RESTORING in submission.metadata.labels,
             baseline=spec.baseline,
+            choices=choice_log.read(submission.metadata.annotations.get(choice_log.ANNOTATION, "")),
+            rescored=rescored is not None and rescored.status == "True",
         )
 
     def may_have_dropped(self, phase: str, key: str) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from podium.api.competition import Competition
-from podium.api.leaderboard import Leaderboard
+from podium.api.leaderboard import Column, Leaderboard
 from podium.api.phase import Phase
 from podium.contract import volume
 from podium.contract.metrics import PRIVATE_PREFIX, is_private_score
@@ -14,7 +14,7 @@ from podium.contract.reasons import Reason
 from podium.contract.views import Role
 from podium.rules.board import Board, BoardRules, board_by, leaderboard_of, parents_of, shown_rules
 from podium.rules.entries import Entry
-from podium.rules.visibility import Viewer
+from podium.rules.visibility import Viewer, is_private
 
 PRIVATE_FOLDER = "private"
 PRIVATE_SCORES = PRIVATE_PREFIX  # its released name
@@ -52,6 +52,7 @@ class RunPermissions:
     outputs: bool = False
     ended: bool = False
     hidden_keys: frozenset[str] = frozenset()
+    unknown_scores: bool = False  # its scores file may hold a private score that its status does not
 
     def shown_scores(self, scores: Mapping[str, float] | None) -> dict[str, float] | None:
         """Returns the scores without the hidden ones, or None if all are withheld."""
@@ -90,7 +91,7 @@ class RunPermissions:
         if parts[0] != volume.OUTPUT or PRIVATE_FOLDER in parts:
             return False
         if parts[-1] in ("scores.json", "scores.txt"):
-            return self.outputs and self.scoring_logs
+            return self.outputs and self.scoring_logs and not self.unknown_scores
         if parts[1:2] == [volume.MEDIA] or parts[-1].endswith(_PICTURES):
             return self.detailed_results
         return self.outputs and (self.detailed_results or not parts[-1].endswith(".html"))
@@ -105,9 +106,24 @@ class FeedbackPolicy:
     def __init__(self, competition: Competition, phases: Iterable[Phase], now: datetime, admin: bool) -> None:
         self._competition, self._phases = competition, {phase.name: phase for phase in phases}
         self._viewer = Viewer(self._phases, now, admin)
+        self._by_phases: dict[tuple[str, str], RunPermissions] = {}
 
-    def permissions(self, submitted_to: str, run: str, scores: Mapping[str, float] | None = None) -> RunPermissions:
-        """Returns what may be seen of the run of Phase `run`, in a Submission to Phase `submitted_to`."""
+    def permissions(
+        self, submitted_to: str, run: str, scores: Mapping[str, float] | None = None, truncated: bool = False
+    ) -> RunPermissions:
+        """Returns what may be seen of the run of Phase `run`, in a Submission to Phase `submitted_to`.
+
+        `scores` are those in its status. A run that failed or was cancelled has none there, whatever it wrote.
+        """
+        if not (allowed := self._by_phases.get((submitted_to, run))):
+            allowed = self._by_phases[submitted_to, run] = self._by_settings(submitted_to, run)
+        if allowed.ended or not allowed.scores:
+            return allowed
+        if any(is_private_score(key) for key in scores or ()):
+            return replace(allowed, scoring_logs=False)
+        return replace(allowed, unknown_scores=True) if scores is None or truncated else allowed
+
+    def _by_settings(self, submitted_to: str, run: str) -> RunPermissions:
         phase, run_phase = self._phases.get(submitted_to), self._phases.get(run)
         if phase is None or run_phase is None:
             return RunPermissions()
@@ -115,7 +131,8 @@ class FeedbackPolicy:
         ended, all_scores_shown = viewer.is_past_the_end(phase), viewer.sees_scores(phase, run_phase)
         family = [run_phase, *filter(None, (self._phases.get(child.phase) for child in run_phase.spec.children))]
         hidden = frozenset(key for owner in (phase, *family) for key in self._hidden_keys(phase, owner))
-        has_private_scores = not ended and any(is_private_score(key) for key in scores or ())
+        columns = (column for owner in (phase, *family) for column in self._columns_about(phase, owner))
+        has_private_scores = not ended and any(map(is_private, columns))
         return RunPermissions(
             scores=all_scores_shown,
             leaderboard=viewer.sees_leaderboard(phase, run_phase),
@@ -161,13 +178,18 @@ class FeedbackPolicy:
 
     def _hidden_keys(self, submitted_to: Phase, run: Phase) -> set[str]:
         """Returns the run's score keys that only hidden columns use."""
+        columns = self._columns_about(submitted_to, run)
+        shown = {column.key.casefold() for column in columns if not column.hidden}
+        return {column.key.casefold() for column in columns if column.hidden} - shown
+
+    def _columns_about(self, submitted_to: Phase, run: Phase) -> list[Column]:
+        """Returns the columns that show one of the run's scores, on its own board or on that of `submitted_to`."""
         columns = []
         for owner in {submitted_to.name: submitted_to, run.name: run}.values():
             board = leaderboard_of(owner, self._competition, parents_of(owner, self._phases.values()))
             plain = [column for column in board.columns if not column.computed] if board else []
             columns += [column for column in plain if (column.phase or owner.name) == run.name]
-        shown = {column.key.casefold() for column in columns if not column.hidden}
-        return {column.key.casefold() for column in columns if column.hidden} - shown
+        return columns
 
 
 Secrecy = FeedbackPolicy  # its released name

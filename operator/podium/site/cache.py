@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -13,15 +13,17 @@ from podium.api.common import Object
 from podium.api.competition import Competition
 from podium.api.participant import Participant, normalised_name
 from podium.api.phase import Phase
-from podium.api.submission import Submission
 from podium.contract.objects import Json
 from podium.kube import informer
 from podium.kube.api import Api, ApiError
 from podium.kube.resources import COMPETITIONS, PARTICIPANTS, PHASES, SUBMISSIONS, Resource
+from podium.kube.selectors import field_is
 from podium.kube.store import Key, Store
 from podium.rules.disqualification import disqualified_names
 from podium.rules.effective import EffectiveSpecs, with_spec
-from podium.rules.entries import Entry
+from podium.site.board_store import BoardStore
+from podium.site.cached_submission import CachedSubmission
+from podium.site.queue_positions import QueuePositions
 from podium.site.refusals import Refused
 
 T = TypeVar("T")
@@ -29,14 +31,6 @@ M = TypeVar("M", bound=Object)
 
 _OBJECT_NAME = re.compile("[a-z0-9][-a-z0-9.]{0,252}")
 _READ_SECONDS = 10
-
-
-@dataclass(frozen=True)
-class CachedSubmission:
-    """A CachedSubmission is a Submission with its Entry, which is computed only once."""
-
-    submission: Submission
-    entry: Entry
 
 
 def _parsed(kind: type[M], raw: Json) -> M | None:
@@ -47,23 +41,21 @@ def _parsed(kind: type[M], raw: Json) -> M | None:
         return None
 
 
-def _cached_submission(raw: Json) -> CachedSubmission | None:
-    if "files" in raw["spec"]["source"]:  # drop inline files: the site never shows them, and they take up to 1 MB
-        raw = raw | {"spec": raw["spec"] | {"source": {"files": {"inline": ""}}}}
-    submission = _parsed(Submission, raw)
-    return CachedSubmission(submission, Entry.of(submission)) if submission else None
+def _parsed_phase(raw: Json) -> Phase | None:
+    """Leaves out the rows of its status, which change often. The site computes its own."""
+    return _parsed(Phase, raw | {"status": raw.get("status", {}) | {"leaderboard": []}})
 
 
 def _submission_groups(_: Key, cached: CachedSubmission | None) -> list[Hashable]:
     if not cached:
         return []
     entry = cached.entry
-    return [
-        ("phase", entry.phase),
-        ("participant", normalised_name(entry.participant)),
-        ("uid", cached.submission.metadata.uid),
-        ("competition", entry.competition),
-    ]
+    groups: list[Hashable] = [("phase", entry.phase), ("participant", normalised_name(entry.participant))]
+    return [*groups, ("uid", cached.uid)] if cached.has_media else groups
+
+
+def _affects_boards(cached: CachedSubmission | None) -> bool:
+    return cached is not None and (cached.entry.state.final or cached.entry.restoring)
 
 
 class SiteCache:
@@ -73,9 +65,9 @@ class SiteCache:
         self.api, self.namespace, self.name = api, namespace, name
         self._competitions: Store[Competition | None] = Store(lambda raw: _parsed(Competition, raw), lambda *_: ())
         self._phases: Store[Phase | None] = Store(
-            lambda raw: _parsed(Phase, raw), lambda _, phase: [phase.spec.competition] if phase else []
+            _parsed_phase, lambda _, phase: [phase.spec.competition] if phase else []
         )
-        self._submissions: Store[CachedSubmission | None] = Store(_cached_submission, _submission_groups)
+        self._submissions: Store[CachedSubmission | None] = Store(CachedSubmission.of, _submission_groups)
         self._participants: Store[Participant | None] = Store(
             lambda raw: _parsed(Participant, raw), self._participant_groups
         )
@@ -88,8 +80,13 @@ class SiteCache:
         self._synced = {resource: asyncio.Event() for resource in self._stores}
         self._effective = EffectiveSpecs()
         self._memos: dict[Hashable, Any] = {}
-        for resource in (COMPETITIONS, PHASES, SUBMISSIONS):
-            self._stores[resource].on_change = lambda *_: self._memos.clear()
+        self._rules_version = 0
+        self._results_versions: Counter[str] = Counter()  # by Phase
+        self.boards = BoardStore()
+        self.queue = QueuePositions((namespace, name))
+        self._competitions.on_change = self._competition_changed
+        self._phases.on_change = self._phase_changed
+        self._submissions.on_change = self._submission_changed
         self._participants.on_change = self._participant_changed
 
     async def follow(self) -> None:
@@ -118,7 +115,10 @@ class SiteCache:
         """Returns the Competition's Phases in the order that the site shows them."""
         earliest = datetime.min.replace(tzinfo=UTC)
         phases = self._effective_phases().values()
-        return sorted(phases, key=lambda phase: (phase.spec.order or 0, phase.spec.start_time or earliest, phase.name))
+        return self.memoised(
+            "ordered phases",
+            lambda: sorted(phases, key=lambda one: (one.spec.order or 0, one.spec.start_time or earliest, one.name)),
+        )
 
     def phase(self, name: str) -> Phase:
         if not (phase := self._effective_phases().get(name)):
@@ -130,11 +130,16 @@ class SiteCache:
         return cached if cached and self._is_own(cached) else None
 
     def submission_by_uid(self, uid: str) -> CachedSubmission | None:
-        """Looks up by UID, so that public links do not reveal the participant as a name can."""
+        """Looks up one that has media by UID, so that public links do not reveal the participant as a name can."""
         return next(iter(self._own_submissions(("uid", uid))), None)
 
     def submissions_to(self, phase: str) -> list[CachedSubmission]:
-        return self._own_submissions(("phase", phase))
+        submissions = self._submissions.group(("phase", phase)).values()
+        return [cached for cached in submissions if cached and cached.entry.competition in (None, self.name)]
+
+    def board_version(self, phases: Iterable[str]) -> Hashable:
+        """Returns a value that changes whenever a board of these Phases' Submissions may."""
+        return self._rules_version, sum(self._results_versions[phase] for phase in phases)
 
     def submissions_by_similar_name(self, participant: str) -> list[CachedSubmission]:
         """Returns the Submissions of every participant whose name is the same once normalised."""
@@ -150,10 +155,6 @@ class SiteCache:
             and phase in (None, cached.entry.phase)
             and not cached.entry.baseline
         ]
-
-    def admitted(self) -> list[CachedSubmission]:
-        """Returns the Submissions admitted to this Competition. One whose Phase was deleted keeps its queue place."""
-        return list(filter(None, self._submissions.group(("competition", self.name)).values()))
 
     def participant_by_token_hash(self, token_hash: str) -> Participant | None:
         return next(iter(self._participants.group(("token", token_hash)).values()), None)
@@ -172,7 +173,7 @@ class SiteCache:
         return next((each.spec.disqualified.reason for each in namesakes if each.spec.disqualified), None)
 
     def memoised(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Returns the result of `compute`, and keeps it until an object changes that a board depends on."""
+        """Returns the result of `compute`, and keeps it until the Competition or a Phase changes. Use few keys."""
         if key not in self._memos:
             self._memos[key] = compute()
         result: T = self._memos[key]
@@ -181,8 +182,13 @@ class SiteCache:
     def version(self, resource: Resource, name: str) -> int:
         """Returns the resourceVersion of a cached Submission or Participant, or 0."""
         cached = self._stores[resource].get((self.namespace, name))
-        model = cached.submission if isinstance(cached, CachedSubmission) else cached
-        return int(model.metadata.resource_version or 0) if model else 0
+        if isinstance(cached, CachedSubmission):
+            return cached.version
+        return int(cached.metadata.resource_version or 0) if cached else 0
+
+    def put(self, resource: Resource, raw: Json) -> None:
+        """Caches an object that the API server returned, ahead of the watch."""
+        self._stores[resource].put(raw)
 
     async def refresh(self, resource: Resource, name: str) -> None:
         """Reads one object from the API server, ahead of the watch. `name` may be any text."""
@@ -215,7 +221,7 @@ class SiteCache:
         self._stores[resource].put(await self.api.patch(resource, self.namespace, target.name, patch))
 
     async def _refresh_where(self, resource: Resource, field: str, value: str) -> None:
-        selector = field + "=" + re.sub(r"[\\,=]", r"\\\g<0>", value)
+        selector = field_is(field, value)
         async for raw in self.api.list(resource, self.namespace, fields=selector, timeout=_READ_SECONDS):
             self._stores[resource].put(raw)
 
@@ -235,8 +241,24 @@ class SiteCache:
         return (self.namespace, cached.entry.phase) in phases and cached.entry.competition in (None, self.name)
 
     def _participant_changed(self, _: Key, old: Participant | None, new: Participant | None) -> None:
-        if any(version and version.spec.disqualified for version in (old, new)):
+        self._rules_version += any(version and version.spec.disqualified for version in (old, new))
+
+    def _competition_changed(self, key: Key, old: Competition | None, new: Competition | None) -> None:
+        if key[1] == self.name:
             self._memos.clear()
+            self._rules_version += not (old and new and (old.spec, old.status.site) == (new.spec, new.status.site))
+
+    def _phase_changed(self, _: Key, old: Phase | None, new: Phase | None) -> None:
+        if any(version and version.spec.competition == self.name for version in (old, new)):
+            self._memos.clear()
+            is_same = old and new and (old.spec, old.awaits_results) == (new.spec, new.awaits_results)
+            self._rules_version += not is_same
+
+    def _submission_changed(self, key: Key, old: CachedSubmission | None, new: CachedSubmission | None) -> None:
+        self.queue.note(key[1], new)
+        for version in (old, new):
+            if version and _affects_boards(version):
+                self._results_versions[version.entry.phase] += 1
 
     def _participant_groups(self, _: Key, participant: Participant | None) -> set[Hashable]:
         if not participant or participant.spec.competition != self.name:

@@ -1,6 +1,5 @@
 """Renders pages from the Jinja templates."""
 
-import math
 import re
 from contextlib import suppress
 from datetime import datetime
@@ -35,12 +34,6 @@ def _with_times(message: str) -> Markup:
     return Markup(wording.MOMENT.sub(marked, escape(message)))
 
 
-def _score(value: float | None, precision: int | None = None) -> str:
-    if value is None:
-        return "\N{EN DASH}"
-    return f"{value:.6g}" if precision is None or math.fabs(value) >= 1e15 else f"{value:.{precision}f}"
-
-
 def _groups(columns: list[ColumnView]) -> list[tuple[str | None, int]]:
     """Returns each run of columns in one group, with its length."""
     return [(group, len(list(members))) for group, members in groupby(columns, lambda column: column.group)]
@@ -60,7 +53,8 @@ _TEMPLATES.filters.update(
     counted=wording.counted,
     duration=wording.duration,
     stamp=stamp,
-    score=_score,
+    score=wording.score_text,
+    title_of=lambda phase: phase.spec.title or phase.name,
     size=readable_size,
     groups=_groups,
     markdown=lambda text: Markup(content.render(text)),

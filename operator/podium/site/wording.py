@@ -26,3 +26,10 @@ def duration(seconds: float) -> str:
     minutes, rest = divmod(int(seconds), 60)
     amounts = zip((*divmod(minutes, 60), rest), ("h", "min", "s"), strict=True)
     return " ".join(f"{amount:,} {unit}" for amount, unit in amounts if amount) or "0 s"
+
+
+def score_text(value: float | None, precision: int | None = None) -> str:
+    """Returns a score with this many decimals or, with None, in up to ten digits."""
+    if value is None:
+        return "\N{EN DASH}"
+    return f"{value:z.10g}" if precision is None or abs(value) >= 1e15 else f"{value:z.{precision}f}"

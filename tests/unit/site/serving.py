@@ -43,7 +43,11 @@ class MemoryApi:
 
     async def patch(self, resource, namespace, name, patch):
         old = self.objects[resource.kind, name]
-        return self.put(resource, old | {"spec": old["spec"] | patch["spec"]})
+        given, metadata = patch.get("metadata", {}), old["metadata"]
+        if given.get("resourceVersion", metadata["resourceVersion"]) != metadata["resourceVersion"]:
+            raise ApiError(409, "Conflict", "It has changed.")
+        metadata = metadata | {"annotations": metadata.get("annotations", {}) | given.get("annotations", {})}
+        return self.put(resource, old | {"metadata": metadata, "spec": old["spec"] | patch["spec"]})
 
     async def get(self, resource, namespace, name, timeout=None):
         self.reads.append(resource.kind)

@@ -36,6 +36,7 @@ async def _change(api: "Api", ns: str, name: str, undo: bool) -> None:
     from podium.api.submission import Submission
     from podium.cli.phases import require_phase
     from podium.cli.reading import parsed, valid_submissions
+    from podium.kube import choices
     from podium.rules import choosing
     from podium.rules.board import stated_leaderboard
     from podium.rules.entries import Entry
@@ -48,10 +49,12 @@ async def _change(api: "Api", ns: str, name: str, undo: bool) -> None:
     count = choosing.picks_allowed(leaderboard)
     if not undo and (refusal := choosing.refusal(entry, own, found.phase if found else None, count)):
         raise CommandError(refusal)
-    for changed, chosen in ({name: False} if undo else choosing.changes(entry, own, count)).items():
-        await api.patch(SUBMISSIONS, ns, changed, {"spec": {"chosen": chosen}})
-        if changed != name:
-            tell(f"It replaces {changed}.")
+    await choices.write_choice(api, ns, entry, own, not undo)
+    competing = choosing.competing(own, found.phase if found else None)
+    for cleared in () if undo else await choices.clear_surplus(api, ns, entry, count, competing):
+        if (other := cleared["metadata"]["name"]) == name:
+            raise CommandError("Another choice was made at the same moment, and that one stands.")
+        tell(f"It replaces {other}.")
     if leaderboard and leaderboard.entry != "Chosen":
         tell(f"Warning: the leaderboard of {entry.phase} has entry: {leaderboard.entry}, and so ignores choices.")
     elif found and found.phase.status.state in ("Closed", "Settled"):

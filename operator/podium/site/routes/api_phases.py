@@ -37,10 +37,10 @@ async def get_phase(context: Context, phase: str) -> PhaseView:
 
 @router.get("/phases/{phase}/leaderboard", response_model=BoardView)
 async def get_leaderboard(context: Context, phase: str, public: Public = False) -> Response:
-    return Response(boards.board_json(context, phase, public), media_type="application/json")
+    return Response(await boards.board_json(context, phase, public), media_type="application/json")
 
 
 @router.get("/phases/{phase}/leaderboard.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
 async def get_leaderboard_csv(context: Context, phase: str, public: Public = False) -> Response:
-    text = boards.board_csv(context, phase, public)
+    text = await boards.board_csv(context, phase, public)
     return Response(text, media_type="text/csv", headers={"Content-Disposition": f'attachment; filename="{phase}.csv"'})

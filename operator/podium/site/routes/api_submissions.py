@@ -6,8 +6,10 @@ from fastapi import Query, Response
 
 from podium.site import results, submissions
 from podium.site.context import Context
+from podium.site.routes import result_files
 from podium.site.routes.api_common import api_router, with_cookies
 from podium.site.schemas.submissions import FileView, LogView, SubmissionView
+from podium.site.submission_views import SubmissionViews
 
 router = api_router()
 
@@ -17,22 +19,39 @@ async def list_submissions(
     context: Context, offset: Annotated[int, Query(ge=0)] = 0, limit: Annotated[int, Query(ge=1, le=500)] = 100
 ) -> list[SubmissionView]:
     """Yours, newest first. An admin gets everyone's."""
-    return [submissions.view(context, cached) for cached in submissions.listing(context)[offset : offset + limit]]
+    return await SubmissionViews(context).with_ranks(submissions.listing(context)[offset : offset + limit])
 
 
 @router.get("/submissions/{name}")
 async def get_submission(context: Context, name: str) -> SubmissionView:
-    return submissions.view(context, await submissions.find_readable(context, name))
+    return await submissions.ranked_view(context, await submissions.find_readable(context, name))
 
 
 @router.get("/submissions/{name}/logs")
 async def get_logs(context: Context, name: str) -> list[LogView]:
-    return results.logs(context, await submissions.find_readable(context, name))
+    return await results.logs(context, await submissions.find_readable(context, name))
 
 
 @router.get("/submissions/{name}/files")
-async def list_files(context: Context, name: str) -> list[FileView]:
-    return results.files(context, await submissions.find_readable(context, name))
+async def list_files(
+    context: Context,
+    response: Response,
+    name: str,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 10_000,
+) -> list[FileView]:
+    """By run, and then by name. The header X-Total-Count says how many there are."""
+    cached = await submissions.find_readable(context, name)
+    files = await results.saved_files(context, cached)
+    response.headers["X-Total-Count"] = str(len(files))
+    return await results.file_views(context, cached, files[offset : offset + limit])
+
+
+@router.get(
+    "/submissions/{name}/files.zip", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
+)
+async def download_files(context: Context, name: str) -> Response:
+    return await result_files.all_files(context, name)
 
 
 @router.post("/submissions/{name}/cancel")

@@ -2,49 +2,70 @@
 
 from fastapi import APIRouter, Response
 
-from podium.site import finals, phases, results, submissions
+from podium.contract.volume import DETAILED_RESULTS
+from podium.site import result_links, results, submissions
 from podium.site.context import Context
 from podium.site.rendering import page
+from podium.site.routes import result_files
 from podium.site.routes.forms import Form, redirect
-from podium.site.routes.paging import ROWS_PER_PAGE, PageNumber
+from podium.site.routes.paging import Page, PageNumber
+from podium.site.submission_views import SubmissionViews, is_own
 
 router = APIRouter(include_in_schema=False)
 
+_FILES_PER_PAGE = 1000
+
 
 @router.get("/submissions")
-async def submission_list(context: Context, number: PageNumber = 1) -> Response:
-    listed = submissions.listing(context)
-    views = [
-        submissions.view(context, cached) for cached in listed[(number - 1) * ROWS_PER_PAGE : number * ROWS_PER_PAGE]
-    ]
-    titles = {phase.name: phases.title_of(phase) for phase in context.cache.phases()}
+async def submission_list(context: Context, number: PageNumber = "1") -> Response:
+    listed, views = Page.of(submissions.listing(context), number), SubmissionViews(context, with_runs=False)
+    name = context.principal.signed_in().shown_name
+    own_phases = {cached.entry.phase for cached in context.cache.submissions_by(name)}
+    phases = [phase for phase in context.cache.phases() if phase.name in own_phases]
+    pickings = {
+        phase.name: (phase, found) for phase in phases if (found := views.standings(phase.name, name).picking())
+    }
     return page(
-        context,
-        "submissions",
-        submissions=views,
-        titles=titles,
-        pickings={phase.name: found for phase in context.cache.phases() if (found := finals.picking(context, phase))},
-        number=number,
-        more=len(listed) > number * ROWS_PER_PAGE,
+        context, "submissions", submissions=await views.with_ranks(listed.items), listed=listed, pickings=pickings
     )
 
 
 @router.get("/submissions/{name}")
-async def submission(context: Context, name: str) -> Response:
-    cached = await submissions.find_readable(context, name)
+async def submission(context: Context, name: str, number: PageNumber = "1") -> Response:
+    cached, views = await submissions.find_readable(context, name), SubmissionViews(context)
+    standings = views.standings(cached.entry.phase, cached.entry.participant)
+    listed = Page.of(await results.saved_files(context, cached), number, size=_FILES_PER_PAGE)
     return page(
         context,
         "submission",
-        submission=submissions.view(context, cached),
-        phase=phases.phase_view(context, context.cache.phase(cached.entry.phase)),
-        picking=finals.picking(context, context.cache.phase(cached.entry.phase)),
-        logs=results.logs(context, cached),
-        files=results.files(context, cached),
+        submission=(await views.with_ranks([cached]))[0],
+        has_tasks=bool(standings.phase.spec.children),
+        has_board=standings.shown is not None,
+        picking=standings.picking() if is_own(context, cached.entry) else None,
+        logs=await results.logs(context, cached),
+        listed=listed,
+        files=await results.file_views(context, cached, list(listed.items)),
+        details_link=lambda run: result_links.own_link(name, run.phase, DETAILED_RESULTS),
     )
 
 
+@router.get("/submissions/{name}/files.zip")
+async def all_files(context: Context, name: str) -> Response:
+    return await result_files.all_files(context, name)
+
+
+@router.get("/submissions/{name}/cancel")
+async def confirm_cancel(context: Context, name: str) -> Response:
+    view = submissions.view(context, await submissions.find_readable(context, name))
+    return page(context, "cancel", submission=view) if view.can_cancel else redirect(context, f"/submissions/{name}")
+
+
 @router.post("/submissions/{name}/cancel")
-async def cancel(context: Context, name: str, _: Form) -> Response:
+async def cancel(context: Context, name: str, form: Form) -> Response:
+    """Asks again if the participant was told that it is free, and it has started to run since."""
+    view = submissions.view(context, await submissions.find_readable(context, name))
+    if "free" in form and view.cancel_costs_quota:
+        return page(context, "cancel", 409, submission=view)
     return redirect(context, f"/submissions/{(await submissions.cancel(context, name)).name}")
 
 

@@ -12,8 +12,16 @@ class ColumnView(Model):
     name: str
     label: str
     group: str | None
+    task: str | None
+    """The title of the task whose score it is."""
     precision: int
     ascending: bool
+
+    @property
+    def full_label(self) -> str:
+        """Returns the label, with its group or task unless it names that already."""
+        owner = self.group or self.task
+        return f"{owner}: {self.label}" if owner and owner.casefold() not in self.label.casefold() else self.label
 
 
 class RowView(Model):
@@ -30,10 +38,13 @@ class RowView(Model):
     """True for an organiser's reference result."""
     public_rank: int | None
     """On a Private board: the rank on the Public one."""
+    rescored: bool
+    migrated: bool
+    """True if it was carried over from an earlier phase."""
 
 
 class Record(Model):
-    """Holds a score that was the best so far when it was submitted."""
+    """Holds the best score on the board from this time on."""
 
     time: datetime
     score: float
@@ -43,12 +54,17 @@ class BoardView(Model):
     """Holds a phase's leaderboard, as you may see it."""
 
     phase: str
+    entry: Literal["Best", "Last", "All", "Chosen"]
+    """Which of a participant's submissions it lists."""
     sort_by: str | None
+    uses_hidden_score: bool
+    """True if a score that it does not show orders the rows, or breaks their ties."""
     columns: list[ColumnView]
     rows: list[RowView]
     progress_column: str | None
+    """The column that orders it. Unset if it has no history to show."""
     progress: list[Record]
-    """Each time that the best score in `progressColumn` was beaten."""
+    """Each change of the best score in `progressColumn`."""
     warning: str | None
     """Set while scores that the board needs are not recorded."""
     withheld: bool

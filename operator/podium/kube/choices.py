@@ -1,0 +1,50 @@
+"""Writes a participant's choice of entry, so that one stands even if two are made at once."""
+
+import time
+
+from podium.api.submission import Submission
+from podium.contract.objects import Json
+from podium.kube.api import Api, ApiError
+from podium.kube.resources import SUBMISSIONS
+from podium.kube.selectors import field_is
+from podium.rules import choice_log, choosing
+from podium.rules.entries import Entry
+
+_TRIES = 10
+_SECONDS = 10
+
+
+async def write_choice(api: Api, ns: str, entry: Entry, own: list[Entry], chosen: bool) -> Json:
+    """Sets `spec.chosen`. The time recorded is after all that `own` records, whatever this machine's clock says."""
+    return await api.patch(SUBMISSIONS, ns, entry.name, _patch(entry, own, chosen))
+
+
+async def clear_surplus(api: Api, ns: str, entry: Entry, count: int, competing: set[str]) -> list[Json]:
+    """Takes back the participant's choices that there is no place for, and returns those Submissions.
+
+    Call it after each choice. Every caller picks the same ones, and none clears what has changed since it looked.
+    `competing` names the entries that can take up a final's place.
+    """
+    cleared: list[Json] = []
+    for tries_left in reversed(range(_TRIES)):
+        listed = api.list(SUBMISSIONS, ns, fields=field_is("spec.participant", entry.participant), timeout=_SECONDS)
+        raws = {raw["metadata"]["name"]: raw async for raw in listed if raw["spec"].get("chosen")}
+        own = [Entry.of(Submission.model_validate(raw)) for raw in raws.values() if raw["spec"]["phase"] == entry.phase]
+        try:
+            for other in choosing.surplus(own, count, competing):
+                patch = _patch(other, own, False)
+                patch["metadata"]["resourceVersion"] = raws[other.name]["metadata"]["resourceVersion"]
+                cleared.append(await api.patch(SUBMISSIONS, ns, other.name, patch))
+        except ApiError as error:
+            if error.status != 409 or not tries_left:
+                raise
+        else:
+            break
+    return cleared
+
+
+def _patch(entry: Entry, own: list[Entry], chosen: bool) -> Json:
+    latest = max((other.choices[-1].milliseconds for other in own if other.choices), default=0)
+    change = choice_log.Change(max(time.time_ns() // 1_000_000, latest + 1), chosen)
+    annotations = {choice_log.ANNOTATION: choice_log.written((*entry.choices, change))}
+    return {"metadata": {"annotations": annotations}, "spec": {"chosen": chosen}}

@@ -1,0 +1,68 @@
+"""Keeps the latest boards, and computes a stale one again off the event loop."""
+
+import asyncio
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from podium.site.shared_board import SharedBoard
+
+_MAX_CELLS = 1_000_000  # in all kept boards, at about 100 bytes each
+_CELLS_FOR_A_ROW = 20  # what a row takes besides its scores
+_PAUSE_FACTOR = 3  # so boards get at most a quarter of the process's time, however fast they change
+_LONGEST_PAUSE = 2
+
+Job = Callable[[], "SharedBoard"]
+
+
+@dataclass(frozen=True)
+class _Kept:
+    version: Hashable
+    board: "SharedBoard"
+
+    @property
+    def cells(self) -> int:
+        return (len(self.board.row_texts) + 1) * (len(self.board.columns) + _CELLS_FOR_A_ROW)
+
+
+class BoardStore:
+    """Computes one board at a time. Nobody gets a board that is older than their request."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, _Kept] = {}  # least recently used first
+        self._next: dict[Hashable, asyncio.Task[SharedBoard]] = {}  # those that have not read their inputs yet
+        self._turn = asyncio.Lock()
+        self._not_before = 0.0
+
+    async def get(self, key: Hashable, version: Callable[[], Hashable], prepare: Callable[[], Job]) -> "SharedBoard":
+        """Returns the board. `prepare` reads the cache when the board's turn comes, for all who wait for it."""
+        if board := self._current(key, version()):
+            return board
+        if key not in self._next:
+            self._next[key] = asyncio.create_task(self._compute(key, version, prepare))
+        return await asyncio.shield(self._next[key])
+
+    def _current(self, key: Hashable, version: Hashable) -> "SharedBoard | None":
+        if not (kept := self._kept.pop(key, None)) or kept.version != version:
+            return None
+        self._kept[key] = kept
+        return kept.board
+
+    async def _compute(
+        self, key: Hashable, version: Callable[[], Hashable], prepare: Callable[[], Job]
+    ) -> "SharedBoard":
+        async with self._turn:
+            if not self._current(key, version()):  # the one before may have computed it
+                await asyncio.sleep(self._not_before - time.monotonic())
+            del self._next[key]
+            if board := self._current(key, current := version()):
+                return board
+            job, began = prepare(), time.process_time()
+            board = await asyncio.to_thread(job)
+            self._not_before = time.monotonic() + min(_LONGEST_PAUSE, _PAUSE_FACTOR * (time.process_time() - began))
+            self._kept[key] = _Kept(current, board)
+            while len(self._kept) > 1 and sum(kept.cells for kept in self._kept.values()) > _MAX_CELLS:
+                del self._kept[next(iter(self._kept))]
+            return board
