@@ -56,7 +56,8 @@ def asset_path(address: str) -> str:
 def read(text: str, markdown: bool = True) -> Reading:
     reading, text = Reading(), with_asset_base(text)
     adapter = _Adapter(reading)
-    adapter.feed(typeset(to_html(text) if markdown else text, reading.faults))
+    closed, bracket, rest = typeset(to_html(text) if markdown else text, reading.faults).rpartition(">")
+    adapter.feed(closed + bracket + rest.replace("<", "&lt;"))  # tags that never close take the parser quadratic time
     adapter.close()
     # This comes last, so that safety rests on nothing above.
     reading.html = nh3.clean(
