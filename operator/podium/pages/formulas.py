@@ -45,6 +45,9 @@ _EQUIVALENTS = [
     (r"\\(begin|end)\{split\}", r"\\\1{aligned}"),
     (r"\\DeclareMathOperator(\*?)\{(\\\w+)\}\{([^{}]*)\}", r"\\newcommand{\2}{\\operatorname\1{\3}}"),
 ]
+# This is the line of \overline and \underline. It is marked so that prose.css can draw it.
+_BAR = '<mo stretchy="true">\N{COMBINING LOW LINE}</mo>'
+_MARKED_BAR = _BAR.replace("<mo", '<mo notation="bar"')
 _TEXT = re.compile(r"(\\(?:text(?:rm|bf|it|tt|sf)?|mbox))\{([^{}]*)\}")
 
 
@@ -82,7 +85,7 @@ def typeset(page: str, faults: list[str]) -> str:
                 raise LatexError(f"It has more than {_MAX_LENGTH:,} characters.")
             # TeX takes % for the start of a comment, which would hide the rest of `$5% + x$` in silence.
             tex = re.sub(r"(?<=\d)%", r"\\%", _in_known_terms(tex))
-            return converter.convert_with_global_state(tex, displaystyle=is_block)
+            return converter.convert_with_global_state(tex, displaystyle=is_block).replace(_BAR, _MARKED_BAR)
         except LatexError as error:
             reason = re.sub(r"^\d+: ", "", str(error))
             faults.append(f"The formula {' '.join(source.split())[:80]} is shown as its source. {reason}")

@@ -56,6 +56,14 @@ def test_formulas_are_typeset_without_scripts_or_other_hosts_and_wide_ones_scrol
     assert "<math>" in Browser(site.url).get("/api/v1/pages/terms").json()["html"]
 
 
+def test_a_bar_is_drawn_and_a_numbered_equation_that_fits_does_not_scroll(site, open_page):
+    site.competition(pages=[{"name": "overview", "content": r"\begin{equation} \overline{AB} \end{equation}"}])
+    page = open_page()
+    page.goto("/")
+    assert page.locator("mover").evaluate("bar => getComputedStyle(bar).borderTopWidth") == "1px"
+    assert page.locator("math").evaluate("math => math.scrollWidth - math.clientWidth") == 0
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_colours_and_transparent_figures_are_legible(site, open_page, scheme):
     colours = ["black", "white", "red", "yellow", "navy", "lime", "#888"]
