@@ -1,12 +1,14 @@
 """Submits archives that are too large to unpack as they arrive."""
 
 import json
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from podium.api.common import stamp
-from podium.kube.resources import COMPETITIONS, PHASES, SUBMISSIONS
+from podium.kube.resources import COMPETITIONS, PHASES
+from podium.rules.schedule import SETTLING
+from tests.cluster.kube import until
 from tests.cluster.scenario import sh
 from tests.cluster.site import Site
 from tests.unit.volumes import MIB, zipped
@@ -33,20 +35,25 @@ def test_a_job_unpacks_within_each_phases_limit_whether_or_not_the_source_says_p
 
 @pytest.mark.long
 def test_an_archive_that_is_unpacked_after_the_deadline_counts_and_a_share_bounds_it(scenario):
-    scenario.competition(site={}, maxConcurrentRuns=0, storage={"perParticipant": "200Mi"})
+    scenario.competition(site={}, storage={"perParticipant": "200Mi"})
     scenario.phase(scoring=COUNT, leaderboard={"columns": [{"name": "files"}]})
     site = Site(scenario)
     red, blue = site.enrol("red"), site.enrol("blue")
     scenario.wait("contest", lambda status: status.get("space"), COMPETITIONS)  # no pod but the site has run
 
-    many = red.submit("main", zipped(files=40_000), "many.zip")
     large = blue.submit("main", zipped(files=600, size=MIB // 2), "large.zip")
-    submitted = datetime.fromisoformat(scenario.get(SUBMISSIONS, large)["spec"]["submittedAt"])
-    scenario.edit(PHASES, "main", endTime=stamp(submitted + timedelta(seconds=1)))
-    scenario.wait("main", lambda status: status["state"] == "Closed", PHASES)
-    scenario.edit(COMPETITIONS, "contest", maxConcurrentRuns=2)
-
     assert "left of 200 MiB" in scenario.failure(large, "TooLarge", "Rejected")
+
+    data = zipped(files=40_000)
+    begun = red.post("/api/v1/phases/main/uploads", params={"filename": "many.zip", "size": len(data)})
+    upload = f"/api/v1/uploads/{begun.json()['id']}"
+    assert red.post(f"{upload}/parts?offset=0", data=data).ok
+    end = datetime.now(UTC) + timedelta(seconds=1)
+    scenario.edit(PHASES, "main", endTime=stamp(end))
+    until(lambda: datetime.now(UTC) > end + 3 * SETTLING, "the time at which it would settle")
+    assert scenario.status("main", PHASES)["state"] == "Closed"
+    many = red.post(f"{upload}/submit").json()["name"]
     assert scenario.scores(many) == {"files": 40_000}
     scenario.standings([many])
+    scenario.wait("main", lambda status: status["state"] == "Settled", PHASES)
     assert site.peak_memory() < 200 * MIB

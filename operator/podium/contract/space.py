@@ -5,10 +5,6 @@ from typing import NamedTuple
 VARIABLE = "PODIUM_RESERVE"  # in bytes, or AUTO. Where it is unset, as under `podium run`, there is no reserve
 AUTO = "auto"
 
-# The site answers here with a Space, to a request that has the route's signature in this header.
-ROUTE = "/api/v1/volume"
-KEY_HEADER = "X-Podium-Key"
-
 _LARGEST_AUTO_BYTES = 512 << 20
 
 

@@ -13,6 +13,7 @@ from podium.controller.network_checks import NetworkChecks
 from podium.controller.phase_readiness import ReadinessCache
 from podium.controller.reader import Reader
 from podium.controller.revisions import Revisions
+from podium.controller.sites import Sites
 from podium.controller.watches import Watches
 from podium.controller.work_queue import WorkQueue
 from podium.controller.writer import Writer
@@ -23,7 +24,14 @@ class Context:
     """All that a reconciler may use. It has no `Api`, so that every write goes through the Writer's Lease check."""
 
     def __init__(
-        self, settings: Settings, clock: Clock, api: Api, cache: Cache, watches: Watches, is_leader: Callable[[], bool]
+        self,
+        settings: Settings,
+        clock: Clock,
+        api: Api,
+        cache: Cache,
+        watches: Watches,
+        is_leader: Callable[[], bool],
+        sites: Sites | None = None,
     ) -> None:
         self.settings = settings
         self.clock = clock
@@ -37,4 +45,5 @@ class Context:
         self.readiness = ReadinessCache(cache, settings.runtime_image)
         self.revisions = Revisions(cache, self.reader, self.writer, clock)
         self.network_checks = NetworkChecks(self.queue)
+        self.sites = sites or Sites()
         self.free_space = FreeSpace(cache, clock)

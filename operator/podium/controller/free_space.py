@@ -2,25 +2,23 @@
 
 import asyncio
 import json
-import logging
 from contextlib import suppress
 
-import aiohttp
+from pydantic import TypeAdapter
 
 from podium.api.competition import Competition, VolumeSpace
-from podium.api.public import sign
-from podium.contract import labels, space
+from podium.contract import labels, site_routes
 from podium.contract.objects import Json
 from podium.contract.pod import REFEREE
 from podium.contract.space import Space
 from podium.contract.staging import CONTAINER
 from podium.controller.cache import Cache
 from podium.controller.clock import Clock
+from podium.controller.sites import Sites
 from podium.kube.store import Key
 
 _ASK_SECONDS = 60
-
-log = logging.getLogger(__name__)
+_SPACE = TypeAdapter(Space)
 
 
 class FreeSpace:
@@ -41,31 +39,22 @@ class FreeSpace:
         """Takes the measurement from the termination message of a run or a staging pod that has just ended."""
         if (message := _message(new)) and not (old and _message(old)):
             with suppress(ValueError, TypeError, KeyError):
-                self._note((namespace, new["metadata"]["labels"][labels.COMPETITION]), json.loads(message)["space"])
+                measured = _SPACE.validate_python(json.loads(message)["space"])
+                self._note((namespace, new["metadata"]["labels"][labels.COMPETITION]), measured)
 
-    async def keep_asking_sites(self) -> None:
+    async def keep_asking(self, sites: Sites) -> None:
         """Asks each site every minute, so that a volume on which nothing runs is measured too."""
-        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=10)) as session:
-            while True:
-                models = (parsed.model for _, parsed in self._cache.competitions.items())
-                sites = [(each, each.status.site.service) for each in models if each and each.status.site]
-                await asyncio.gather(
-                    *(self.ask(session, each, f"http://{service}.{each.namespace}.svc") for each, service in sites)
-                )
-                await asyncio.sleep(_ASK_SECONDS)
+        while True:
+            models = [parsed.model for _, parsed in self._cache.competitions.items() if parsed.model]
+            await asyncio.gather(*(self.ask(sites, competition) for competition in models))
+            await asyncio.sleep(_ASK_SECONDS)
 
-    async def ask(self, session: aiohttp.ClientSession, competition: Competition, url: str) -> None:
-        assert competition.status.site
-        headers = {space.KEY_HEADER: sign(competition.status.site.key, space.ROUTE)}
-        try:
-            async with session.get(url + space.ROUTE, headers=headers, allow_redirects=False) as response:
-                response.raise_for_status()
-                self._note((competition.namespace, competition.name), json.loads(await response.content.read(200)))
-        except (aiohttp.ClientError, TimeoutError, ValueError, TypeError) as error:
-            log.debug("The site of %s did not tell its free space: %r", competition.name, error)
+    async def ask(self, sites: Sites, competition: Competition) -> None:
+        if measured := await sites.ask(competition, site_routes.SPACE, _SPACE):
+            self._note((competition.namespace, competition.name), measured)
 
-    def _note(self, competition: Key, measured: list[int]) -> None:
-        free, total, reserve = Space(*measured)
+    def _note(self, competition: Key, measured: Space) -> None:
+        free, total, reserve = measured
         if self._cache.competitions.get(competition):
             self._latest[competition] = VolumeSpace(
                 free_bytes=free, total_bytes=total, reserve_bytes=reserve, time=self._clock.now()

@@ -18,6 +18,7 @@ from podium.controller.environment import Environment
 from podium.controller.gauges import Gauges
 from podium.controller.lease import Lease
 from podium.controller.manager import Manager
+from podium.controller.sites import Sites
 from podium.controller.watches import Watches
 from podium.kube.api import Api, connect
 from podium.kube.store import collect_garbage_rarely
@@ -37,7 +38,8 @@ class Replica:
         self._lease = Lease(api, environment.lease_namespace, environment.lease_name, environment.identity)
         self._canary = CanaryAddress(settings.service)
         self._in_pod = environment.in_pod
-        context = Context(settings, clock, api, cache, self.watches, is_leader=lambda: self._lease.held)
+        self._sites = Sites(Sites.IN_CLUSTER if environment.in_pod else None)  # a Service has no address elsewhere
+        context = Context(settings, clock, api, cache, self.watches, lambda: self._lease.held, self._sites)
         self._manager = Manager(context, self._canary)
         REGISTRY.register(Gauges(cache, self._manager.dispatcher, self._is_acting, clock, context.free_space))
         self._free_space = context.free_space
@@ -83,8 +85,7 @@ class Replica:
         await self._lease.acquire()
         first_list.cancel()
         leading = [asyncio.create_task(self._lease.keep()), asyncio.create_task(self._reconcile())]
-        if self._in_pod:  # elsewhere a site's Service has no address
-            leading.append(asyncio.create_task(self._free_space.keep_asking_sites()))
+        leading.append(asyncio.create_task(self._free_space.keep_asking(self._sites)))
         self._tasks += leading
         done, _ = await asyncio.wait(leading, return_when=asyncio.FIRST_COMPLETED)
         done.pop().result()  # raises if the task failed

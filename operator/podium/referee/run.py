@@ -104,7 +104,7 @@ class _Run:
         if report.reason != Reason.VOLUME_FULL and not report.invalid_file:
             summary, newline, quote = report.message.partition("\n")
             report = replace(report, message=f"{summary} {_NOT_SAVED}{newline}{quote}")
-        with suppress(Failure):
+        with suppress(Failure, OSError):  # there may have been no room even for its folder
             write_report(replace(report, seconds=self._seconds), self._environment.run_folder)
         return report
 

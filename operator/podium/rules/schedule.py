@@ -1,6 +1,6 @@
 """Decides when a Phase is open, closed and settled."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from podium.api.common import stamp
@@ -37,6 +37,12 @@ def window(phases: Iterable[Phase], now: datetime) -> PhaseState:
 def is_settled(phases: Sequence[Phase], entries: Iterable[Entry], now: datetime) -> bool:
     """Tells whether the Phases have closed and no result can still change."""
     return window(phases, now - SETTLING) == "Closed" and not any(entry.busy for entry in entries)
+
+
+def still_arriving(phases: Iterable[Phase], times: Mapping[str, datetime]) -> list[Entry]:
+    """Returns a pending entry for each Phase with an upload that ended in time, and has no Submission yet."""
+    known = ((phase, times[phase.name]) for phase in phases if phase.name in times)
+    return [Entry("", phase.name, "", time) for phase, time in known if not refusal(phase, time)]
 
 
 def next_change(phases: Sequence[Phase], now: datetime) -> datetime | None:

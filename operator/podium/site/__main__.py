@@ -15,7 +15,7 @@ from podium.kube.api import connect
 from podium.kube.store import collect_garbage_rarely
 from podium.site.app import TIMEOUTS, create_app
 from podium.site.cache import SiteCache
-from podium.site.routes import volume_space
+from podium.site.routes import for_operator
 from podium.site.state import SiteState
 from podium.site.uploading import remove_abandoned_regularly
 
@@ -24,7 +24,7 @@ async def serve() -> None:
     async with connect() as api:
         cache = SiteCache(api, api.default_namespace, os.environ["PODIUM_COMPETITION"])
         app = create_app(SiteState(cache, Path(volume.MOUNT), Path(public.MOUNT)))
-        app.include_router(volume_space.router)
+        app.include_router(for_operator.router)
         timeouts: dict[str, Any] = TIMEOUTS | {"timeout_graceful_shutdown": FINISHING_SECONDS}
         # The access log is off, because a URL can hold a draft's key or a ticket.
         config = uvicorn.Config(app, "", PORT, access_log=False, proxy_headers=False, **timeouts)

@@ -7,7 +7,7 @@ import asyncio
 import errno
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -112,6 +112,17 @@ async def cancel(context: RequestContext, upload_id: str) -> None:
     if await run_sync(upload.is_claimed):
         raise Refused(409, "Storing", "It is being made into a submission. Cancel that instead.")
     await run_sync(upload.remove)
+
+
+def arriving(volume_root: Path, now: datetime) -> dict[str, datetime]:
+    """Returns, by Phase, the earliest time of a complete upload that is being stored or can still be submitted."""
+    earliest: dict[str, datetime] = {}
+    for upload in partial_uploads.unfinished(volume_root):
+        with suppress(Failure, OSError):  # it failed, or has just become a Submission
+            phase, completed = upload.declaration().phase, upload.completed_at()
+            if completed and (now - completed <= GRACE or upload.is_claimed()):
+                earliest[phase] = min(time := upload.submitted_at() or completed, earliest.get(phase, time))
+    return earliest
 
 
 async def remove_abandoned_regularly(volume_root: Path) -> None:

@@ -6,6 +6,7 @@ from collections import defaultdict
 import pytest
 
 from podium.api.common import stamp
+from podium.controller.sites import Sites
 from podium.kube.resources import PHASES, SUBMISSIONS
 from tests.unit.builders import after
 from tests.unit.controller import test_state_machine as machine
@@ -56,3 +57,23 @@ def test_a_migration_that_is_over_still_takes_what_was_submitted_in_time(contest
     assert copies() == moved
     migration = server.get(PHASES, "final")["status"]["migration"]
     assert (migration["complete"], migration["migrated"]) == (True, len(moved))
+
+
+@pytest.mark.parametrize(("last_byte", "state"), [(99, "Closed"), (100, "Settled")])
+def test_a_phase_and_its_children_settle_only_once_the_site_stores_nothing_that_was_in_time(
+    contest, monkeypatch, last_byte, state
+):
+    async def ask(*_):
+        return arriving
+
+    def states_after(seconds):
+        while contest.loop.time() < seconds:
+            contest.work_without_faults(rounds=1)
+        return {phase["status"]["state"] for phase in contest.server.objects[PHASES].values()}
+
+    arriving = {"main": after(last_byte)}
+    monkeypatch.setattr(Sites, "ask", ask)
+    contest.server.patch(PHASES, "main", {"spec": {"endTime": stamp(after(100))}})
+    assert states_after(200) == {state}
+    arriving.clear()
+    assert states_after(240) == {"Settled"}

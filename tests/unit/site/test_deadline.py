@@ -8,13 +8,18 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from pydantic import TypeAdapter
 
 from podium.api.common import stamp
+from podium.contract import site_routes
+from podium.controller.sites import Sites
 from podium.kube.api import ApiError
 from podium.site import context, receiving, submitting, upload_checks, uploading
-from podium.store import uploads
+from podium.site.routes import for_operator
+from podium.store import partial_uploads, uploads
 from podium.store.partial_uploads import PartialUpload
 from tests.unit.site.serving import serving
+from tests.unit.site.test_storage import with_operators_routes
 from tests.unit.site.test_uploading import CONTENT, begun, send, stored
 
 END = datetime(2027, 1, 1, tzinfo=UTC)
@@ -39,7 +44,7 @@ def clock(monkeypatch):
         def now(cls, tz=None):
             return clock.time()
 
-    for module in (context, receiving):
+    for module in (context, receiving, for_operator):
         monkeypatch.setattr(module, "datetime", Stopped)
     return clock
 
@@ -177,6 +182,25 @@ def test_the_quota_is_that_of_the_day_of_the_last_byte(site, red, api, clock, mo
     monkeypatch.setattr(PartialUpload, "store", taking(50, clock, PartialUpload.store))
     assert [upload(red).status_code for upload in (in_parts, whole, whole)] == [201, 201, 429]
     assert times(api) == [-7, 43]
+
+
+def test_the_operator_learns_of_an_upload_until_it_is_a_submission_or_too_late_to_be_one(api, tmp_path, clock):
+    def arriving():
+        answer = TypeAdapter(dict[str, datetime])
+        return asyncio.run(Sites(site.url).ask(site.cache.competition, site_routes.ARRIVING, answer))
+
+    with serving(api, tmp_path, with_operators_routes) as site:
+        upload, in_time = begun(red := site.participant("red")), {"main": clock.time()}
+        assert send(red, upload, 0, CONTENT[:9]).ok and arriving() == {}
+        assert send(red, upload).ok and arriving() == in_time
+        clock.seconds = 100
+        assert arriving() == {}
+        (stored_upload,) = partial_uploads.unfinished(tmp_path)
+        stored_upload.claim()
+        assert arriving() == in_time
+        stored_upload.release()
+        assert red.post(f"{upload}/submit").ok and arriving() == {}
+    assert arriving() is None
 
 
 def test_a_site_that_stops_during_an_upload_says_so_in_json(api, tmp_path, reading):

@@ -5,16 +5,16 @@ import random
 import threading
 import zipfile
 
-import aiohttp
 import pytest
 
-from podium.contract import space
+from podium.contract import site_routes
 from podium.controller.cache import Cache
 from podium.controller.clock import Clock
 from podium.controller.free_space import FreeSpace
 from podium.controller.gauges import Gauges
+from podium.controller.sites import Sites
 from podium.kube.resources import SUBMISSIONS
-from podium.site.routes import volume_space
+from podium.site.routes import for_operator
 from podium.store import unpacking
 from tests.unit import builders
 from tests.unit.site.serving import Browser, serving
@@ -38,6 +38,11 @@ def in_parts(client, data, filename="model.zip", phase="main"):
 def source(api, response):
     assert response.status_code == 201, response.text
     return api.objects["Submission", response.json()["name"]]["spec"]["source"]
+
+
+def with_operators_routes(app):
+    app.include_router(for_operator.router)
+    return app
 
 
 def noise(size, seed=0):
@@ -128,20 +133,12 @@ def test_a_participant_stores_no_more_than_their_share(site, api, tmp_path, uplo
 
 
 def test_the_operator_alone_learns_the_free_space_from_the_site(api, tmp_path, monkeypatch):
-    def with_route(app):
-        app.include_router(volume_space.router)
-        return app
-
-    async def ask(url, competition):
-        async with aiohttp.ClientSession() as session:
-            await free_space.ask(session, competition, url)
-
     small_volume(monkeypatch, tmp_path, total=2000)
     free_space = FreeSpace(cache := Cache(), Clock())
-    with serving(api, tmp_path, with_route) as site:
+    with serving(api, tmp_path, with_operators_routes) as site:
         cache.competitions.put(api.objects["Competition", "digits"])
         assert whole(site.participant("red"), b"1", "a.bin").ok
-        asyncio.run(ask(site.url, site.cache.competition))
-        assert Browser(site.url).get(space.ROUTE, headers={space.KEY_HEADER: "wrong"}).status_code == 404
+        asyncio.run(free_space.ask(Sites(site.url), site.cache.competition))
+        assert Browser(site.url).get(site_routes.SPACE, headers={site_routes.KEY_HEADER: "wrong"}).status_code == 404
     gauges = Gauges(cache, None, lambda: True, free_space=free_space)._of_volumes()
     assert [gauge.samples[0].value for gauge in gauges][:3] == [2000 - used(tmp_path), 2000, 100]

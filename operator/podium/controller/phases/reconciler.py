@@ -1,14 +1,20 @@
 """Reconciles a Phase: migrates entries into it, then observes, decides, records and announces its status."""
 
+from dataclasses import replace
+from datetime import datetime
+
+from pydantic import AwareDatetime, TypeAdapter
+
 from podium.api.common import find_condition
 from podium.api.phase import MigrationStatus, Phase, PhaseStatus
+from podium.contract import site_routes
 from podium.contract.objects import Json
 from podium.contract.reasons import Reason
 from podium.controller import metrics
 from podium.controller.cache import Parsed
 from podium.controller.conditions import readiness_event
 from podium.controller.context import Context
-from podium.controller.phases.decide import WARNING_CONDITIONS, Observed, decide
+from podium.controller.phases.decide import WARNING_CONDITIONS, Decision, Observed, decide
 from podium.controller.phases.labelling import label_submissions
 from podium.controller.phases.migration import Migrator
 from podium.controller.work_queue import WorkItem
@@ -16,7 +22,9 @@ from podium.kube.resources import PHASES
 from podium.rules.board import parents_of
 from podium.rules.effective import with_spec
 from podium.rules.inheritance import taken_fields
-from podium.rules.schedule import SETTLING
+from podium.rules.schedule import SETTLING, still_arriving
+
+_ARRIVING: TypeAdapter[dict[str, datetime]] = TypeAdapter(dict[str, AwareDatetime])
 
 
 class PhaseReconciler:
@@ -39,7 +47,7 @@ class PhaseReconciler:
                 metrics.add_phase(_competition_of(phase), phase.name)
                 migration = await self._migrator.advance(item, phase, competition)
         finally:  # update the board even if Kubernetes refused a copy
-            decision = decide(self._observe(item, parsed, before, migration))
+            decision = await self._decide(self._observe(item, parsed, before, migration))
             if decision.requeue_at:
                 self._context.queue.add_at(item, decision.requeue_at)
             if decision.status != before:
@@ -47,6 +55,19 @@ class PhaseReconciler:
                 await self._announce(parsed.raw, before, decision.status)
             self._follow_restore(item, before, decision.status)
         await label_submissions(self._context, item, closed=decision.status.state in ("Closed", "Settled"))
+
+    async def _decide(self, observed: Observed) -> Decision:
+        """Decides, but lets a Phase settle only if its site is storing no upload that ended in time."""
+        decision, phase, competition = decide(observed), observed.phase, observed.competition
+        if not phase or not competition or decision.status.state != "Settled" or observed.status.state == "Settled":
+            return decision
+        times = await self._context.sites.ask(competition, site_routes.ARRIVING, _ARRIVING)
+        feeding = [phase, *parents_of(phase, observed.siblings)]
+        # One may also have become a Submission while the site was asked.
+        entries = [entry for each in feeding for entry in self._cache.entries(phase.namespace, each.name)]
+        if not (arriving := still_arriving(feeding, times or {})) and len(entries) == len(observed.entries):
+            return decision
+        return Decision(decide(replace(observed, entries=[*entries, *arriving])).status, observed.now + SETTLING)
 
     def _follow_restore(self, item: WorkItem, before: PhaseStatus, after: PhaseStatus) -> None:
         """Queues the admissions and migrations that depend on whether the Phase has all its results."""
