@@ -7,7 +7,7 @@ from pathlib import Path
 
 from podium.kube.api import connect
 from podium.kube.store import collect_garbage_rarely
-from tests.bench import metrics, runs, scale, scale_out, sizes
+from tests.bench import metrics, runs, rush, scale, scale_out, sizes
 from tests.bench.common import one_node
 
 # Each benchmark, with its number of rounds.
@@ -20,6 +20,7 @@ ON_ONE_NODE = {
     "sizes": (sizes.sizes, 5),
     "burst": (scale.burst, 3),
     "stored": (scale.stored, 5),
+    "rush": (rush.rush, 5),
 }
 BENCHMARKS = ON_THREE_NODES | ON_ONE_NODE
 

@@ -30,10 +30,10 @@ STORED = 10_000
 RESTORING_LABEL = {"podium.dev/restoring": "true"}  # the operator ignores such a Submission until it has a status
 
 
-async def store_finished(api, scenario, status, count):
+async def store_finished(api, scenario, status, count, participants=1000):
     async def store(number):
         created = await api.create(
-            SUBMISSIONS, scenario.namespace, submission("main", f"team-{number % 1000}", labels=RESTORING_LABEL)
+            SUBMISSIONS, scenario.namespace, submission("main", f"team-{number % participants}", labels=RESTORING_LABEL)
         )
         scores = {"scores": {"score": random.Random(number).random()}}
         patch = {"status": status | scores | {"runs": [status["runs"][0] | scores]}}

@@ -173,4 +173,4 @@ def test_a_ban_ends_tokens_cookies_and_links(site):
     site.scenario.podium("participant", "ban", "contest", "team-grey")
     until(lambda: grey.get("/api/v1/me").status_code == 403, "the ban")
     assert grey.announce("hidden", 10) == 403
-    assert (browser.get("/account").status_code, site.visitor().get(details).status_code) == (401, 404)
+    assert (browser.get("/account").status_code, site.visitor().get(details).status_code) == (403, 404)

@@ -183,9 +183,9 @@ class FeedbackPolicy:
         return {column.key.casefold() for column in columns if column.hidden} - shown
 
     def _columns_about(self, submitted_to: Phase, run: Phase) -> list[Column]:
-        """Returns the columns that show one of the run's scores, on its own board or on that of `submitted_to`."""
+        """Returns the columns that show one of the run's scores, on its board, `submitted_to`'s or a parent's."""
         columns = []
-        for owner in {submitted_to.name: submitted_to, run.name: run}.values():
+        for owner in {each.name: each for each in (submitted_to, run, *self._viewer.parents(submitted_to))}.values():
             board = leaderboard_of(owner, self._competition, parents_of(owner, self._phases.values()))
             plain = [column for column in board.columns if not column.computed] if board else []
             columns += [column for column in plain if (column.phase or owner.name) == run.name]

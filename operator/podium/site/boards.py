@@ -48,15 +48,11 @@ async def board_csv(context: RequestContext, phase: str, public: bool = False) -
     return await asyncio.to_thread(written)
 
 
-def shown_boards(context: RequestContext, admin: bool) -> frozenset[str]:
-    """Returns the Phases whose boards an admin, or else anyone, may see now."""
-    phases = context.cache.phases()
-
-    def compute() -> frozenset[str]:
-        policy = FeedbackPolicy(context.competition, phases, context.now, admin)
-        return frozenset(phase.name for phase in phases if policy.board_rules(phase.name))
-
-    return context.cache.memoised(("shown boards", admin, _ended(phases, context.now)), compute)
+def shown_boards(context: RequestContext) -> frozenset[str]:
+    """Returns the Phases whose boards the visitor may see now."""
+    phases, policy = context.cache.phases(), context.feedback_policy
+    key = "shown boards", context.principal.is_admin, _ended(phases, context.now)
+    return context.cache.memoised(key, lambda: frozenset(each.name for each in phases if policy.board_rules(each.name)))
 
 
 def _ended(phases: list[Phase], now: datetime) -> int:

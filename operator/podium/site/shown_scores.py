@@ -19,6 +19,7 @@ class ShownScores:
         self._phase, self._phases, self._leaderboard = standings.phase.name, phases, standings.stated
         self._columns: list[Column] = []
         self._of_one_entry: list[str] = []  # those that need no other entry
+        self._lead: set[str] = set()  # shown even if it is missing
         if leaderboard := standings.stated:
             shown = standings.shown.leaderboard if standings.shown else None
             on_board = {column.name for column in shown.columns} if shown else set()
@@ -29,12 +30,13 @@ class ShownScores:
                 if not column.hidden and (column.name in on_board or standings.may_read(leaderboard, column.name))
             ]
             self._of_one_entry = [each.name for each in self._columns if not rank_columns(leaderboard, [each.name])]
+            self._lead = {first}.intersection(self._of_one_entry)
 
     def of_submission(self, entry: Entry, own_run: Mapping[str, float] | None, row: RowView | None) -> list[Score]:
         """`row` is its row on the board, which alone has its values in rank columns."""
         if entry.scores is None:
             return []
-        values = dict(row.scores) if row else {}
+        values: dict[str, float | None] = dict.fromkeys(self._lead, None) | (row.scores if row else {})
         if self._leaderboard:
             values |= cells(
                 table_of(self._leaderboard, self._of_one_entry, self._phase, [entry]), self._of_one_entry, 0
@@ -52,6 +54,6 @@ class ShownScores:
     def _about(self, phase: str) -> Iterable[Column]:
         return (column for column in self._columns if not column.computed and (column.phase or self._phase) == phase)
 
-    def _score(self, column: Column, value: float) -> Score:
+    def _score(self, column: Column, value: float | None) -> Score:
         label = column_view(column, self._phases).full_label
         return Score(label=label, column=column.name, value=value, precision=column.precision)

@@ -124,6 +124,7 @@ def serving(api, volume, wrap=lambda app: app, **timeouts):
     options = TIMEOUTS | {"timeout_lame_duck": 0} | timeouts
     server = uvicorn.Server(uvicorn.Config(wrap(create_app(state)), log_config=None, proxy_headers=False, **options))
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         running = RunningSite(f"http://127.0.0.1:{listener.getsockname()[1]}", state, server)
         running.competition()
         for phase in builders.family():

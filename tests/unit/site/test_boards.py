@@ -147,7 +147,6 @@ def test_private_scores_change_nothing_that_a_participant_sees_before_the_end(si
     ]
     set_up(site, **changes)
     client = site.participant("red")
-    client.headers["Connection"] = "close"  # a reused connection waits for a delayed ACK on each request
 
     def seen(direction):
         for number, (name, (public, chosen)) in enumerate(zip(names, drawn, strict=True)):

@@ -225,3 +225,11 @@ def test_no_advice_to_ask_the_organiser_reaches_a_participant_with_a_fields_name
     shown = [outcomes.reworded(State.FAILED, Reason.OUT_OF_DISK, text) for text in advice]
     assert len(advice) > 3
     assert [text for text in shown if re.search(r"\b[a-z]+[A-Z]|\bspec\.", text)] == []
+
+
+def test_a_parents_hidden_score_is_hidden_in_a_submission_to_its_child_too(site, red):
+    columns = [{"name": "acc", "phase": "a"}, {"name": "secret", "phase": "a", "hidden": True}]
+    site.phase("main", children=[{"phase": "a"}], leaderboard=board("Best", *columns))
+    site.phase("a")
+    add(site, "red-1", run("a", scores={"acc": 1, "secret": 2}), phase="a")
+    assert view(red, "red-1")["scores"] == {"acc": 1}

@@ -29,7 +29,7 @@ class _Tabs:
 
 
 def _tabs(context: RequestContext, current: Phase | None) -> _Tabs:
-    every, shown = context.cache.phases(), boards.shown_boards(context, context.principal.is_admin)
+    every, shown = context.cache.phases(), boards.shown_boards(context)
     by_name = {phase.name: phase for phase in every}
     children = {child.phase for phase in every for child in phase.spec.children}
     listed = [one for one in every if one.name not in children and (one.spec.accepts_submissions or one.name in shown)]
@@ -58,10 +58,7 @@ async def leaderboard(
     search: Annotated[str, Query(alias="q")] = "",
 ) -> Response:
     phase = context.cache.phase(name)
-    if name not in boards.shown_boards(context, admin=False):
-        withheld = withholding.board_note(context, phase)
-    else:
-        withheld = None if public else withholding.private_board_note(context, phase)
+    withheld = withholding.board_note(context, phase)
     variables: dict[str, Any] = {"tabs": _tabs(context, phase), "phase": phase, "withheld": withheld}
     if not (rules := context.feedback_policy.board_rules(name)):
         return page(context, "leaderboard", board=None, **variables)

@@ -13,7 +13,8 @@ class Score(Model):
     label: str
     column: str | None = None
     """Its column on the leaderboard."""
-    value: float
+    value: float | None
+    """Unset if it lacks the score that orders the leaderboard."""
     precision: int | None = None
     """The decimals that the leaderboard shows."""
 
