@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from cachetools import LRUCache
+
 if TYPE_CHECKING:
     from podium.site.shared_board import SharedBoard
 
@@ -31,7 +33,7 @@ class BoardStore:
     """Computes one board at a time. Nobody gets a board that is older than their request."""
 
     def __init__(self) -> None:
-        self._kept: dict[Hashable, _Kept] = {}  # least recently used first
+        self._kept: LRUCache[Hashable, _Kept] = LRUCache(_MAX_CELLS, lambda kept: min(kept.cells, _MAX_CELLS))
         self._next: dict[Hashable, asyncio.Task[SharedBoard]] = {}  # those that have not read their inputs yet
         self._turn = asyncio.Lock()
         self._not_before = 0.0
@@ -45,10 +47,8 @@ class BoardStore:
         return await asyncio.shield(self._next[key])
 
     def _current(self, key: Hashable, version: Hashable) -> "SharedBoard | None":
-        if not (kept := self._kept.pop(key, None)) or kept.version != version:
-            return None
-        self._kept[key] = kept
-        return kept.board
+        kept = self._kept.get(key)
+        return kept.board if kept and kept.version == version else None
 
     async def _compute(
         self, key: Hashable, version: Callable[[], Hashable], prepare: Callable[[], Job]
@@ -63,6 +63,4 @@ class BoardStore:
             board = await asyncio.to_thread(job)
             self._not_before = time.monotonic() + min(_LONGEST_PAUSE, _PAUSE_FACTOR * (time.process_time() - began))
             self._kept[key] = _Kept(current, board)
-            while len(self._kept) > 1 and sum(kept.cells for kept in self._kept.values()) > _MAX_CELLS:
-                del self._kept[next(iter(self._kept))]
             return board

@@ -69,13 +69,8 @@ def _find(context: RequestContext, name: str) -> tuple[Page, str | Path]:
     return page, file
 
 
-def page_view(context: RequestContext, name: str) -> PageView:
-    page, text = _find(context, name)
-    return PageView(name=name, title=_title(page), html=render(text, page.format == "Markdown"))
-
-
 async def read_page(context: RequestContext, name: str) -> PageView:
-    """Does what `page_view` does, but renders off the event loop, since a large page takes seconds."""
+    """Returns a page. It renders off the event loop, since a large page takes seconds."""
     page, text = _find(context, name)
     markdown = page.format == "Markdown"
     if (html := _cached(_key(text, markdown))) is None:

@@ -55,6 +55,7 @@ _WHILE_WAITING: dict[str, str] = {
     Reason.STAGING: "It waits while the phase's data is prepared.",
     Reason.PHASE_NOT_READY: "It waits until the organiser has mended the phase.",
     Reason.DOWNLOADING: "Fetching the submission.",
+    Reason.UNPACKING: "Unpacking the archive.",
     Reason.RESOLVING_IMAGE: "Looking up the image.",
     Reason.INSTALLING: "Installing its requirements, if it has any.",
     Reason.PULLING_IMAGE: "Fetching the image that it runs in.",

@@ -35,12 +35,16 @@ class SubmissionViews:
 
     async def with_ranks(self, listed: Sequence[CachedSubmission]) -> list[SubmissionView]:
         """Returns the views. It waits for a board only if one of them is on it."""
+        on_boards: dict[str, list[Entry]] = {}
+        for entry in (cached.entry for cached in listed):
+            standings = self.standings(entry.phase, entry.participant)
+            if standings.shown and entry.name in (standings.standing or ()):
+                on_boards.setdefault(entry.phase, []).append(entry)
         rows: dict[str, RowView] = {}
-        for phase, participant in {(cached.entry.phase, cached.entry.participant) for cached in listed}:
-            standings = self.standings(phase, participant)
-            if standings.shown and (standings.standing or set()) & {cached.entry.name for cached in listed}:
-                board = await boards.board_for(self._context, phase)
-                rows |= {row.submission: row for row in board.own_rows.get(participant, {}).values()}
+        for phase, entries in on_boards.items():
+            own_rows = (await boards.board_for(self._context, phase)).own_rows
+            for participant in {entry.participant for entry in entries}:
+                rows |= {row.submission: row for row in own_rows.get(participant, {}).values()}
         return [self.view(cached, rows.get(cached.entry.name)) for cached in listed]
 
     def view(self, cached: CachedSubmission, row: RowView | None = None) -> SubmissionView:

@@ -1,18 +1,14 @@
-"""Tests the site's HTML sanitising, rate limits and plot."""
+"""Tests the site's HTML sanitising and rate limits."""
 
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from podium.site import plot, rate_limit
+from podium.site import rate_limit
 from podium.site.content import render
 from podium.site.mounts import only_file
 from podium.site.rate_limit import RateLimit
 from podium.site.refusals import Refused
-from podium.site.schemas.boards import Record
-from tests.unit.builders import NOW, after
 
 
 @pytest.mark.parametrize("markdown", [True, False])
@@ -85,24 +81,3 @@ def test_a_rate_limit_allows_a_burst_for_each_key_and_then_a_steady_rate(monkeyp
             limit.spend("red")
         assert (refused.value.status, refused.value.headers) == (429, {"Retry-After": "20"})
         limit.spend("blue")
-
-
-@pytest.mark.parametrize(
-    ("scores", "seconds", "path"),
-    [([0.5], 0, "M70 87.5H625"), ([0, 1], 20, "M70 160.0H347.5V15.0H625"), ([1, 0], 0, "M70 15.0H625.0V160.0H625")],
-)
-def test_the_plot_steps_at_each_record(scores, seconds, path):
-    records = [Record(time=after(10 * n), score=score) for n, score in enumerate(scores)]
-    assert plot.plot(records, after(seconds)).path == path
-
-
-def test_no_record_gives_no_plot():
-    assert plot.plot([], NOW) is None
-
-
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=5), st.integers(-9, 9))
-def test_every_point_lies_within_the_plot(scores, seconds):
-    records = [Record(time=after(n), score=score) for n, score in enumerate(scores)]
-    for x, y, _ in plot.plot(records, after(seconds)).points:
-        assert plot.LEFT <= x <= plot.RIGHT
-        assert plot.TOP <= y <= plot.BOTTOM

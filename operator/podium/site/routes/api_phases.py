@@ -22,7 +22,7 @@ async def get_competition(context: Context) -> CompetitionView:
 
 @router.get("/pages/{name}")
 async def get_page(context: Context, name: str) -> PageView:
-    return content.page_view(context, name)
+    return await content.read_page(context, name)
 
 
 @router.get("/phases")

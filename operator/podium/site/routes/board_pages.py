@@ -11,7 +11,7 @@ from podium.rules.score_table import rank_columns
 from podium.site import boards, phases, withholding
 from podium.site.board_listing import RANK, Listing
 from podium.site.context import Context, RequestContext
-from podium.site.history_plot import plot
+from podium.site.plot import plot
 from podium.site.rendering import page
 from podium.site.routes.forms import redirect
 from podium.site.routes.paging import Page, PageNumber
