@@ -40,7 +40,7 @@ def test_a_participant_reads_and_changes_only_their_own_submissions(site):
     red, blue = site.enrol("team-red"), site.enrol("team-blue")
     name = red.submit("main", query={"test": "true", "participant": "team-blue", "submittedAt": "2020-01-01T00:00:00Z"})
     spec = site.scenario.get(SUBMISSIONS, name)["spec"]
-    assert (spec["participant"], spec.get("test", False), spec.get("submittedAt")) == ("team-red", False, None)
+    assert (spec["participant"], spec.get("test", False), spec["submittedAt"] > "2021") == ("team-red", False, True)
     assert red.sees(name, "Queued")["queuePosition"] >= 1
     assert blue.read("/submissions") == []
     for visitor, status in ((blue, 404), (site.visitor(), 401)):
