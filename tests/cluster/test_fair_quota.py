@@ -51,7 +51,7 @@ def test_a_rescore_uses_no_quota_and_lets_no_more_compete_than_it_allows(scenari
     red = Site(scenario).enrol("team-red")
     assert red.read("/phases/main")["quota"]["total"] == 2
     assert [row["submission"] for row in red.read("/phases/main/leaderboard")["rows"]] == [names[1], names[0]]
-    assert "Not on the leaderboard" in red.get(f"/submissions/{names[4]}").text
+    assert "other submissions fill the quota" in red.get(f"/submissions/{names[4]}").text
     assert not red.read(f"/submissions/{names[0]}")["overQuota"]
     scenario.standings([scenario.submit("score: 9"), names[0]])
 

@@ -1705,7 +1705,8 @@ spec:
                   `state`. `ScoresComplete` is false while the leaderboard needs a score that a Submission''s status dropped,
                   or while a restore has not brought back all results. `MigratesAfterClose` is false if the Phase of `migrateFrom`
                   stays open after its entries have moved. `SelectsByPublicScores` is false if a private score selects among
-                  all of a participant''s Submissions.'
+                  all of a participant''s Submissions. `OwnFeedback` is false if a parent withholds more from this child''s
+                  own Submissions than the child does.'
                 items:
                   description: Reports one aspect of an object's state.
                   properties:

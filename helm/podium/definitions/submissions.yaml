@@ -410,8 +410,7 @@ spec:
                       items:
                         type: string
                       type: array
-                      description: 'If it failed: what the submission holds to set up an environment, and the Phase does not
-                        use.'
+                      description: 'If it failed: what the submission holds and the Phase does not use, such as a Dockerfile.'
                     startTime:
                       format: date-time
                       type: string
@@ -586,8 +585,7 @@ spec:
                     items:
                       type: string
                     type: array
-                    description: 'If it failed: what the submission holds to set up an environment, and the Phase does not
-                      use.'
+                    description: 'If it failed: what the submission holds and the Phase does not use, such as a Dockerfile.'
                   startTime:
                     format: date-time
                     type: string
@@ -761,8 +759,7 @@ spec:
                     items:
                       type: string
                     type: array
-                    description: 'If it failed: what the submission holds to set up an environment, and the Phase does not
-                      use.'
+                    description: 'If it failed: what the submission holds and the Phase does not use, such as a Dockerfile.'
                   startTime:
                     format: date-time
                     type: string
@@ -948,8 +945,7 @@ spec:
                     items:
                       type: string
                     type: array
-                    description: 'If it failed: what the submission holds to set up an environment, and the Phase does not
-                      use.'
+                    description: 'If it failed: what the submission holds and the Phase does not use, such as a Dockerfile.'
                   startTime:
                     format: date-time
                     type: string
@@ -1162,8 +1158,7 @@ spec:
                     items:
                       type: string
                     type: array
-                    description: 'If it failed: what the submission holds to set up an environment, and the Phase does not
-                      use.'
+                    description: 'If it failed: what the submission holds and the Phase does not use, such as a Dockerfile.'
                   startTime:
                     format: date-time
                     type: string
@@ -1382,8 +1377,7 @@ spec:
                           items:
                             type: string
                           type: array
-                          description: 'If it failed: what the submission holds to set up an environment, and the Phase does
-                            not use.'
+                          description: 'If it failed: what the submission holds and the Phase does not use, such as a Dockerfile.'
                         startTime:
                           format: date-time
                           type: string

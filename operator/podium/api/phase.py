@@ -331,7 +331,8 @@ class PhaseStatus(Model):
     `ScoresComplete` is false while the leaderboard needs a score that a Submission's status dropped, or while
     a restore has not brought back all results.
     `MigratesAfterClose` is false if the Phase of `migrateFrom` stays open after its entries have moved.
-    `SelectsByPublicScores` is false if a private score selects among all of a participant's Submissions."""
+    `SelectsByPublicScores` is false if a private score selects among all of a participant's Submissions.
+    `OwnFeedback` is false if a parent withholds more from this child's own Submissions than the child does."""
     has_submissions: bool | None = None
     """True while it, or a parent, has a Submission that was admitted."""
     tally: Tally | None = None

@@ -165,7 +165,7 @@ class Run(Model):
     invalid_file: bool | None = None
     """True if scoring wrote `invalid.txt`. The participant may read `message` in any Phase, and it costs no quota."""
     unused_files: list[str] | None = None
-    """If it failed: what the submission holds to set up an environment, and the Phase does not use."""
+    """If it failed: what the submission holds and the Phase does not use, such as a Dockerfile."""
     start_time: Time | None = None
     """When this attempt got its slot."""
     end_time: Time | None = None

@@ -2,5 +2,5 @@
 
 KEY_HEADER = "X-Podium-Key"  # holds the route, signed with the site's key
 
-SPACE = "/api/v1/volume/space"  # the volume's Space
-ARRIVING = "/api/v1/volume/arriving"  # by Phase, the earliest time that an upload with no Submission yet may get
+SPACE = "/internal/volume/space"  # the volume's Space
+ARRIVING = "/internal/volume/arriving"  # by Phase, the earliest time that an upload with no Submission yet may get

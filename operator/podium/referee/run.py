@@ -128,7 +128,8 @@ class _Run:
                 has_second_try=content.has_second_try,
             )
             if self._excused or not (report.succeeded or report.predicted):
-                report = replace(report, unused=unused_files.find(content, self._plan.has_requirements))
+                unused = unused_files.find(content, self._plan.has_requirements, self._plan.accepts == "Either")
+                report = replace(report, unused=unused)
         if report.succeeded or report.predicted:
             return report
         summary, newline, quote = report.message.partition("\n")

@@ -42,8 +42,9 @@ def find_content(plan: Plan, source: Path) -> Content:
     if manifest.reason:
         raise Failure(Reason(manifest.reason), manifest.message)
     if not is_archive(source / volume.ORIGINAL, manifest.filename):
-        with (source / volume.ORIGINAL).open("rb") as file:
-            check_format(manifest.filename, file.read(8))
+        if plan.accepts != "Results":  # a scorer may open any format itself
+            with (source / volume.ORIGINAL).open("rb") as file:
+                check_format(manifest.filename, file.read(8))
         return Content(source / volume.ORIGINAL, manifest.filename)
     check_unpacked(source, plan.entrant.filename)
     if plan.max_unpacked_bytes is not None:  # it may have been unpacked for a Phase with a higher limit

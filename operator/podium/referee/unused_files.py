@@ -1,4 +1,4 @@
-"""Finds what a submission holds to set up an environment that its run did not have."""
+"""Finds what a submission holds that its run did not use: files for an environment, or code taken for results."""
 
 import itertools
 import os
@@ -12,6 +12,7 @@ from podium.referee.submission import REQUIREMENTS, Content, requirements_file
 _MAX_FILES = 20_000
 _MAX_DEPTH = 4
 _SMALL_BYTES = 1 << 16
+_CODE = (".py", ".ipynb", ".r", ".jl", ".sh")
 _NAMES = {
     "dockerfile": "Dockerfile",
     "containerfile": "Containerfile",
@@ -21,7 +22,7 @@ _NAMES = {
 }
 
 
-def find(content: Content, has_requirements: bool) -> list[str]:
+def find(content: Content, has_requirements: bool, needs_metadata: bool = False) -> list[str]:
     """Names each kind once, and never by the participant's own spelling: the names go into Events."""
     found = set()
     with suppress(OSError):  # it only adds to a message
@@ -34,7 +35,15 @@ def find(content: Content, has_requirements: bool) -> list[str]:
             found = found - {REQUIREMENTS} | {f"{REQUIREMENTS} in a subfolder"}
         if not content.name and _names_an_image(content.path):
             found.add("`image:` key")
+        if needs_metadata and any(name.lower().endswith(_CODE) for name in names) and not _has_metadata(content):
+            found.add("code without a `metadata` file")
     return sorted(found)
+
+
+def _has_metadata(content: Content) -> bool:
+    from podium.store import metadata
+
+    return not content.name and metadata.find(content.path) is not None
 
 
 def _lists_nothing(path: Path) -> bool:

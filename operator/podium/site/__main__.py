@@ -4,18 +4,16 @@ import asyncio
 import logging
 import os
 from pathlib import Path
-from typing import Any
 
 import uvicorn
 
 from podium.api import public
-from podium.api.settings import FINISHING_SECONDS, PORT
+from podium.api.settings import PORT
 from podium.contract import volume
 from podium.kube.api import connect
 from podium.kube.store import collect_garbage_rarely
 from podium.site.app import TIMEOUTS, create_app
 from podium.site.cache import SiteCache
-from podium.site.routes import for_operator
 from podium.site.state import SiteState
 from podium.site.uploading import remove_abandoned_regularly
 
@@ -24,10 +22,8 @@ async def serve() -> None:
     async with connect() as api:
         cache = SiteCache(api, api.default_namespace, os.environ["PODIUM_COMPETITION"])
         app = create_app(SiteState(cache, Path(volume.MOUNT), Path(public.MOUNT)))
-        app.include_router(for_operator.router)
-        timeouts: dict[str, Any] = TIMEOUTS | {"timeout_graceful_shutdown": FINISHING_SECONDS}
         # The access log is off, because a URL can hold a draft's key or a ticket.
-        config = uvicorn.Config(app, "", PORT, access_log=False, proxy_headers=False, **timeouts)
+        config = uvicorn.Config(app, "", PORT, access_log=False, proxy_headers=False, **TIMEOUTS)
         work = uvicorn.Server(config).serve(), cache.follow(), remove_abandoned_regularly(Path(volume.MOUNT))
         tasks = [asyncio.create_task(coroutine) for coroutine in work]
         # The process ends when any task does, so that it never answers from a cache that has stopped.

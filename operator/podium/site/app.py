@@ -13,6 +13,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from podium.api.settings import FINISHING_SECONDS
 from podium.site.errors import EXPECTED_ERRORS, UnexpectedErrorMiddleware, error_response
 from podium.site.routes.everything import ROUTERS
 from podium.site.state import SiteState
@@ -20,7 +21,11 @@ from podium.site.state import SiteState
 # These are uvicorn's. A request is lost if the site closes a connection just as a proxy reuses it. So an idle one stays
 # open for longer than proxies keep theirs (Traefik 90 s, Google 600 s), and after SIGTERM the site goes on answering
 # for a moment, with `Connection: close`.
-TIMEOUTS: dict[str, Any] = {"timeout_keep_alive": 620, "timeout_lame_duck": 2, "timeout_graceful_shutdown": 45}
+TIMEOUTS: dict[str, Any] = {
+    "timeout_keep_alive": 620,
+    "timeout_lame_duck": 2,
+    "timeout_graceful_shutdown": FINISHING_SECONDS,
+}
 
 _MAX_FORM_BYTES = 16 << 10
 _SECURITY_HEADERS = {

@@ -45,7 +45,9 @@ async def check_before(context: RequestContext, phase: Phase, filename: str, siz
         Room(root / Area.SUBMISSIONS).take(copies * size)
 
     with refusing_failures():
-        if unpacks((run.spec.layout for run in _first_runs(context, phase)), filename):
+        if unpacks(
+            (run.spec.layout for run in _first_runs(context, phase) if run.spec.accepted != "Results"), filename
+        ):
             check_format(filename)
         await in_own_thread(check_room)
 

@@ -25,6 +25,8 @@ ORGANISER_LIMITS = Limits(archive_bytes=1024 * GIB, unpacked_bytes=2048 * GIB, f
 
 
 def readable_size(size: float) -> str:
+    if size == 1:
+        return "1 byte"
     for unit in ("bytes", "KiB", "MiB", "GiB"):
         if size < 1024:
             return f"{size:.4g} {unit}"

@@ -73,10 +73,11 @@ def content(root, data, filename, **limits):
 )
 def test_an_upload_that_cannot_be_used_fails_with_its_cause(tmp_path, data, filename, reason, words):
     with pytest.raises(Failure, match=words) as failure:
-        content(tmp_path, data, filename, max_unpacked_bytes=10)
+        content(tmp_path, data, filename, max_unpacked_bytes=10, accepts="Code")
     assert failure.value.reason == reason
 
 
 def test_an_empty_archive_and_a_file_that_stays_whole_are_used(tmp_path):
     assert content(tmp_path, zipped(files=0), "a.zip").path.name == "content"
     assert content(tmp_path, zipped(files=501), "a.npz", max_unpacked_bytes=10).name == "a.npz"
+    assert content(tmp_path, b"any", "results.7z").name == "results.7z"

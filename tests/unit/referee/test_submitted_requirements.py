@@ -92,3 +92,13 @@ def test_the_file_is_found_at_the_top_of_code(write, files, needs_metadata, expe
 )
 def test_what_would_have_set_up_an_environment_is_named(write, files, was_installed, expected):
     assert unused_files.find(Content(write("entry", files)), was_installed) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "is_named"),
+    [({"model.PY": ""}, True), ({"model.py": "", "metadata": "command: x"}, False), ({"answers.csv": ""}, False)],
+)
+def test_code_that_was_taken_for_results_is_named(write, files, is_named):
+    content = Content(write("entry", files))
+    assert unused_files.find(content, False, needs_metadata=True) == ["code without a `metadata` file"] * is_named
+    assert unused_files.find(content, False) == []

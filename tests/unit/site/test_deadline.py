@@ -19,7 +19,6 @@ from podium.site.routes import for_operator
 from podium.store import partial_uploads, uploads
 from podium.store.partial_uploads import PartialUpload
 from tests.unit.site.serving import serving
-from tests.unit.site.test_storage import with_operators_routes
 from tests.unit.site.test_uploading import CONTENT, begun, send, stored
 
 END = datetime(2027, 1, 1, tzinfo=UTC)
@@ -189,7 +188,7 @@ def test_the_operator_learns_of_an_upload_until_it_is_a_submission_or_too_late_t
         answer = TypeAdapter(dict[str, datetime])
         return asyncio.run(Sites(site.url).ask(site.cache.competition, site_routes.ARRIVING, answer))
 
-    with serving(api, tmp_path, with_operators_routes) as site:
+    with serving(api, tmp_path) as site:
         upload, in_time = begun(red := site.participant("red")), {"main": clock.time()}
         assert send(red, upload, 0, CONTENT[:9]).ok and arriving() == {}
         assert send(red, upload).ok and arriving() == in_time

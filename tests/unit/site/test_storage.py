@@ -14,7 +14,6 @@ from podium.controller.free_space import FreeSpace
 from podium.controller.gauges import Gauges
 from podium.controller.sites import Sites
 from podium.kube.resources import SUBMISSIONS
-from podium.site.routes import for_operator
 from podium.store import unpacking
 from tests.unit import builders
 from tests.unit.site.serving import Browser, serving
@@ -38,11 +37,6 @@ def in_parts(client, data, filename="model.zip", phase="main"):
 def source(api, response):
     assert response.status_code == 201, response.text
     return api.objects["Submission", response.json()["name"]]["spec"]["source"]
-
-
-def with_operators_routes(app):
-    app.include_router(for_operator.router)
-    return app
 
 
 def noise(size, seed=0):
@@ -93,11 +87,12 @@ def test_an_archive_that_is_unpacked_already_is_held_to_each_phases_limit(site):
 @both_ways
 @pytest.mark.parametrize(("filename", "status"), [("a.rar", 422), ("a.7Z", 422), ("a.npz", 201), ("a.csv.gz", 201)])
 def test_an_archive_that_cannot_be_unpacked_is_refused_by_name(site, upload, filename, status):
-    site.phase("unopened", layout="AIcrowd")
+    site.phase("main", ingestion={"command": ["true"]})
+    site.phase("results")
     red = site.participant("red")
     response = upload(red, b"data", filename)
     assert (response.status_code, "Make a .zip" in response.text) == (status, status == 422)
-    assert upload(red, b"data", filename, "unopened").status_code == 201
+    assert upload(red, b"data", filename, "results").status_code == 201
 
 
 def test_no_upload_takes_the_reserve(site, tmp_path, monkeypatch):
@@ -135,7 +130,7 @@ def test_a_participant_stores_no_more_than_their_share(site, api, tmp_path, uplo
 def test_the_operator_alone_learns_the_free_space_from_the_site(api, tmp_path, monkeypatch):
     small_volume(monkeypatch, tmp_path, total=2000)
     free_space = FreeSpace(cache := Cache(), Clock())
-    with serving(api, tmp_path, with_operators_routes) as site:
+    with serving(api, tmp_path) as site:
         cache.competitions.put(api.objects["Competition", "digits"])
         assert whole(site.participant("red"), b"1", "a.bin").ok
         asyncio.run(free_space.ask(Sites(site.url), site.cache.competition))

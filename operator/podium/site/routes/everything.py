@@ -8,6 +8,7 @@ from podium.site.routes import (
     api_uploads,
     board_pages,
     content_pages,
+    for_operator,
     phase_pages,
     public_files,
     result_files,
@@ -26,4 +27,5 @@ ROUTERS = (
     account_pages.router,
     public_files.router,
     result_files.router,
+    for_operator.router,
 )
