@@ -2,13 +2,14 @@
 
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
 
 from podium.api.common import stamp
-from podium.kube.resources import PHASES
+from podium.kube.resources import PHASES, SUBMISSIONS
 from tests.browser import chromium
 from tests.cluster import kube
 from tests.cluster.kube import until
@@ -48,6 +49,8 @@ def site():
         scenario.phase("blind", feedback={"scores": "AfterEnd"}, **LEAKING_PROGRAMS)
         scenario.phase("hidden", leaderboard=board("score", {"name": "tiebreak", "hidden": True}), **LEAKING_PROGRAMS)
         scenario.phase("chosen", leaderboard=board("score", entry="Chosen"))
+        scenario.phase("exam", children=[{"phase": "task"}], feedback={"scores": "AfterEnd"})
+        scenario.phase("task")
         pages = [{"name": "overview", "format": "HTML", "content": PAGE_WITH_SCRIPT}]
         scenario.competition(
             site={}, registration="Approval", admins=["judges"], pages=pages, leaderboard=board("score")
@@ -149,6 +152,15 @@ def test_a_blind_phase_shows_no_score_until_it_ends(site):
     assert {green.get(link).status_code for link in links} == {200}
 
 
+def test_a_child_is_as_blind_as_its_parent_and_warns_the_organiser(site):
+    teal = site.enrol("team-teal")
+    name = teal.submit("task", f"score: {VISIBLE_SCORE}\n")
+    teal.sees(name, "Succeeded")
+    assert VISIBLE_SCORE not in teal.everything("task", name)
+    assert kube.condition(site.scenario.get(PHASES, "task"), "OwnFeedback")["status"] == "False"
+    until(lambda: "WithheldByParent" in [event["reason"] for event in site.scenario.events("task")], "the warning")
+
+
 def test_the_cli_submits_and_a_participant_chooses_an_entry(site, tmp_path):
     gold = site.signed_in(token_of(site, "add", "contest", "team-gold"))
     env = os.environ | {"PODIUM_TOKEN": gold.token, "KUBECONFIG": os.devnull, "no_proxy": site.host}
@@ -160,6 +172,15 @@ def test_the_cli_submits_and_a_participant_chooses_an_entry(site, tmp_path):
     for name in (second, first):
         assert gold.post(f"/api/v1/submissions/{name}/choose").json()["chosen"]
         assert [row["submission"] for row in gold.read("/phases/chosen/leaderboard")["rows"]] == [name]
+
+    def choose(name):
+        return site.visitor(gold.token).post(f"/api/v1/submissions/{name}/choose").status_code
+
+    with ThreadPoolExecutor() as pool:
+        for _ in range(5):
+            assert set(pool.map(choose, (second, first))) in ({200}, {200, 409})
+            assert sum(site.scenario.get(SUBMISSIONS, name)["spec"]["chosen"] for name in (first, second)) == 1
+    assert choose(first) == 200
     printed = kube.run("podium", "leaderboard", "chosen", "--site", site.url, env=env).stdout
     assert "team-gold" in printed and "0.25" in printed
 
