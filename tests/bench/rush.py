@@ -20,7 +20,7 @@ from podium.api.common import stamp
 from podium.kube.resources import PARTICIPANTS, PHASES, SUBMISSIONS
 from tests.bench.common import TRIVIAL, bench_scenario, in_parallel, seconds_until, submission
 from tests.bench.scale import await_idle_operator, store_finished
-from tests.cluster import release
+from tests.cluster import kube, release
 from tests.cluster.kube import until
 from tests.cluster.scenario import board, sh
 from tests.cluster.site import Site
@@ -190,7 +190,8 @@ async def measure(api, scenario, stored, tokens, rounds, prefix="late"):
         return sum(each["restartCount"] for pod in pods for each in pod["status"]["containerStatuses"])
 
     def all_decided():
-        return not scenario.kubectl("get", "submissions", "--field-selector", "status.state=", "-o", "name").stdout
+        path = SUBMISSIONS.path(scenario.namespace)
+        return not kube.request("GET", path, fieldSelector="status.state=", resourceVersion="0")["items"]
 
     site = Site(scenario)
     restarts_before = restarts()
@@ -199,8 +200,10 @@ async def measure(api, scenario, stored, tokens, rounds, prefix="late"):
         views = [each async for each in first_views(api, scenario, site, session, stored, rounds)]
         tally, busy = await the_minute(api, scenario, session, stored, tokens, prefix)
     until(all_decided, "the operator to decide them all")
-    listed = api.list(SUBMISSIONS, scenario.namespace)
-    made = [raw async for raw in listed if raw["spec"]["participant"].startswith(f"{prefix}-")]
+    names = (f"{prefix}-{number}" for number in range(UPLOADERS))
+    made = [
+        raw for name in names for raw in await api.select(SUBMISSIONS, scenario.namespace, "spec.participant", name)
+    ]
     late = tally.refused.pop("PhaseClosed", 0) + sum(raw["status"]["reason"] == "PhaseClosed" for raw in made)
     lost = tally.refused.total() + len({*tally.accepted.values()} - {raw["metadata"]["name"] for raw in made})
     used, pauses, seconds = zip(*views, strict=True)

@@ -5,6 +5,7 @@ It uses the client's generic calls. The typed API classes and their pydantic mod
 
 import asyncio
 import json
+import re
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -90,6 +91,18 @@ class Api:
         async for page in self.list_pages(resource, ns, labels, fields, timeout=timeout):
             for item in page["items"]:
                 yield item
+
+    async def select(
+        self, resource: Resource, ns: str, field: str, value: str, since: int = 0, *, timeout: float = TIMEOUT
+    ) -> Sequence[Json]:
+        """Returns the few objects whose field has this value, as of the version `since` or later.
+
+        The API server answers from its cache. With an older etcd, an ordinary list would decode every object.
+        """
+        selector = field + "=" + re.sub(r"[\\,=]", r"\\\g<0>", value)
+        query = {"fieldSelector": selector, "resourceVersion": str(since), "resourceVersionMatch": "NotOlderThan"}
+        page = await self._call("GET", resource.path(ns), timeout, query=query)
+        return [_with_kind(resource, item) for item in page.get("items") or []]
 
     async def create(self, resource: Resource, ns: str, body: Json, *, timeout: float = TIMEOUT) -> Json:
         return await self._call("POST", resource.path(ns), timeout, _with_kind(resource, body))

@@ -6,7 +6,7 @@ from podium.api.submission import Submission
 from podium.contract.objects import Json
 from podium.kube.api import Api, ApiError
 from podium.kube.resources import SUBMISSIONS
-from podium.kube.selectors import field_is
+from podium.kube.store import version_of
 from podium.rules import choice_log, choosing
 from podium.rules.entries import Entry
 
@@ -19,17 +19,20 @@ async def write_choice(api: Api, ns: str, entry: Entry, own: list[Entry], chosen
     return await api.patch(SUBMISSIONS, ns, entry.name, _patch(entry, own, chosen))
 
 
-async def clear_surplus(api: Api, ns: str, entry: Entry, count: int, competing: set[str]) -> list[Json]:
+async def clear_surplus(api: Api, ns: str, chosen: Json, count: int, competing: set[str]) -> list[Json]:
     """Takes back the participant's choices that there is no place for, and returns those Submissions.
 
-    Call it after each choice. Every caller picks the same ones, and none clears what has changed since it looked.
-    `competing` names the entries that can take up a final's place.
+    Call it with the Submission that `write_choice` returned. Every caller picks the same ones, and none clears
+    what has changed since it looked. `competing` names the entries that can take up a final's place.
     """
     cleared: list[Json] = []
+    spec, since = chosen["spec"], version_of(chosen)
     for tries_left in reversed(range(_TRIES)):
-        listed = api.list(SUBMISSIONS, ns, fields=field_is("spec.participant", entry.participant), timeout=_SECONDS)
-        raws = {raw["metadata"]["name"]: raw async for raw in listed if raw["spec"].get("chosen")}
-        own = [Entry.of(Submission.model_validate(raw)) for raw in raws.values() if raw["spec"]["phase"] == entry.phase]
+        listed = await api.select(SUBMISSIONS, ns, "spec.participant", spec["participant"], since, timeout=_SECONDS)
+        raws = {raw["metadata"]["name"]: raw for raw in listed if raw["spec"].get("chosen")}
+        own = [
+            Entry.of(Submission.model_validate(raw)) for raw in raws.values() if raw["spec"]["phase"] == spec["phase"]
+        ]
         try:
             for other in choosing.surplus(own, count, competing):
                 patch = _patch(other, own, False)
@@ -38,6 +41,7 @@ async def clear_surplus(api: Api, ns: str, entry: Entry, count: int, competing: 
         except ApiError as error:
             if error.status != 409 or not tries_left:
                 raise
+            since = max(since, version_of(raws[other.name]) + 1)  # so that the next answer has moved on
         else:
             break
     return cleared

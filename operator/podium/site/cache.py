@@ -17,7 +17,6 @@ from podium.contract.objects import Json
 from podium.kube import informer
 from podium.kube.api import Api, ApiError
 from podium.kube.resources import COMPETITIONS, PARTICIPANTS, PHASES, SUBMISSIONS, Resource
-from podium.kube.selectors import field_is
 from podium.kube.store import Key, Store
 from podium.rules.disqualification import disqualified_names
 from podium.rules.effective import EffectiveSpecs, with_spec
@@ -198,10 +197,15 @@ class SiteCache:
             self._stores[resource].put(raw)
 
     async def refresh_participants(self) -> None:
-        await self._refresh_where(PARTICIPANTS, "spec.competition", self.name)
+        selector = f"spec.competition={self.name}"
+        async for raw in self.api.list(PARTICIPANTS, self.namespace, fields=selector, timeout=_READ_SECONDS):
+            self._participants.put(raw)
 
-    async def refresh_submissions(self, participant: str) -> None:
-        await self._refresh_where(SUBMISSIONS, "spec.participant", participant)
+    async def refresh_submissions(self, participant: str, since: int = 0) -> None:
+        """Reads the participant's Submissions, as of the version `since` or later."""
+        field = "spec.participant"
+        for raw in await self.api.select(SUBMISSIONS, self.namespace, field, participant, since, timeout=_READ_SECONDS):
+            self._submissions.put(raw)
 
     async def create(self, resource: Resource, body: Json) -> bool:
         """Creates the object, and returns False if it existed already. Either way the cache then has it."""
@@ -219,11 +223,6 @@ class SiteCache:
         """Patches the spec and caches the result. The UID keeps it from changing a newer object of that name."""
         patch = {"metadata": {"uid": target.metadata.uid}, "spec": spec}
         self._stores[resource].put(await self.api.patch(resource, self.namespace, target.name, patch))
-
-    async def _refresh_where(self, resource: Resource, field: str, value: str) -> None:
-        selector = field_is(field, value)
-        async for raw in self.api.list(resource, self.namespace, fields=selector, timeout=_READ_SECONDS):
-            self._stores[resource].put(raw)
 
     def _effective_phases(self) -> dict[str, Phase]:
         def compute() -> dict[str, Phase]:

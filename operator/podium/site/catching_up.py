@@ -15,11 +15,12 @@ from podium.site.state import SiteState
 _NOTE_SECONDS = 120
 
 
-async def refresh_own(site: SiteState, participant: Participant) -> None:
-    """Brings the Participant and their Submissions up to date."""
+async def refresh_own(site: SiteState, participant: Participant, written: str = "") -> None:
+    """Brings the Participant and their Submissions up to date. The one named `written` is read from etcd itself."""
     if site.live_reads.allows(participant.shown_name):
         await site.cache.refresh(PARTICIPANTS, participant.name)
-        await site.cache.refresh_submissions(participant.shown_name)
+        await site.cache.refresh(SUBMISSIONS, written)
+        await site.cache.refresh_submissions(participant.shown_name, site.cache.version(SUBMISSIONS, written))
 
 
 async def refresh_submission(site: SiteState, reader: Participant, name: str) -> None:
@@ -38,4 +39,4 @@ async def read_own_writes(site: SiteState, participant: Participant, cookies: Co
         name, _, version = cookies.get(resource.plural).rpartition("_")
         with suppress(ValueError, ApiError):
             if site.cache.version(resource, name) < int(version):
-                await refresh_own(site, participant)
+                await refresh_own(site, participant, name if resource is SUBMISSIONS else "")

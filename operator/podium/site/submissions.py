@@ -74,8 +74,8 @@ async def choose(context: RequestContext, name: str) -> SubmissionView:
         raise Refused(409, "CannotChoose", refusal)
     own = views.standings(entry.phase, entry.participant)
     count, competing = choosing.picks_allowed(own.stated), choosing.competing(own.entries, own.phase)
-    _note(context, await choices.write_choice(cache.api, cache.namespace, entry, own.entries, True))
-    for cleared in await choices.clear_surplus(cache.api, cache.namespace, entry, count, competing):
+    _note(context, chosen := await choices.write_choice(cache.api, cache.namespace, entry, own.entries, True))
+    for cleared in await choices.clear_surplus(cache.api, cache.namespace, chosen, count, competing):
         _note(context, cleared)
     if not (cached := require_readable(context, name)).entry.chosen:
         raise Refused(409, "CannotChoose", "Another choice was made at the same moment, and that one stands.")

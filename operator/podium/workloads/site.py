@@ -102,9 +102,10 @@ def deployment(
     probe = {"httpGet": {"path": "/healthz", "port": "http"}, "timeoutSeconds": 10}
     container = pods.podium_container(settings, "site", ["podium.site"], mounts, env) | {
         "ports": [{"name": "http", "containerPort": PORT}],
-        "startupProbe": probe | {"periodSeconds": 1, "failureThreshold": 300},
-        "readinessProbe": probe | {"periodSeconds": 5, "failureThreshold": 6},
-        "livenessProbe": probe | {"periodSeconds": 20, "failureThreshold": 6},
+        "startupProbe": probe | {"periodSeconds": 1, "failureThreshold": 900},
+        # A site that is slow in a rush is better than none: a restart loses uploads, and must fill its cache again.
+        "readinessProbe": probe | {"periodSeconds": 5, "failureThreshold": 12},
+        "livenessProbe": probe | {"periodSeconds": 20, "failureThreshold": 30},
         "lifecycle": {"preStop": {"sleep": {"seconds": _UNROUTING_SECONDS}}},
         "resources": pods.resources(settings.site_resources, settings.referee_resources),
     }

@@ -53,12 +53,14 @@ class MemoryApi:
         self.reads.append(resource.kind)
         return self.objects.get((resource.kind, name))
 
-    async def list(self, resource, namespace, fields, timeout):
+    async def select(self, resource, namespace, field, value, since, timeout):
         self.reads.append(resource.kind)
-        field, value = re.fullmatch(r"spec\.(\w+)=((?:\\[\\,=]|[^\\,=])*)", fields).groups()
-        for (kind, _), raw in tuple(self.objects.items()):
-            if kind == resource.kind and raw["spec"].get(field) == re.sub(r"\\(.)", r"\1", value):
-                yield raw
+        raws = (raw for (kind, _), raw in tuple(self.objects.items()) if kind == resource.kind)
+        return [raw for raw in raws if raw["spec"].get(field.removeprefix("spec.")) == value]
+
+    async def list(self, resource, namespace, fields, timeout):
+        for raw in await self.select(resource, namespace, *fields.split("="), 0, timeout):
+            yield raw
 
 
 class Browser(requests.Session):

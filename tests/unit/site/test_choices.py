@@ -30,10 +30,9 @@ class SlowApi(MemoryApi):
         await self.wait()
         return await super().patch(*arguments)
 
-    async def list(self, *arguments, **options):
+    async def select(self, *arguments, **options):
         await self.wait()
-        async for raw in super().list(*arguments, **options):
-            yield raw
+        return await super().select(*arguments, **options)
 
     def entries(self):
         return {name: Entry.of(Submission.model_validate(raw)) for (_, name), raw in self.objects.items()}
@@ -53,8 +52,8 @@ def test_as_many_choices_stand_as_there_are_places(requests, earlier, count, del
     async def choose(name):
         await api.wait()
         own = api.entries()
-        await choices.write_choice(api, "contest", own[name], list(own.values()), True)
-        await choices.clear_surplus(api, "contest", own[name], count, set(NAMES))
+        chosen = await choices.write_choice(api, "contest", own[name], list(own.values()), True)
+        await choices.clear_surplus(api, "contest", chosen, count, set(NAMES))
 
     async def all_at_once():
         await asyncio.gather(*map(choose, requests))

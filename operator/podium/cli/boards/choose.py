@@ -37,21 +37,22 @@ async def _change(api: "Api", ns: str, name: str, undo: bool) -> None:
     from podium.cli.phases import require_phase
     from podium.cli.reading import parsed, valid_submissions
     from podium.kube import choices
+    from podium.kube.store import version_of
     from podium.rules import choosing
     from podium.rules.board import stated_leaderboard
     from podium.rules.entries import Entry
 
-    entry = Entry.of(parsed(Submission, await lookup.require(api, SUBMISSIONS, ns, name)))
+    entry = Entry.of(parsed(Submission, raw := await lookup.require(api, SUBMISSIONS, ns, name)))
     found = await require_phase(api, ns, entry.phase) if await api.get(PHASES, ns, entry.phase) else None
     leaderboard = stated_leaderboard(found.phase, found.competition) if found else None
-    in_phase = valid_submissions([raw async for raw in api.list(SUBMISSIONS, ns, fields=f"spec.phase={entry.phase}")])
-    own = [Entry.of(other) for other in in_phase if other.spec.participant == entry.participant]
+    listed = await api.select(SUBMISSIONS, ns, "spec.participant", entry.participant, version_of(raw))
+    own = [Entry.of(other) for other in valid_submissions(listed) if other.spec.phase == entry.phase]
     count = choosing.picks_allowed(leaderboard)
     if not undo and (refusal := choosing.refusal(entry, own, found.phase if found else None, count)):
         raise CommandError(refusal)
-    await choices.write_choice(api, ns, entry, own, not undo)
+    written = await choices.write_choice(api, ns, entry, own, not undo)
     competing = choosing.competing(own, found.phase if found else None)
-    for cleared in () if undo else await choices.clear_surplus(api, ns, entry, count, competing):
+    for cleared in () if undo else await choices.clear_surplus(api, ns, written, count, competing):
         if (other := cleared["metadata"]["name"]) == name:
             raise CommandError("Another choice was made at the same moment, and that one stands.")
         tell(f"It replaces {other}.")
