@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 
+from podium.site.turns import Turns
+
 if TYPE_CHECKING:
     from podium.site.shared_board import SharedBoard
 
 _MAX_CELLS = 1_000_000  # in all kept boards, at about 100 bytes each
 _CELLS_FOR_A_ROW = 20  # what a row takes besides its scores
-_PAUSE_FACTOR = 3  # so boards get at most a quarter of the process's time, however fast they change
-_LONGEST_PAUSE = 2
+_PAUSE_FACTOR = 3  # so boards get at most a quarter of the time, however fast they change
+_LONGEST_PAUSE = 10
 
 Job = Callable[[], "SharedBoard"]
 
@@ -32,7 +34,8 @@ class _Kept:
 class BoardStore:
     """Computes one board at a time. Nobody gets a board that is older than their request."""
 
-    def __init__(self) -> None:
+    def __init__(self, turns: Turns) -> None:
+        self._viewers = turns
         self._kept: LRUCache[Hashable, _Kept] = LRUCache(_MAX_CELLS, lambda kept: min(kept.cells, _MAX_CELLS))
         self._next: dict[Hashable, asyncio.Task[SharedBoard]] = {}  # those that have not read their inputs yet
         self._turn = asyncio.Lock()
@@ -44,7 +47,9 @@ class BoardStore:
             return board
         if key not in self._next:
             self._next[key] = asyncio.create_task(self._compute(key, version, prepare))
-        return await asyncio.shield(self._next[key])
+        board = await asyncio.shield(self._next[key])
+        await self._viewers.wait()  # all who waited wake at once
+        return board
 
     def _current(self, key: Hashable, version: Hashable) -> "SharedBoard | None":
         kept = self._kept.get(key)
@@ -59,8 +64,8 @@ class BoardStore:
             del self._next[key]
             if board := self._current(key, current := version()):
                 return board
-            job, began = prepare(), time.process_time()
+            job, began = prepare(), time.monotonic()
             board = await asyncio.to_thread(job)
-            self._not_before = time.monotonic() + min(_LONGEST_PAUSE, _PAUSE_FACTOR * (time.process_time() - began))
+            self._not_before = time.monotonic() + min(_LONGEST_PAUSE, _PAUSE_FACTOR * (time.monotonic() - began))
             self._kept[key] = _Kept(current, board)
             return board

@@ -24,6 +24,7 @@ from podium.site.board_store import BoardStore
 from podium.site.cached_submission import CachedSubmission
 from podium.site.queue_positions import QueuePositions
 from podium.site.refusals import Refused
+from podium.site.turns import Turns
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Object)
@@ -81,7 +82,8 @@ class SiteCache:
         self._memos: dict[Hashable, Any] = {}
         self._rules_version = 0
         self._results_versions: Counter[str] = Counter()  # by Phase
-        self.boards = BoardStore()
+        self.turns = Turns()
+        self.boards = BoardStore(self.turns)
         self.queue = QueuePositions((namespace, name))
         self._competitions.on_change = self._competition_changed
         self._phases.on_change = self._phase_changed

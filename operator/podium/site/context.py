@@ -86,5 +86,12 @@ async def _checked_context(request: Request) -> RequestContext:
     return context
 
 
+async def _context_in_turn(request: Request) -> RequestContext:
+    """Returns the context of a request that many repeat, such as a board's, once its turn has come."""
+    await request.app.state.site.cache.turns.wait()
+    return await _checked_context(request)
+
+
 Context = Annotated[RequestContext, Depends(_checked_context)]
+WatcherContext = Annotated[RequestContext, Depends(_context_in_turn)]
 UncheckedContext = Annotated[RequestContext, Depends(_unchecked_context)]

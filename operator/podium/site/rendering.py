@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from podium.site.schemas.boards import ColumnView
 from podium.store.limits import readable_size
 
 
+@lru_cache(4096)  # a board has one in each row
 def _time(moment: datetime) -> Markup:
     return Markup('<time datetime="{}">{}</time>').format(stamp(moment), wording.moment(moment))
 

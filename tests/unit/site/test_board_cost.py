@@ -69,7 +69,7 @@ def test_the_site_answers_while_a_board_is_computed_and_no_later_request_gets_th
 
 def test_the_least_used_boards_are_dropped(site, computed, monkeypatch):
     monkeypatch.setattr(board_store, "_MAX_CELLS", 50)  # two empty boards
-    site.cache.boards = board_store.BoardStore()
+    site.cache.boards = board_store.BoardStore(site.cache.turns)
     site.phase("third")
     red = site.participant("red")
     for phase in ("main", "other", "main", "third", "main", "other"):

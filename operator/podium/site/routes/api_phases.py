@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from podium.site import boards, content, phases
-from podium.site.context import Context
+from podium.site.context import Context, WatcherContext
 from podium.site.routes.api_common import api_router
 from podium.site.schemas.boards import BoardView
 from podium.site.schemas.pages import CompetitionView, PageView
@@ -36,11 +36,11 @@ async def get_phase(context: Context, phase: str) -> PhaseView:
 
 
 @router.get("/phases/{phase}/leaderboard", response_model=BoardView)
-async def get_leaderboard(context: Context, phase: str, public: Public = False) -> Response:
+async def get_leaderboard(context: WatcherContext, phase: str, public: Public = False) -> Response:
     return Response(await boards.board_json(context, phase, public), media_type="application/json")
 
 
 @router.get("/phases/{phase}/leaderboard.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
-async def get_leaderboard_csv(context: Context, phase: str, public: Public = False) -> Response:
+async def get_leaderboard_csv(context: WatcherContext, phase: str, public: Public = False) -> Response:
     text = await boards.board_csv(context, phase, public)
     return Response(text, media_type="text/csv", headers={"Content-Disposition": f'attachment; filename="{phase}.csv"'})

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from podium.site import results, submissions
-from podium.site.context import Context
+from podium.site.context import Context, WatcherContext
 from podium.site.routes import result_files
 from podium.site.routes.api_common import api_router, with_cookies
 from podium.site.schemas.submissions import FileView, LogView, SubmissionView
@@ -16,19 +16,19 @@ router = api_router()
 
 @router.get("/submissions")
 async def list_submissions(
-    context: Context, offset: Annotated[int, Query(ge=0)] = 0, limit: Annotated[int, Query(ge=1, le=500)] = 100
+    context: WatcherContext, offset: Annotated[int, Query(ge=0)] = 0, limit: Annotated[int, Query(ge=1, le=500)] = 100
 ) -> list[SubmissionView]:
     """Yours, newest first. An admin gets everyone's."""
     return await SubmissionViews(context).with_ranks(submissions.listing(context)[offset : offset + limit])
 
 
 @router.get("/submissions/{name}")
-async def get_submission(context: Context, name: str) -> SubmissionView:
+async def get_submission(context: WatcherContext, name: str) -> SubmissionView:
     return await submissions.ranked_view(context, await submissions.find_readable(context, name))
 
 
 @router.get("/submissions/{name}/logs")
-async def get_logs(context: Context, name: str) -> list[LogView]:
+async def get_logs(context: WatcherContext, name: str) -> list[LogView]:
     return await results.logs(context, await submissions.find_readable(context, name))
 
 

@@ -10,7 +10,7 @@ from podium.rules.board import parents_of, stated_leaderboard
 from podium.rules.score_table import rank_columns
 from podium.site import boards, phases, withholding
 from podium.site.board_listing import RANK, Listing
-from podium.site.context import Context, RequestContext
+from podium.site.context import Context, RequestContext, WatcherContext
 from podium.site.plot import plot
 from podium.site.rendering import page
 from podium.site.routes.forms import redirect
@@ -49,7 +49,7 @@ async def current_leaderboard(context: Context) -> Response:
 
 @router.get("/leaderboard/{name}")
 async def leaderboard(
-    context: Context,
+    context: WatcherContext,
     name: str,
     number: PageNumber = "1",
     public: bool = False,

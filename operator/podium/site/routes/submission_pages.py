@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from podium.contract.volume import DETAILED_RESULTS
 from podium.site import result_links, results, submissions
-from podium.site.context import Context
+from podium.site.context import Context, WatcherContext
 from podium.site.rendering import page
 from podium.site.routes import result_files
 from podium.site.routes.forms import Form, redirect
@@ -17,7 +17,7 @@ _FILES_PER_PAGE = 1000
 
 
 @router.get("/submissions")
-async def submission_list(context: Context, number: PageNumber = "1") -> Response:
+async def submission_list(context: WatcherContext, number: PageNumber = "1") -> Response:
     listed, views = Page.of(submissions.listing(context), number), SubmissionViews(context, with_runs=False)
     name = context.principal.signed_in().shown_name
     own_phases = {cached.entry.phase for cached in context.cache.submissions_by(name)}
@@ -31,7 +31,7 @@ async def submission_list(context: Context, number: PageNumber = "1") -> Respons
 
 
 @router.get("/submissions/{name}")
-async def submission(context: Context, name: str, number: PageNumber = "1") -> Response:
+async def submission(context: WatcherContext, name: str, number: PageNumber = "1") -> Response:
     cached, views = await submissions.find_readable(context, name), SubmissionViews(context)
     standings = views.standings(cached.entry.phase, cached.entry.participant)
     listed = Page.of(await results.saved_files(context, cached), number, size=_FILES_PER_PAGE)
