@@ -31,6 +31,7 @@ M = TypeVar("M", bound=Object)
 
 _OBJECT_NAME = re.compile("[a-z0-9][-a-z0-9.]{0,252}")
 _READ_SECONDS = 10
+CREATE_PAUSES = (0.5, 1, 2, 4, 8, 15, 15, 15)  # in seconds, while the API server is busy or away
 
 
 def _parsed(kind: type[M], raw: Json) -> M | None:
@@ -210,7 +211,20 @@ class SiteCache:
             self._submissions.put(raw)
 
     async def create(self, resource: Resource, body: Json) -> bool:
-        """Creates the object, and returns False if it existed already. Either way the cache then has it."""
+        """Creates the object, and returns False if it existed already. Either way the cache then has it.
+
+        It outwaits an API server that is busy.
+        """
+        for pause in CREATE_PAUSES:
+            try:
+                return await self._create_once(resource, body)
+            except ApiError as error:
+                if not error.transient:
+                    raise
+            await asyncio.sleep(pause)
+        return await self._create_once(resource, body)
+
+    async def _create_once(self, resource: Resource, body: Json) -> bool:
         try:
             self._stores[resource].put(await self.api.create(resource, self.namespace, body))
         except ApiError as error:

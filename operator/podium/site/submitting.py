@@ -1,6 +1,5 @@
 """Stores a participant's upload and creates its Submission, or creates one of an image."""
 
-import asyncio
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +12,6 @@ from podium.api.phase import Phase
 from podium.api.public import sign
 from podium.contract.staging import StagingResult
 from podium.contract.volume import Area
-from podium.kube.api import ApiError
 from podium.kube.resources import SUBMISSIONS
 from podium.rules import images
 from podium.site import submissions, upload_checks
@@ -27,7 +25,6 @@ from podium.store.disk import reporting_full_volume
 
 NAME_PREFIX = "s-"
 MAX_CONCURRENT_UPLOADS = 2  # for each participant
-CREATE_PAUSES = (0.5, 1, 2, 4, 8, 15, 15, 15)  # in seconds, while the API server is busy or away
 
 
 async def submit(
@@ -98,19 +95,11 @@ def submission_name(context: RequestContext, phase: Phase, idempotency_key: str 
 async def create(
     context: RequestContext, name: str, phase: Phase, source: Mapping[str, object], submitted: datetime
 ) -> bool:
-    """Creates the Submission, and returns False if it existed already. It outwaits an API server that is busy."""
+    """Creates the Submission, and returns False if it existed already."""
     # The participant and every other field come from here, never from the request.
     participant = context.principal.signed_in().shown_name
     spec = {"phase": phase.name, "participant": participant, "source": source, "submittedAt": stamp(submitted)}
-    body = {"metadata": {"name": name}, "spec": spec}
-    for pause in CREATE_PAUSES:
-        try:
-            return await context.cache.create(SUBMISSIONS, body)
-        except ApiError as error:
-            if not error.transient:
-                raise
-        await asyncio.sleep(pause)
-    return await context.cache.create(SUBMISSIONS, body)
+    return await context.cache.create(SUBMISSIONS, {"metadata": {"name": name}, "spec": spec})
 
 
 @contextmanager

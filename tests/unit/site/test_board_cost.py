@@ -1,5 +1,7 @@
 """Tests that boards are shared, and computed only when they must be. It counts work, and times nothing."""
 
+import asyncio
+import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,6 +9,7 @@ import pytest
 
 from podium.kube.resources import PHASES
 from podium.site import board_store, shared_board
+from podium.site.turns import Turns
 from tests.unit import builders
 from tests.unit.site.statuses import add, run, scored
 
@@ -75,3 +78,23 @@ def test_the_least_used_boards_are_dropped(site, computed, monkeypatch):
     for phase in ("main", "other", "main", "third", "main", "other"):
         rows(red, phase)
     assert computed == ["main", "other", "third", "other"]
+
+
+def test_other_work_gets_a_round_between_any_two_watchers():
+    async def watch(turns, number):
+        await turns.wait()
+        steps.append(number)
+
+    async def upload():
+        for _ in range(500):
+            steps.append("upload")
+            await asyncio.sleep(0)
+
+    async def rush():
+        turns = Turns()
+        await asyncio.gather(upload(), *(watch(turns, number) for number in range(200)))
+
+    steps = []
+    asyncio.run(rush())
+    assert [step for step in steps if step != "upload"] == list(range(200))
+    assert all("upload" in pair for pair in itertools.pairwise(steps))

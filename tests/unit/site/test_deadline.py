@@ -14,7 +14,7 @@ from podium.api.common import stamp
 from podium.contract import site_routes
 from podium.controller.sites import Sites
 from podium.kube.api import ApiError
-from podium.site import context, receiving, submitting, upload_checks, uploading
+from podium.site import cache, context, receiving, upload_checks, uploading
 from podium.site.routes import for_operator
 from podium.store import partial_uploads, uploads
 from podium.store.partial_uploads import PartialUpload
@@ -114,7 +114,7 @@ def test_slow_storing_and_a_busy_api_server_make_nothing_late_or_lost(red, api, 
     monkeypatch.setattr(uploads, "publish", taking(50, clock, uploads.publish))
     monkeypatch.setattr(api, "create", taking(30, clock, busy))
     monkeypatch.setattr(api, "get", never)
-    monkeypatch.setattr(submitting, "CREATE_PAUSES", (0, 0))
+    monkeypatch.setattr(cache, "CREATE_PAUSES", (0, 0))
     monkeypatch.setattr(upload_checks, "CATCH_UP_SECONDS", 0.01)
     assert (upload(red).status_code, times(api), clock.seconds) == (201, [-7], 133)
 
@@ -170,7 +170,7 @@ def test_another_replica_stores_it_later_with_the_same_time(red, other, api, clo
     assert send(red, upload).ok
     with monkeypatch.context() as patch:
         patch.setattr(api, "create", down)
-        patch.setattr(submitting, "CREATE_PAUSES", ())
+        patch.setattr(cache, "CREATE_PAUSES", ())
         assert red.post(f"{upload}/submit").status_code == 503
     clock.seconds = 10 * uploading.GRACE.total_seconds()
     assert (other.client("red").post(f"{upload}/submit").status_code, times(api)) == (201, [-7])

@@ -7,7 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from podium.api.participant import token_hash
+from podium.kube.api import ApiError
 from podium.kube.resources import PARTICIPANTS
+from podium.site import cache
 from tests.unit.site.serving import Browser
 
 KEY = {"Idempotency-Key": "5f0c1f0e-8f55-4c57-9d0b-6a1f3c2e7b44"}
@@ -45,6 +47,22 @@ def test_a_form_sent_to_both_replicas_at_once_shows_one_token(site, other, api):
         (token,) = set(pool.map(lambda browser: token_in(browser.post("/register", data=form)), (first, second)))
     (stored,) = (raw for (kind, _), raw in api.objects.items() if kind == "Participant")
     assert stored["spec"]["members"] == [{"name": "first", "tokenHash": token_hash(token)}]
+
+
+@pytest.mark.parametrize("was_written", [False, True])
+def test_a_registration_outwaits_an_api_server_that_times_out(site, api, monkeypatch, was_written):
+    create = api.create
+
+    async def timing_out(*arguments):
+        monkeypatch.setattr(api, "create", create)
+        if was_written:
+            await create(*arguments)
+        raise ApiError(0, "Timeout", "It did not answer.")
+
+    monkeypatch.setattr(cache, "CREATE_PAUSES", (0,))
+    monkeypatch.setattr(api, "create", timing_out)
+    token = register(site, "red").json()["token"]
+    assert site.client(token).get("/api/v1/me").json()["name"] == "red"
 
 
 def test_a_reload_shows_the_same_token_without_javascript(site, open_page):
