@@ -200,10 +200,8 @@ async def measure(api, scenario, stored, tokens, rounds, prefix="late"):
         views = [each async for each in first_views(api, scenario, site, session, stored, rounds)]
         tally, busy = await the_minute(api, scenario, session, stored, tokens, prefix)
     until(all_decided, "the operator to decide them all")
-    names = (f"{prefix}-{number}" for number in range(UPLOADERS))
-    made = [
-        raw for name in names for raw in await api.select(SUBMISSIONS, scenario.namespace, "spec.participant", name)
-    ]
+    everything = api.list(SUBMISSIONS, scenario.namespace)
+    made = [raw async for raw in everything if raw["spec"]["participant"].startswith(f"{prefix}-")]
     late = tally.refused.pop("PhaseClosed", 0) + sum(raw["status"]["reason"] == "PhaseClosed" for raw in made)
     lost = tally.refused.total() + len({*tally.accepted.values()} - {raw["metadata"]["name"] for raw in made})
     used, pauses, seconds = zip(*views, strict=True)

@@ -16,6 +16,7 @@ from podium.kube.resources import JOBS, PODS, Resource
 from podium.kube.store import key_of, version_of
 
 RELIST_SECONDS = 120
+_PAUSE_FACTOR, _LONGEST_PAUSE = 50, 1800  # a slow list earns a longer pause, since it is as costly for the API server
 LABEL_SELECTORS = {JOBS: labels.WATCHED, PODS: labels.WATCHED_PODS}  # the API server sends only Podium's own
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ class Watches:
     def __init__(self, api: Api, cache: Cache, namespaces: list[str], clock: Clock) -> None:
         self._api, self._cache, self._namespaces, self._clock = api, cache, namespaces, clock
         self._health = WatchHealth()
+        self._list_seconds = 0.0
         self.has_listed = False
 
     def receive(self, resource: Resource, event: Mapping[str, Any]) -> None:
@@ -59,7 +61,7 @@ class Watches:
 
     async def keep_listing(self) -> None:
         while True:
-            await asyncio.sleep(RELIST_SECONDS)
+            await asyncio.sleep(min(max(RELIST_SECONDS, _PAUSE_FACTOR * self._list_seconds), _LONGEST_PAUSE))
             await self.relist_until_done()
 
     async def wait_for_definitions(self) -> None:
@@ -68,15 +70,18 @@ class Watches:
 
     async def _relist(self) -> None:
         namespaces: list[str | None] = [*self._namespaces] or [None]
+        began = self._clock.monotonic()
         for resource, store in self._cache.stores.items():
             for namespace in namespaces:
                 _, newest = await fill(self._api, resource, namespace, store, LABEL_SELECTORS.get(resource))
                 self._health.expect((resource, namespace), newest, self._clock.monotonic())
+        self._list_seconds = self._clock.monotonic() - began
         self.has_listed = True
 
     async def _list_nothing(self) -> None:
+        """Asks for one name in one namespace. Across namespaces, the API server would decode every object to look."""
         for resource in self._cache.stores:
-            async for _ in self._api.list(resource, next(iter(self._namespaces), None), fields="metadata.name=-"):
+            async for _ in self._api.list(resource, next(iter(self._namespaces), "default"), fields="metadata.name=-"):
                 pass
 
     def _watch_of(self, resource: Resource, raw: Json) -> Watch:

@@ -1,6 +1,7 @@
 """Reads a participant's objects from the API server where this replica's watch may be behind another replica's write.
 
-Each participant has a rate limit on these reads. Past it, the cache answers alone.
+Each participant has a rate limit on these reads. A search for their Submissions makes the API server look at all that
+are stored, so all searches share a time budget too. Past either, the cache answers alone.
 """
 
 from contextlib import suppress
@@ -20,7 +21,8 @@ async def refresh_own(site: SiteState, participant: Participant, written: str = 
     if site.live_reads.allows(participant.shown_name):
         await site.cache.refresh(PARTICIPANTS, participant.name)
         await site.cache.refresh(SUBMISSIONS, written)
-        await site.cache.refresh_submissions(participant.shown_name, site.cache.version(SUBMISSIONS, written))
+        since = site.cache.version(SUBMISSIONS, written)
+        await site.searches.run_or_skip(lambda: site.cache.refresh_submissions(participant.shown_name, since))
 
 
 async def refresh_submission(site: SiteState, reader: Participant, name: str) -> None:

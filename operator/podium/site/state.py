@@ -7,6 +7,7 @@ from pathlib import Path
 from podium.api.site import RateLimits
 from podium.site.cache import SiteCache
 from podium.site.rate_limit import RateLimit
+from podium.site.time_budget import TimeBudget
 from podium.site.token_lookup import TokenLookup
 
 
@@ -26,6 +27,7 @@ class SiteState:
     uploads: RateLimit = field(init=False)
     changes: RateLimit = field(init=False)
     live_reads: RateLimit = field(default_factory=lambda: RateLimit("reads from the API server", 120, 60))
+    searches: TimeBudget = field(default_factory=lambda: TimeBudget(share=0.05, burst_seconds=2))
     uploading: dict[str, int] = field(default_factory=dict)  # how many whole files each participant is sending
     sending_parts: dict[str, int] = field(default_factory=dict)  # and how many parts
     storing: dict[str, asyncio.Task[bool]] = field(default_factory=dict)  # by the upload's folder

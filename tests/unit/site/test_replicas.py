@@ -13,6 +13,7 @@ from podium.kube.api import ApiError
 from podium.kube.resources import SUBMISSIONS
 from podium.site.addresses import client_address
 from podium.site.cache import SiteCache
+from podium.site.time_budget import TimeBudget
 from podium.site.token_lookup import TokenLookup
 from tests.unit import builders
 from tests.unit.site.serving import Browser, serving
@@ -105,6 +106,22 @@ def test_pages_cost_no_reads_and_missing_submissions_a_bounded_number(site, api)
     site.state.live_reads = type(site.state.live_reads)("reads", 5, 3600)
     assert {red.get(f"/api/v1/submissions/s-{number}").status_code for number in range(20)} == {404}
     assert len(api.reads) <= 5
+
+
+def test_slow_searches_are_left_out_until_their_budget_is_back(site, api, monkeypatch):
+    now, select = [0], api.select
+
+    async def slow(*arguments, **options):
+        now[0] += 1
+        return await select(*arguments, **options)
+
+    monkeypatch.setattr(api, "select", slow)
+    site.state.searches = TimeBudget(share=0.05, burst_seconds=2, clock=lambda: now[0])
+    for start in (0, 100):
+        now[0] = start
+        api.reads.clear()
+        assert {upload(site.participant(f"p{number}")).status_code for number in range(10)} == {201}
+        assert api.reads.count("Submission") == 3
 
 
 def test_keys_quotas_and_terms_hold_across_replicas(site, other):
