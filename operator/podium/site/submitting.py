@@ -69,8 +69,7 @@ async def _store(context: RequestContext, phase: Phase, filename: str) -> tuple[
     bounds = upload_checks.bounds(context, phase)
 
     async def check_again() -> None:
-        await upload_checks.catch_up(context)
-        upload_checks.check_as_of(context, phase.name, body.stated_size, body.arrived())
+        await upload_checks.check_after(context, phase.name, body.stated_size, body.arrived())
 
     def checked(chunks: Iterator[bytes]) -> Iterator[bytes]:
         yield from chunks

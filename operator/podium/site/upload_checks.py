@@ -52,8 +52,9 @@ async def check_before(context: RequestContext, phase: Phase, filename: str, siz
         await in_own_thread(check_room)
 
 
-def check_as_of(context: RequestContext, phase_name: str, size: int, submitted: datetime) -> None:
-    """Judges the schedule and the quota at the time submitted."""
+async def check_after(context: RequestContext, phase_name: str, size: int, submitted: datetime) -> None:
+    """Judges the schedule and the quota at the time submitted, with what other replicas wrote meanwhile."""
+    await catch_up(context)
     then = copy.copy(context)
     then.now = submitted
     check_may_upload(then, context.cache.phase(phase_name), size)

@@ -140,21 +140,27 @@ async def _store_for_a_while(
     """Starts to store the upload unless a replica is doing so. Returns whether the Submission is new, or None."""
     storing, key = context.site.storing, upload.folder.name
     if key not in storing:
-        declared, received = await run_sync(lambda: (upload.declaration(), upload.received()))
-        if await run_sync(upload.is_claimed):
+        declared, submitted = await run_sync(_ready_to_store, upload, context.now)
+        if not submitted:
             return None
-        if received != declared.size:
-            message = f"Only {received:,} of {declared.size:,} bytes have arrived. Send the rest first."
-            raise Refused(409, "Incomplete", message)
-        submitted = await run_sync(_time_submitted, upload, context.now)
-        await upload_checks.catch_up(context)
-        upload_checks.check_as_of(context, declared.phase, declared.size, submitted)
+        await upload_checks.check_after(context, declared.phase, declared.size, submitted)
         await run_sync(upload.accept, submitted)
         if key not in storing:  # another request may have started it meanwhile
             storing[key] = asyncio.create_task(_store(context, name, upload, declared, sha256, submitted))
             storing[key].add_done_callback(lambda _: storing.pop(key))
     done, _ = await asyncio.wait([storing[key]], timeout=ANSWER_SECONDS)
     return done.pop().result() if done else None
+
+
+def _ready_to_store(upload: PartialUpload, asked: datetime) -> tuple[Declaration, datetime | None]:
+    """Returns what was declared, and the upload's time unless a replica is storing it. Refuses an incomplete one."""
+    declared, received = upload.declaration(), upload.received()
+    if upload.is_claimed():
+        return declared, None
+    if received != declared.size:
+        message = f"Only {received:,} of {declared.size:,} bytes have arrived. Send the rest first."
+        raise Refused(409, "Incomplete", message)
+    return declared, _time_submitted(upload, asked)
 
 
 def _time_submitted(upload: PartialUpload, asked: datetime) -> datetime:

@@ -9,6 +9,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, BinaryIO
 
@@ -152,15 +153,21 @@ def draft_in(parent: Path) -> Iterator[Path]:
     with reporting_volume_faults():
         incoming = parent / INCOMING
         make_folder(incoming)
-        for other in incoming.iterdir():
-            with suppress(FileNotFoundError):
-                if time.time() - other.stat().st_mtime > ABANDONED_SECONDS:  # its writer was killed
-                    shutil.rmtree(other, ignore_errors=True)
+        _remove_abandoned(incoming, int(time.time() // 3600))
         draft = temporary_folder(incoming)
         try:
             yield draft
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+
+
+@lru_cache(maxsize=16)
+def _remove_abandoned(incoming: Path, _hour: int) -> None:
+    """Removes the drafts whose writers were killed. It looks once an hour, since a rush leaves hundreds to look at."""
+    for other in incoming.iterdir():
+        with suppress(FileNotFoundError):
+            if time.time() - other.stat().st_mtime > ABANDONED_SECONDS:
+                shutil.rmtree(other, ignore_errors=True)
 
 
 def temporary_folder(parent: Path) -> Path:

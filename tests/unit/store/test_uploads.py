@@ -17,6 +17,7 @@ import pytest
 from podium.contract.reasons import Failure, Reason
 from podium.contract.staging import StagingResult
 from podium.contract.volume import Area
+from podium.store import disk
 from podium.store.folders import extract_tar, pack_folder
 from podium.store.logs import read_logs
 from podium.store.uploads import plain_name, read_manifest, receive
@@ -89,6 +90,17 @@ def test_a_failure_leaves_nothing(tmp_path, chunks, options, reason):
         receive(tmp_path, Area.SUBMISSIONS, chunks, "x", **options)
     assert caught.value.reason == reason
     assert [path.name for path in (tmp_path / Area.SUBMISSIONS).rglob("*")] == [".incoming"]
+
+
+def test_abandoned_drafts_are_looked_for_once_an_hour_and_not_by_each_upload(tmp_path, monkeypatch):
+    def left_by_an_upload_at(now):
+        monkeypatch.setattr(disk.time, "time", lambda: now)
+        receive(tmp_path, Area.SUBMISSIONS, [b"1"], "x")
+        return [path.name for path in draft.parent.iterdir()]
+
+    (draft := tmp_path / Area.SUBMISSIONS / disk.INCOMING / "tmpdead").mkdir(parents=True)
+    os.utime(draft, (1, 1))
+    assert [left_by_an_upload_at(disk.ABANDONED_SECONDS + later) for later in (0, 9, 3600)] == [["tmpdead"]] * 2 + [[]]
 
 
 @pytest.mark.parametrize(
