@@ -29,11 +29,12 @@ class Listing:
     sort: str = RANK
     reverse: bool = False
     search: str = ""
+    parent: str = ""  # the phase whose task the visitor came to, since a task can have several
 
     @classmethod
-    def of(cls, columns: list[ColumnView], public: bool, sort: str, reverse: bool, search: str) -> Self:
+    def of(cls, columns: list[ColumnView], public: bool, sort: str, reverse: bool, search: str, parent: str) -> Self:
         """An order that the board does not have, as in an old link, gives way to the ranks."""
-        listing = cls(columns, public, search=search.strip())
+        listing = cls(columns, public, search=search.strip(), parent=parent)
         return replace(listing, sort=sort, reverse=reverse) if sort == RANK or listing._order(sort) else listing
 
     def rows(self, rows: list[RowView]) -> list[RowView]:
@@ -54,6 +55,7 @@ class Listing:
     @property
     def query(self) -> dict[str, str]:
         values = {
+            "of": self.parent,
             "public": "true" if self.public else "",
             "sort": "" if self.sort == RANK else self.sort,
             "reverse": "true" if self.reverse else "",
@@ -64,6 +66,10 @@ class Listing:
     def sorted_by(self, sort: str) -> str:
         """Returns a heading's link: the best first, or the other way if the rows are in that order now."""
         return f"?{urlencode(replace(self, sort=sort, reverse=sort == self.sort and not self.reverse).query)}"
+
+    def with_all_rows(self, public: bool) -> str:
+        """Returns the link to the public or the private board as it first shows."""
+        return f"?{urlencode(Listing(self.columns, public, parent=self.parent).query)}"
 
     def _order(self, sort: str) -> _Order | None:
         if column := next((column for column in self.columns if SCORE + column.name == sort), None):

@@ -111,6 +111,19 @@ def test_tasks_are_grouped_under_their_phase_and_the_plot_names_its_task(site):
     assert "Best over time: Task b: AUC" in red.get("/leaderboard/main").text
 
 
+def test_a_task_of_two_phases_stays_under_the_one_it_was_opened_from(site, open_page):
+    site.phase("a", acceptsSubmissions=False, leaderboard={"columns": [{"name": "auc"}]})
+    for parent in ("final", "main"):
+        site.phase(parent, children=[{"phase": "a"}])
+    add(site, "red-1", *(run(task, scores={"auc": 1}) for task in ("a", "main")))
+    page = open_page()
+    page.goto("/leaderboard/a?of=main&q=red")
+    for link in ("Participant", "Show all"):
+        with page.expect_navigation():
+            page.get_by_role("link", name=link).click()
+        expect(page.get_by_role("navigation", name="Tasks of main")).to_be_visible()
+
+
 def test_a_hidden_order_is_explained_and_not_plotted(site):
     site.phase("main", leaderboard={"columns": [{"name": "secret", "hidden": True}, {"name": "acc"}]})
     scored(site, "red-1", 1)

@@ -28,13 +28,13 @@ class _Tabs:
     tasks: list[Phase]
 
 
-def _tabs(context: RequestContext, current: Phase | None) -> _Tabs:
+def _tabs(context: RequestContext, current: Phase | None, parent_name: str = "") -> _Tabs:
     every, shown = context.cache.phases(), boards.shown_boards(context)
     by_name = {phase.name: phase for phase in every}
     children = {child.phase for phase in every for child in phase.spec.children}
     listed = [one for one in every if one.name not in children and (one.spec.accepts_submissions or one.name in shown)]
     parents = parents_of(current, every) if current else []
-    parent = next((one for one in parents if one.name == context.request.query_params.get("of")), None)
+    parent = next((one for one in parents if one.name == parent_name), None)
     parent = parent or next(iter(parents), current)
     tasks = [by_name[child.phase] for child in parent.spec.children if child.phase in shown] if parent else []
     return _Tabs(listed, parent, tasks)
@@ -56,16 +56,17 @@ async def leaderboard(
     sort: str = RANK,
     reverse: bool = False,
     search: Annotated[str, Query(alias="q")] = "",
+    parent: Annotated[str, Query(alias="of")] = "",
 ) -> Response:
     phase = context.cache.phase(name)
     withheld = withholding.board_note(context, phase)
-    variables: dict[str, Any] = {"tabs": _tabs(context, phase), "phase": phase, "withheld": withheld}
+    variables: dict[str, Any] = {"tabs": _tabs(context, phase, parent), "phase": phase, "withheld": withheld}
     if not (rules := context.feedback_policy.board_rules(name)):
         return page(context, "leaderboard", board=None, **variables)
     shared, own_name = await boards.board_for(context, name), context.principal.name
     if public := public and shared.view.kind == "Private":
         shared = await boards.board_for(context, name, public)
-    board, listing = shared.view, Listing.of(shared.view.columns, public, sort, reverse, search)
+    board, listing = shared.view, Listing.of(shared.view.columns, public, sort, reverse, search, parent)
     rows = Page.of(listing.rows(shared.rows_for(own_name)), number, listing.query)
     own = shared.own_rows.get(own_name or "", {}).values()
     column = next((column for column in board.columns if column.name == board.progress_column), None)
