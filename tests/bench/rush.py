@@ -17,7 +17,7 @@ import psutil
 
 from podium.api import participant
 from podium.api.common import stamp
-from podium.kube.resources import PARTICIPANTS, PHASES, SUBMISSIONS
+from podium.kube.resources import COMPETITIONS, PARTICIPANTS, PHASES, SUBMISSIONS
 from tests.bench.common import TRIVIAL, bench_scenario, in_parallel, seconds_until, submission
 from tests.bench.scale import await_idle_operator, store_finished
 from tests.cluster import kube, release
@@ -28,7 +28,8 @@ from tests.cluster.site import Site
 STORED, RANKED, UPLOADERS, WATCHERS = 30_000, 5_000, 500, 200
 SECONDS = 60
 LAST_START = 53  # the one with 40,000 files starts last
-SPINNING_RUNS = 4
+SPINNING_RUNS = 2  # one for each core
+SITE_CPU = "1"  # as the docs size it for a rush
 BOARD = "/leaderboard/main"
 
 
@@ -184,9 +185,14 @@ async def the_minute(api, scenario, session, stored, tokens, prefix):
     return tally, busy
 
 
+def leases_taken():
+    logs = (kube.run("kubectl", "-n", release.NAMESPACE, "logs", pod["metadata"]["name"]) for pod in release.pods())
+    return sum(log.stdout.count("Took the Lease") for log in logs)
+
+
 async def measure(api, scenario, stored, tokens, rounds, prefix="late"):
     def restarts():
-        pods = (*site.pods().values(), *release.pods())
+        pods = site.pods().values()
         return sum(each["restartCount"] for pod in pods for each in pod["status"]["containerStatuses"])
 
     def all_decided():
@@ -194,7 +200,7 @@ async def measure(api, scenario, stored, tokens, rounds, prefix="late"):
         return not kube.request("GET", path, fieldSelector="status.state=", resourceVersion="0")["items"]
 
     site = Site(scenario)
-    restarts_before = restarts()
+    restarts_before, leases_before = restarts(), leases_taken()
     options = {"connector": aiohttp.TCPConnector(limit=0), "cookie_jar": aiohttp.DummyCookieJar()}
     async with aiohttp.ClientSession(site.url, **options) as session:
         views = [each async for each in first_views(api, scenario, site, session, stored, rounds)]
@@ -213,7 +219,8 @@ async def measure(api, scenario, stored, tokens, rounds, prefix="late"):
         f"Submissions lost {dict(tally.refused) or ''}".strip(): (lost, 0),
         "Doubled": (len(made) - len({raw["spec"]["participant"] for raw in made}), 0),
         "Late": (late, 0),
-        "Restarts of the site or the operator": (restarts() - restarts_before, 0),
+        "Restarts of the site": (restarts() - restarts_before, 0),
+        "Times that the operator lost its Lease": (leases_taken() - leases_before, 0),
         "The site's peak memory, MB": (site.peak_memory() / 1e6, "< 700"),
         "From Register to a Submission, s, median": (statistics.median(tally.upload_seconds), None),
         "The same, slowest": (max(tally.upload_seconds), None),
@@ -229,9 +236,12 @@ async def measure(api, scenario, stored, tokens, rounds, prefix="late"):
 
 
 async def rush(api, rounds):
-    async with bench_scenario(maxConcurrentRuns=2 * SPINNING_RUNS) as scenario:
-        stored, tokens = await prepare(api, scenario)
-        scenario.kubectl(
-            "patch", "competition", "contest", "--type=merge", "-p", '{"spec":{"site":{"anonymous":true}}}'
-        )
-        return await measure(api, scenario, stored, tokens, rounds)
+    chart_values = release.values()
+    release.install(chart_values | {"site": {"resources": {"requests": {"cpu": SITE_CPU}}}})
+    try:
+        async with bench_scenario(maxConcurrentRuns=2 * SPINNING_RUNS) as scenario:
+            stored, tokens = await prepare(api, scenario)
+            scenario.edit(COMPETITIONS, "contest", site={"anonymous": True})
+            return await measure(api, scenario, stored, tokens, rounds)
+    finally:
+        release.install(chart_values)

@@ -65,6 +65,7 @@ class Manager:
         while True:
             item = await self._queue.take()
             self._queue.done(item, failed=self.running and not await self._reconcile(item))
+            await asyncio.sleep(0)  # many reconciles send no request, and a long line of them would hold up the Lease
 
     async def _reconcile(self, item: WorkItem) -> bool:
         """Returns whether the reconcile succeeded."""

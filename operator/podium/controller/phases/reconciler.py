@@ -1,5 +1,6 @@
 """Reconciles a Phase: migrates entries into it, then observes, decides, records and announces its status."""
 
+import asyncio
 from dataclasses import replace
 from datetime import datetime
 
@@ -25,6 +26,7 @@ from podium.rules.inheritance import taken_fields
 from podium.rules.schedule import SETTLING, still_arriving
 
 _ARRIVING: TypeAdapter[dict[str, datetime]] = TypeAdapter(dict[str, AwareDatetime])
+_MAX_ENTRIES_ON_LOOP = 1000
 
 
 class PhaseReconciler:
@@ -58,7 +60,7 @@ class PhaseReconciler:
 
     async def _decide(self, observed: Observed) -> Decision:
         """Decides, but lets a Phase settle only if its site is storing no upload that ended in time."""
-        decision, phase, competition = decide(observed), observed.phase, observed.competition
+        decision, phase, competition = await decide_without_blocking(observed), observed.phase, observed.competition
         if not phase or not competition or decision.status.state != "Settled" or observed.status.state == "Settled":
             return decision
         times = await self._context.sites.ask(competition, site_routes.ARRIVING, _ARRIVING)
@@ -67,7 +69,8 @@ class PhaseReconciler:
         entries = [entry for each in feeding for entry in self._cache.entries(phase.namespace, each.name)]
         if not (arriving := still_arriving(feeding, times or {})) and len(entries) == len(observed.entries):
             return decision
-        return Decision(decide(replace(observed, entries=[*entries, *arriving])).status, observed.now + SETTLING)
+        decision = await decide_without_blocking(replace(observed, entries=[*entries, *arriving]))
+        return Decision(decision.status, observed.now + SETTLING)
 
     def _follow_restore(self, item: WorkItem, before: PhaseStatus, after: PhaseStatus) -> None:
         """Queues the admissions and migrations that depend on whether the Phase has all its results."""
@@ -119,6 +122,13 @@ class PhaseReconciler:
             old, new = (find_condition(status.conditions, condition_type) for status in (before, after))
             if new and new.status == "False" and not (old and old.reason == new.reason):
                 await events.post(raw, new.reason, new.message, warning=True)
+
+
+async def decide_without_blocking(observed: Observed) -> Decision:
+    """Ranks a large board in a thread. On a busy node that takes seconds, and the Lease must be renewed meanwhile."""
+    if len(observed.entries) <= _MAX_ENTRIES_ON_LOOP:
+        return decide(observed)
+    return await asyncio.to_thread(decide, observed)
 
 
 def _lacks_results(status: PhaseStatus) -> bool:
