@@ -32,6 +32,7 @@ storage:
 
 site:
   # For each replica of a Competition's site. What is left out comes from runs.refereeResources.
+  # For hundreds of uploads in a minute on a busy node, request a whole CPU.
   resources:
     requests: {cpu: 100m, memory: 256Mi}
 

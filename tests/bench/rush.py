@@ -107,7 +107,7 @@ async def change_a_score(api, scenario, stored):
 
 
 async def first_views(api, scenario, site, session, stored, rounds):
-    """Returns, for each change and view: the event loop's processor time, its longest pause, and the view's time."""
+    """Returns, for each change and view: the event loop's processor time, the slowest probe's and the view's."""
 
     def loop_seconds():
         return int(site.shell("cat /proc/1/task/1/schedstat").split()[0]) / 1e9
@@ -213,7 +213,7 @@ async def measure(api, scenario, stored, tokens, rounds, prefix="late"):
     used, pauses, seconds = zip(*views, strict=True)
     figures = {
         "A board's first view after a change: ms of the event loop, at most": (max(used), "< 100"),
-        "The loop's longest pause meanwhile, ms": (max(pauses), "< 100"),
+        "The slowest answer to /healthz meanwhile, ms": (max(pauses), "< 100"),
         "That view's whole time, ms, median": (statistics.median(seconds), None),
         "The rush: the machine's processors, % busy": (busy, None),
         f"Submissions lost {dict(tally.refused) or ''}".strip(): (lost, 0),
