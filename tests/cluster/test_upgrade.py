@@ -89,7 +89,7 @@ def test_an_upgrade_loses_nothing(released, values, scenario, elsewhere, web, tm
     assert scenario.podium("logs", "uploaded").stdout == logs
     until(lambda: image in json.dumps(scenario.get(DEPLOYMENTS, site.name)), "the site's new image")
     site.await_rollout()
-    added = {"baseline": False, "publicRank": None}
+    added = {"baseline": False, "publicRank": None, "rescored": False, "migrated": False}
     assert site.signed_in(token).read("/phases/main/leaderboard")["rows"] == [row | added for row in site_rows]
 
     scenario.release("running", "ingestion")

@@ -14,9 +14,22 @@ _TRIES = 10
 _SECONDS = 10
 
 
-async def write_choice(api: Api, ns: str, entry: Entry, own: list[Entry], chosen: bool) -> Json:
-    """Sets `spec.chosen`. The time recorded is after all that `own` records, whatever this machine's clock says."""
-    return await api.patch(SUBMISSIONS, ns, entry.name, _patch(entry, own, chosen))
+async def write_choice(api: Api, ns: str, name: str, own: list[Entry], chosen: bool, count: int = 1) -> Json:
+    """Sets `spec.chosen`. The time recorded is after all that `own` records, whatever this machine's clock says.
+
+    It builds on the Submission as it is now, so that its time never goes back. One of several finals keeps its time.
+    """
+    tries_left = _TRIES
+    while raw := await api.get(SUBMISSIONS, ns, name, timeout=_SECONDS):
+        entry = Entry.of(Submission.model_validate(raw))
+        if chosen and entry.chosen and count > 1:
+            return raw
+        try:
+            return await api.patch(SUBMISSIONS, ns, name, _patch(raw, entry, [entry, *own], chosen))
+        except ApiError as error:
+            if error.status != 409 or not (tries_left := tries_left - 1):
+                raise
+    raise ApiError(404, "NotFound", f"Submission {name} has been deleted.")
 
 
 async def clear_surplus(api: Api, ns: str, chosen: Json, count: int, competing: set[str]) -> list[Json]:
@@ -35,8 +48,7 @@ async def clear_surplus(api: Api, ns: str, chosen: Json, count: int, competing: 
         ]
         try:
             for other in choosing.surplus(own, count, competing):
-                patch = _patch(other, own, False)
-                patch["metadata"]["resourceVersion"] = raws[other.name]["metadata"]["resourceVersion"]
+                patch = _patch(raws[other.name], other, own, False)
                 cleared.append(await api.patch(SUBMISSIONS, ns, other.name, patch))
         except ApiError as error:
             if error.status != 409 or not tries_left:
@@ -47,8 +59,9 @@ async def clear_surplus(api: Api, ns: str, chosen: Json, count: int, competing: 
     return cleared
 
 
-def _patch(entry: Entry, own: list[Entry], chosen: bool) -> Json:
+def _patch(raw: Json, entry: Entry, own: list[Entry], chosen: bool) -> Json:
     latest = max((other.choices[-1].milliseconds for other in own if other.choices), default=0)
     change = choice_log.Change(max(time.time_ns() // 1_000_000, latest + 1), chosen)
     annotations = {choice_log.ANNOTATION: choice_log.written((*entry.choices, change))}
-    return {"metadata": {"annotations": annotations}, "spec": {"chosen": chosen}}
+    metadata = {"resourceVersion": raw["metadata"]["resourceVersion"], "annotations": annotations}
+    return {"metadata": metadata, "spec": {"chosen": chosen}}

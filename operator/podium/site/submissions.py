@@ -74,7 +74,7 @@ async def choose(context: RequestContext, name: str) -> SubmissionView:
         raise Refused(409, "CannotChoose", refusal)
     own = views.standings(entry.phase, entry.participant)
     count, competing = choosing.picks_allowed(own.stated), choosing.competing(own.entries, own.phase)
-    _note(context, chosen := await choices.write_choice(cache.api, cache.namespace, entry, own.entries, True))
+    _note(context, chosen := await choices.write_choice(cache.api, cache.namespace, name, own.entries, True, count))
     for cleared in await choices.clear_surplus(cache.api, cache.namespace, chosen, count, competing):
         _note(context, cleared)
     if not (cached := require_readable(context, name)).entry.chosen:
@@ -87,7 +87,7 @@ async def unchoose(context: RequestContext, name: str) -> SubmissionView:
     if refusal := SubmissionViews(context).change_refusal(entry, datetime.now(UTC)):
         raise Refused(409, "CannotChoose", refusal)
     if entry.chosen:
-        _note(context, await choices.write_choice(cache.api, cache.namespace, entry, [entry], False))
+        _note(context, await choices.write_choice(cache.api, cache.namespace, name, [], False))
     return await ranked_view(context, require_readable(context, name))
 
 

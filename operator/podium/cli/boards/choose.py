@@ -50,7 +50,7 @@ async def _change(api: "Api", ns: str, name: str, undo: bool) -> None:
     count = choosing.picks_allowed(leaderboard)
     if not undo and (refusal := choosing.refusal(entry, own, found.phase if found else None, count)):
         raise CommandError(refusal)
-    written = await choices.write_choice(api, ns, entry, own, not undo)
+    written = await choices.write_choice(api, ns, name, own, not undo, count)
     competing = choosing.competing(own, found.phase if found else None)
     for cleared in () if undo else await choices.clear_surplus(api, ns, written, count, competing):
         if (other := cleared["metadata"]["name"]) == name:
