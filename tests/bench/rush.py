@@ -31,6 +31,7 @@ LAST_START = 53  # the one with 40,000 files starts last
 SPINNING_RUNS = 2  # one for each core
 SITE_CPU = "1"  # as the docs size it for a rush
 BOARD = "/leaderboard/main"
+UPLOADER_PREFIX = "late-"
 
 
 @dataclass
@@ -155,7 +156,7 @@ async def prepare(api, scenario):
     return stored, tokens
 
 
-async def the_minute(api, scenario, session, stored, tokens, prefix):
+async def the_minute(api, scenario, session, stored, tokens):
     """Runs the rush, and returns its tally and how busy the machine was."""
     contents = [archive(150_000)] * 12 + [archive(20) for _ in range(UPLOADERS - 13)] + [archive(40_000)]
     contents[:12] = [content + bytes(number) for number, content in enumerate(contents[:12])]  # each is stored apart
@@ -175,7 +176,7 @@ async def the_minute(api, scenario, session, stored, tokens, prefix):
     psutil.cpu_percent()
     await asyncio.gather(
         *(
-            take_part(session, f"{prefix}-{number}", content, number % 2, start, tally)
+            take_part(session, f"{UPLOADER_PREFIX}{number}", content, number % 2, start, tally)
             for number, (content, start) in enumerate(zip(contents, starts, strict=True))
         )
     )
@@ -190,9 +191,9 @@ def leases_taken():
     return sum(log.stdout.count("Took the Lease") for log in logs)
 
 
-async def measure(api, scenario, stored, tokens, rounds, prefix="late"):
+async def measure(api, scenario, stored, tokens, rounds):
     def restarts():
-        pods = site.pods().values()
+        pods = (*site.pods().values(), *release.pods())
         return sum(each["restartCount"] for pod in pods for each in pod["status"]["containerStatuses"])
 
     def all_decided():
@@ -204,10 +205,10 @@ async def measure(api, scenario, stored, tokens, rounds, prefix="late"):
     options = {"connector": aiohttp.TCPConnector(limit=0), "cookie_jar": aiohttp.DummyCookieJar()}
     async with aiohttp.ClientSession(site.url, **options) as session:
         views = [each async for each in first_views(api, scenario, site, session, stored, rounds)]
-        tally, busy = await the_minute(api, scenario, session, stored, tokens, prefix)
+        tally, busy = await the_minute(api, scenario, session, stored, tokens)
     until(all_decided, "the operator to decide them all")
     everything = api.list(SUBMISSIONS, scenario.namespace)
-    made = [raw async for raw in everything if raw["spec"]["participant"].startswith(f"{prefix}-")]
+    made = [raw async for raw in everything if raw["spec"]["participant"].startswith(UPLOADER_PREFIX)]
     late = tally.refused.pop("PhaseClosed", 0) + sum(raw["status"]["reason"] == "PhaseClosed" for raw in made)
     lost = tally.refused.total() + len({*tally.accepted.values()} - {raw["metadata"]["name"] for raw in made})
     used, pauses, seconds = zip(*views, strict=True)
@@ -219,7 +220,7 @@ async def measure(api, scenario, stored, tokens, rounds, prefix="late"):
         f"Submissions lost {dict(tally.refused) or ''}".strip(): (lost, 0),
         "Doubled": (len(made) - len({raw["spec"]["participant"] for raw in made}), 0),
         "Late": (late, 0),
-        "Restarts of the site": (restarts() - restarts_before, 0),
+        "Restarts of the site or the operator": (restarts() - restarts_before, 0),
         "Times that the operator lost its Lease": (leases_taken() - leases_before, 0),
         "The site's peak memory, MB": (site.peak_memory() / 1e6, "< 700"),
         "From Register to a Submission, s, median": (statistics.median(tally.upload_seconds), None),
