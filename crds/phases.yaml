@@ -1621,7 +1621,6 @@ spec:
                               - MeanReciprocalRank
                               type: string
                             of:
-                              description: The names of other columns.
                               items:
                                 maxLength: 200
                                 minLength: 1
@@ -1629,6 +1628,21 @@ spec:
                               maxItems: 200
                               minItems: 1
                               type: array
+                              description: The names of other columns.
+                            overCases:
+                              maxLength: 200
+                              minLength: 1
+                              type: string
+                              description: A column of the scorer's cases.csv. The standing entries are ranked on each case,
+                                and a missing one ranks last. On a parent's board, these are the cases of all its children,
+                                unless the column names a `phase`.
+                            caseOrder:
+                              enum:
+                              - Ascending
+                              - Descending
+                              type: string
+                              description: 'With `overCases`: Ascending means that a lower score on a case is better. Default:
+                                the order of the column or the metric with that score, or else Descending.'
                             weights:
                               items:
                                 minimum: 0
@@ -1647,11 +1661,16 @@ spec:
                               type: string
                           required:
                           - function
-                          - of
                           type: object
                           x-kubernetes-validations:
+                          - message: set of or overCases
+                            rule: has(self.of) != has(self.overCases)
+                          - message: overCases goes with MeanRank
+                            rule: '!has(self.overCases) || self.function == ''MeanRank'''
+                          - message: caseOrder goes with overCases
+                            rule: '!has(self.caseOrder) || has(self.overCases)'
                           - message: give one weight for each column in `of`
-                            rule: '!has(self.weights) || size(self.weights) == size(self.of)'
+                            rule: '!has(self.weights) || has(self.of) && size(self.weights) == size(self.of)'
                           - message: Min and Max take no weights
                             rule: '!has(self.weights) || !(self.function in [''Min'', ''Max''])'
                         order:
@@ -1684,13 +1703,30 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: a computed column has no score or phase
-                        rule: '!has(self.computed) || !(has(self.score) || has(self.phase))'
+                        rule: '!has(self.computed) || !(has(self.score) || has(self.phase) && !has(self.computed.overCases))'
                     maxItems: 200
                     minItems: 1
                     type: array
                     x-kubernetes-list-map-keys:
                     - name
                     x-kubernetes-list-type: map
+                  uncertainty:
+                    description: Gives each row `rankLow`, `rankHigh`, `low` and `high`. It needs a built-in metric, or a
+                      scorer's cases.csv.
+                    properties:
+                      score:
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                        description: 'The score that `low` and `high` are about, as a column or cases.csv names it. On a board
+                          that private scores order, its `private_` counterpart. Default: the column that orders the board.'
+                      level:
+                        default: 0.95
+                        description: How often such an interval holds the truth.
+                        maximum: 0.99
+                        minimum: 0.5
+                        type: number
+                    type: object
                 required:
                 - columns
                 type: object
@@ -1773,7 +1809,8 @@ spec:
                   or while a restore has not brought back all results. `MigratesAfterClose` is false if the Phase of `migrateFrom`
                   stays open after its entries have moved. `SelectsByPublicScores` is false if a private score selects among
                   all of a participant''s Submissions. `OwnFeedback` is false if a parent withholds more from this child''s
-                  own Submissions than the child does.'
+                  own Submissions than the child does. `Analysed` is false while mean ranks over cases or intervals are being
+                  computed, or if some cannot be.'
                 items:
                   description: Reports one aspect of an object's state.
                   properties:
@@ -1851,11 +1888,47 @@ spec:
                       type: integer
                       description: 'On a board that private scores order: the participant''s rank on the public board. With
                         `entry: All`, this Submission''s.'
+                    rankLow:
+                      type: integer
+                      description: 'With `uncertainty`: the best rank that its cases allow. 1 means that it cannot be told
+                        from the leader.'
+                    rankHigh:
+                      type: integer
+                      description: The worst such rank.
+                    low:
+                      type: number
+                      description: 'With `uncertainty`: the lower end of its score''s confidence interval.'
+                    high:
+                      type: number
+                      description: The upper end.
                   required:
                   - participant
                   - submission
                   type: object
                 type: array
+              analysis:
+                description: The last analysis of the cases, for a leaderboard with `uncertainty` or `overCases`.
+                properties:
+                  job:
+                    description: Its Job.
+                    type: string
+                  endTime:
+                    description: When it ended.
+                    format: date-time
+                    type: string
+                  results:
+                    type: string
+                    description: The last results, packed. Each names the digest of its inputs, and counts only for those.
+                  failure:
+                    type: string
+                    description: Why it failed. It is tried again, less and less often.
+                  failures:
+                    type: integer
+                    description: How many have failed in a row.
+                required:
+                - job
+                - endTime
+                type: object
             type: object
     selectableFields:
     - jsonPath: .spec.competition

@@ -12,9 +12,9 @@ RUN apt-get update -qq && apt-get download -qq busybox-static && dpkg-deb --extr
 # A stage of its own, so that only a change to the dependency list reinstalls the dependencies.
 FROM ${BASE} AS requirements
 COPY pyproject.toml /
-# Metrics are computed in the runtime image, so their libraries are left out.
+# Metrics are computed in the runtime image, and reports by the CLI, so their libraries are left out.
 RUN python3 -c "import tomllib; print(*tomllib.load(open('/pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" \
-    | grep -Ev '^(numpy|pandas|scikit-learn|scipy)[<>=]' >/requirements.txt
+    | grep -Ev '^(matplotlib|pandas|scikit-learn|scipy)[<>=]' >/requirements.txt
 
 FROM ${BASE}
 COPY --from=shell /busybox/files /opt/podium/busybox

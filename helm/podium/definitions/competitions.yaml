@@ -835,7 +835,6 @@ spec:
                               - MeanReciprocalRank
                               type: string
                             of:
-                              description: The names of other columns.
                               items:
                                 maxLength: 200
                                 minLength: 1
@@ -843,6 +842,21 @@ spec:
                               maxItems: 200
                               minItems: 1
                               type: array
+                              description: The names of other columns.
+                            overCases:
+                              maxLength: 200
+                              minLength: 1
+                              type: string
+                              description: A column of the scorer's cases.csv. The standing entries are ranked on each case,
+                                and a missing one ranks last. On a parent's board, these are the cases of all its children,
+                                unless the column names a `phase`.
+                            caseOrder:
+                              enum:
+                              - Ascending
+                              - Descending
+                              type: string
+                              description: 'With `overCases`: Ascending means that a lower score on a case is better. Default:
+                                the order of the column or the metric with that score, or else Descending.'
                             weights:
                               items:
                                 minimum: 0
@@ -861,11 +875,16 @@ spec:
                               type: string
                           required:
                           - function
-                          - of
                           type: object
                           x-kubernetes-validations:
+                          - message: set of or overCases
+                            rule: has(self.of) != has(self.overCases)
+                          - message: overCases goes with MeanRank
+                            rule: '!has(self.overCases) || self.function == ''MeanRank'''
+                          - message: caseOrder goes with overCases
+                            rule: '!has(self.caseOrder) || has(self.overCases)'
                           - message: give one weight for each column in `of`
-                            rule: '!has(self.weights) || size(self.weights) == size(self.of)'
+                            rule: '!has(self.weights) || has(self.of) && size(self.weights) == size(self.of)'
                           - message: Min and Max take no weights
                             rule: '!has(self.weights) || !(self.function in [''Min'', ''Max''])'
                         order:
@@ -898,13 +917,30 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: a computed column has no score or phase
-                        rule: '!has(self.computed) || !(has(self.score) || has(self.phase))'
+                        rule: '!has(self.computed) || !(has(self.score) || has(self.phase) && !has(self.computed.overCases))'
                     maxItems: 200
                     minItems: 1
                     type: array
                     x-kubernetes-list-map-keys:
                     - name
                     x-kubernetes-list-type: map
+                  uncertainty:
+                    description: Gives each row `rankLow`, `rankHigh`, `low` and `high`. It needs a built-in metric, or a
+                      scorer's cases.csv.
+                    properties:
+                      score:
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                        description: 'The score that `low` and `high` are about, as a column or cases.csv names it. On a board
+                          that private scores order, its `private_` counterpart. Default: the column that orders the board.'
+                      level:
+                        default: 0.95
+                        description: How often such an interval holds the truth.
+                        maximum: 0.99
+                        minimum: 0.5
+                        type: number
+                    type: object
                 required:
                 - columns
                 type: object

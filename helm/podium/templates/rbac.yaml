@@ -5,6 +5,9 @@ rules:
 # For migrations, admins and disqualifications. It can also give a site only the rights that it holds itself.
 - {apiGroups: [podium.dev], resources: [submissions, participants], verbs: [get, list, watch, create, patch]}
 - {apiGroups: [podium.dev], resources: [auditrecords], verbs: [get, list, create]}
+# It hands the second of these on to a Phase's analysis Job.
+- {apiGroups: [podium.dev], resources: [analysisrequests], verbs: [get, create, patch]}
+- {apiGroups: [podium.dev], resources: [analysisrequests/status], verbs: [patch]}
 - {apiGroups: [apps], resources: [deployments], verbs: [get, create, patch, delete]}
 - {apiGroups: [""], resources: [services, serviceaccounts], verbs: [get, create, patch, delete]}
 - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, create, patch, delete]}

@@ -2,6 +2,7 @@
 
 import inspect
 
+from podium.api.analysis import AnalysisRequest
 from podium.api.audit import AuditRecord
 from podium.api.common import GROUP, VERSION, Object, PrinterColumn
 from podium.api.competition import Competition
@@ -11,7 +12,7 @@ from podium.api.submission import Submission
 from podium.contract.objects import Json
 
 KINDS: tuple[type[Object], ...] = (Competition, Phase, Submission, Participant)  # those of manifests
-ALL_KINDS: tuple[type[Object], ...] = (*KINDS, AuditRecord)
+ALL_KINDS: tuple[type[Object], ...] = (*KINDS, AuditRecord, AnalysisRequest)
 
 _AGE = PrinterColumn(name="Age", json_path=".metadata.creationTimestamp", type="date")
 

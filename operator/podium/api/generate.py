@@ -33,7 +33,7 @@ def generated() -> dict[str, str]:
 def _reference() -> Iterator[str]:
     yield f"# API reference\n\n<!-- {_NOTICE} -->\n"
     yield f"Every kind is namespaced, in `{API_VERSION}`. Names have at most 63 characters."
-    yield "`kubectl get podium` lists all but AuditRecords, and `kubectl explain phase.spec` shows the text below.\n"
+    yield "`kubectl get podium` lists the first four kinds, and `kubectl explain phase.spec` shows the text below.\n"
     title_by_shape: dict[str, str] = {}
     for kind in ALL_KINDS:
         root = schema(kind)

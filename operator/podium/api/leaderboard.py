@@ -12,25 +12,39 @@ Ties = Literal["Min", "Average", "Dense"]
 
 
 class Computed(Model):
-    """Says how a column is calculated from other columns."""
+    """Says how a column is calculated from other columns, or from the scores for each case."""
 
     model_config = rules(
-        ("!has(self.weights) || size(self.weights) == size(self.of)", "give one weight for each column in `of`"),
+        ("has(self.of) != has(self.overCases)", "set of or overCases"),
+        ("!has(self.overCases) || self.function == 'MeanRank'", "overCases goes with MeanRank"),
+        ("!has(self.caseOrder) || has(self.overCases)", "caseOrder goes with overCases"),
+        (
+            "!has(self.weights) || has(self.of) && size(self.weights) == size(self.of)",
+            "give one weight for each column in `of`",
+        ),
         ("!has(self.weights) || !(self.function in ['Min', 'Max'])", "Min and Max take no weights"),
     )
 
     function: Function
     """The first four work on the columns' values, the others on the entry's ranks in them."""
-    of: Annotated[list[ColumnName], Field(min_length=1, max_length=200)]
+    of: Annotated[list[ColumnName], Field(min_length=1, max_length=200)] | None = None
     """The names of other columns."""
+    over_cases: ColumnName | None = None
+    """A column of the scorer's cases.csv. The standing entries are ranked on each case, and a missing one ranks last.
+    On a parent's board, these are the cases of all its children, unless the column names a `phase`."""
+    case_order: Literal["Ascending", "Descending"] | None = None
+    """With `overCases`: Ascending means that a lower score on a case is better. Default: the order of the column or
+    the metric with that score, or else Descending."""
     weights: Annotated[list[Annotated[float, Field(ge=0)]], Field(max_length=200)] | None = None
     """One for each column. Default: all 1."""
     ties: Ties = "Min"
     """The ranks of equal values: Min gives 1, 1, 3; Average 1.5, 1.5, 3; Dense, as on CodaLab, 1, 1, 2."""
 
     @model_validator(mode="after")
-    def _check_weights(self) -> Self:
-        if self.weights is not None and (len(self.weights) != len(self.of) or not any(self.weights)):
+    def _check_inputs(self) -> Self:
+        if (self.of is None) == (self.over_cases is None):
+            raise ValueError("set of or overCases")
+        if self.weights is not None and (len(self.weights) != len(self.of or ()) or not any(self.weights)):
             raise ValueError("give one weight for each column in `of`, not all of them 0")
         return self
 
@@ -43,7 +57,10 @@ class Column(Model):
     """Describes one column of a leaderboard."""
 
     model_config = rules(
-        ("!has(self.computed) || !(has(self.score) || has(self.phase))", "a computed column has no score or phase")
+        (
+            "!has(self.computed) || !(has(self.score) || has(self.phase) && !has(self.computed.overCases))",
+            "a computed column has no score or phase",
+        )
     )
 
     name: ColumnName
@@ -67,7 +84,16 @@ class Column(Model):
 
     @property
     def key(self) -> str:
-        return self.score or self.name
+        return self.over_cases or self.score or self.name
+
+    @property
+    def over_cases(self) -> str | None:
+        return self.computed.over_cases if self.computed else None
+
+    @property
+    def inputs(self) -> list[str]:
+        """Returns the columns that it is computed from. One that has none reads a run's scores, or its cases."""
+        return (self.computed and self.computed.of) or []
 
     @property
     def ascending(self) -> bool:
@@ -83,6 +109,16 @@ class Choose(Model):
     """How many finals each participant has."""
     fill_by: ColumnName
     """A public column. Finals that a participant has not picked are their best Submissions in it."""
+
+
+class Uncertainty(Model):
+    """Asks for confidence intervals of each entry's rank and score, from resampling the cases."""
+
+    score: ColumnName | None = None
+    """The score that `low` and `high` are about, as a column or cases.csv names it. On a board that private scores
+    order, its `private_` counterpart. Default: the column that orders the board."""
+    level: Annotated[float, Field(ge=0.5, le=0.99)] = 0.95
+    """How often such an interval holds the truth."""
 
 
 class Leaderboard(Model):
@@ -114,6 +150,8 @@ class Leaderboard(Model):
         ),
     ]
     """In the order they are shown."""
+    uncertainty: Uncertainty | None = None
+    """Gives each row `rankLow`, `rankHigh`, `low` and `high`. It needs a built-in metric, or a scorer's cases.csv."""
 
     @model_validator(mode="after")
     def _check_column_names(self) -> Self:
@@ -132,6 +170,10 @@ class Leaderboard(Model):
     def sort_names(self) -> list[str]:
         return [self.sort_by or self.columns[0].name, *self.then_by]
 
+    @property
+    def uses_cases(self) -> bool:
+        return self.uncertainty is not None or any(column.over_cases for column in self.columns)
+
     def needed_for(self, names: list[str]) -> list[Column]:
         """Returns the named columns and all that they are computed from, each after its inputs."""
         columns = {column.name: column for column in self.columns}
@@ -143,8 +185,7 @@ class Leaderboard(Model):
             if name in path:
                 raise ValueError(f"column {name!r} is computed from itself")
             if name not in ordered:
-                computed = columns[name].computed
-                for other in computed.of if computed else ():
+                for other in columns[name].inputs:
                     visit(other, (*path, name))
                 ordered[name] = columns[name]
 
@@ -169,3 +210,11 @@ class Row(Model):
     public_rank: int | None = None
     """On a board that private scores order: the participant's rank on the public board. With `entry: All`, this
     Submission's."""
+    rank_low: int | None = None
+    """With `uncertainty`: the best rank that its cases allow. 1 means that it cannot be told from the leader."""
+    rank_high: int | None = None
+    """The worst such rank."""
+    low: float | None = None
+    """With `uncertainty`: the lower end of its score's confidence interval."""
+    high: float | None = None
+    """The upper end."""

@@ -4,6 +4,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
+from podium.api.analysis import AnalysisStatus
 from podium.api.common import (
     READY_COLUMNS,
     Condition,
@@ -337,7 +338,8 @@ class PhaseStatus(Model):
     a restore has not brought back all results.
     `MigratesAfterClose` is false if the Phase of `migrateFrom` stays open after its entries have moved.
     `SelectsByPublicScores` is false if a private score selects among all of a participant's Submissions.
-    `OwnFeedback` is false if a parent withholds more from this child's own Submissions than the child does."""
+    `OwnFeedback` is false if a parent withholds more from this child's own Submissions than the child does.
+    `Analysed` is false while mean ranks over cases or intervals are being computed, or if some cannot be."""
     has_submissions: bool | None = None
     """True while it, or a parent, has a Submission that was admitted."""
     tally: Tally | None = None
@@ -346,6 +348,8 @@ class PhaseStatus(Model):
     """How many entries are ranked. Baselines are not."""
     leaderboard: list[Row] = []
     """The top 100 ranked rows and the baselines among them, or as many as fit in 300 KB."""
+    analysis: AnalysisStatus | None = None
+    """The last analysis of the cases, for a leaderboard with `uncertainty` or `overCases`."""
 
 
 class Phase(Object):

@@ -22,6 +22,7 @@ class RunSpec(Evaluation):
     folder: str | None = None  # for a child: the name of its output under its parent's input
     columns: list[str] = []
     required: list[str] = []
+    cases: list[str] | None = None  # see Plan
 
     @property
     def prediction_key(self) -> str:

@@ -69,8 +69,15 @@ _CHECKS = {
         )
     ),
     "a computed column has no score or phase": _Check(
-        lambda column: "computed" in column and column.keys() & {"score", "phase"}
+        lambda column: (
+            isinstance(computed := column.get("computed"), dict)
+            and ("score" in column or ("phase" in column and not computed.get("overCases")))
+        )
     ),
+    "overCases goes with MeanRank": _Check(
+        lambda computed: "overCases" in computed and computed.get("function") != "MeanRank", "overCases"
+    ),
+    "caseOrder goes with overCases": _goes_with("caseOrder", "overCases"),
     "Min and Max take no weights": _Check(
         lambda computed: "weights" in computed and computed.get("function") in ("Min", "Max"), "weights"
     ),

@@ -13,6 +13,7 @@ RESCORE_ASKED = "podium.dev/rescore-asked"  # when the console last asked for a 
 JOB_NAME = "batch.kubernetes.io/job-name"
 
 MANAGED = {"app.kubernetes.io/managed-by": "podium"}
-WATCHED = f"{ROLE} in (run,download,staging)"
-WATCHED_PODS = f"{ROLE} in (run,download,staging,site,transfer)"
+WATCHED = f"{ROLE} in (run,download,staging,analysis)"
+WATCHED_PODS = f"{ROLE} in (run,download,staging,analysis,site,transfer)"
+ANALYSIS_ROLE = "analysis"
 SUBMISSION_ROLES = ("run", "download")

@@ -107,6 +107,7 @@ class Plan:
     excused: list[str] | None = None  # the reason and the message of the prediction pod's failure
     has_requirements: bool = False  # the submission's requirements.txt was installed
     max_unpacked_bytes: int | None = None
+    cases: list[str] | None = None  # set if a leaderboard uses cases: the scores that it ranks over them
 
     @property
     def scores(self) -> bool:

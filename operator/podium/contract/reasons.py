@@ -72,6 +72,7 @@ class Reason(StrEnum):
     PHASE_NOT_FOUND = "PhaseNotFound"
     PHASE_NOT_READY = "PhaseNotReady"
     INVALID_PROGRAM = "InvalidProgram"
+    INVALID_CASES = "InvalidCases"
     DATA_MISSING = "DataMissing"
     IMAGE_UNAVAILABLE = "ImageUnavailable"
 

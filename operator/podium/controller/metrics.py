@@ -18,6 +18,7 @@ PLATFORM_FAILURES = Counter(
     "podium_platform_failures", "Runs that failed by the doing of the platform or the organiser's set-up.", COMPETITION
 )
 COMPUTE_SECONDS = Counter("podium_compute_seconds", "Time that programs have run.", PHASE)
+ANALYSES = Counter("podium_analyses", "Jobs that were started to analyse a leaderboard's cases.", PHASE)
 QUEUE_WAIT = Histogram(
     "podium_queue_wait_seconds", "From submission to the first slot.", COMPETITION, buckets=_LONG_BUCKETS
 )
@@ -50,7 +51,7 @@ def add_competition(key: Key) -> None:
 
 def add_phase(competition: Key, phase: str) -> None:
     RUNS.labels(*competition, phase, "Scored")
-    for metric in (COMPUTE_SECONDS, RUN_SECONDS):
+    for metric in (COMPUTE_SECONDS, RUN_SECONDS, ANALYSES):
         metric.labels(*competition, phase)
 
 
@@ -60,6 +61,7 @@ def remove_competition(key: Key) -> None:
         RETRIES,
         PLATFORM_FAILURES,
         COMPUTE_SECONDS,
+        ANALYSES,
         QUEUE_WAIT,
         RUN_SECONDS,
         OVERHEAD,

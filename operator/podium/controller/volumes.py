@@ -84,5 +84,5 @@ class VolumeReconciler:
             await self._writer.delete(PODS, pod)
         elif labels.SUBMISSION in own_labels:
             self._context.jobs.restart(key)
-        else:  # a staging Job that is missing is created again
+        else:  # a staging or analysis Job that is missing is created again
             await self._writer.delete(JOBS, job)

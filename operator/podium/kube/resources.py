@@ -29,6 +29,7 @@ PHASES = Resource("podium.dev", "v1alpha1", "phases", "Phase")
 SUBMISSIONS = Resource("podium.dev", "v1alpha1", "submissions", "Submission")
 PARTICIPANTS = Resource("podium.dev", "v1alpha1", "participants", "Participant")
 AUDIT_RECORDS = Resource("podium.dev", "v1alpha1", "auditrecords", "AuditRecord")
+ANALYSIS_REQUESTS = Resource("podium.dev", "v1alpha1", "analysisrequests", "AnalysisRequest")
 
 NAMESPACES = Resource("", "v1", "namespaces", "Namespace")
 JOBS = Resource("batch", "v1", "jobs", "Job")

@@ -10,7 +10,7 @@ from podium.contract.plan import Plan
 from podium.contract.reasons import Failure, Reason
 from podium.contract.report import PREDICTED, Report, size_limit
 from podium.contract.views import Folder, Role
-from podium.referee import invalid_file, metric, scores, unused_files
+from podium.referee import cases, invalid_file, metric, scores, unused_files
 from podium.referee.disclosure import Disclosure
 from podium.referee.disk_limit import CHECK_SECONDS, DiskLimit
 from podium.referee.environment import RunEnvironment
@@ -191,12 +191,13 @@ class _Run:
         self._disk_limit.check()
         try:
             values = scores.read(self._output, self._plan.columns, self._plan.required)
+            means, note = cases.check(self._plan, self._output, values)
         except Failure as no_scores:
             raise excused or no_scores from None
         message = f"Scored what was written before this: {excused.message}" if excused else "Scored."
         if self._plan.metric is not None:
-            message = f"{message} {metric.read_notes(self._folders.path(Folder.SCORING_INPUT))}".rstrip()
-        return Report(Reason.SCORED, message, values, media=media_in(self._output))
+            note = metric.read_notes(self._folders.path(Folder.SCORING_INPUT))
+        return Report(Reason.SCORED, f"{message} {note}".rstrip(), values | means, media=media_in(self._output))
 
     def _reported_failure(self) -> Failure | None:
         """Returns the failure that a metric or an evaluator left, if any."""

@@ -9,6 +9,7 @@ from podium.api.leaderboard import Column, Leaderboard, Row
 from podium.api.phase import Phase
 from podium.rules import disqualification
 from podium.rules.baselines import with_baselines
+from podium.rules.case_results import Analysis, StoredResults, merge
 from podium.rules.eligibility import eligible
 from podium.rules.entries import Entry
 from podium.rules.score_table import cells, rank_columns, row_keys, table_of, with_dropped_scores
@@ -48,10 +49,16 @@ class Board:
     has_public_board: bool = False  # withheld scores order it, so participants saw another order before the end
     answer_columns: Sequence[AnswerColumn] = ()  # see rules.board_answers
     answers: Sequence[Mapping[str, Answer]] = ()  # for each row, if there are such columns
+    analysis: Analysis | None = None  # set if it has intervals, or ranks over cases
 
     def answers_at(self, place: int) -> Mapping[str, Answer]:
         """Returns the answers of `rows[place]`."""
         return self.answers[place] if self.answers else {}
+
+    @property
+    def is_current(self) -> bool:
+        """Tells whether it ranks the entries that stand now."""
+        return not self.withheld and not (self.analysis and self.analysis.progress == "Outdated")
 
     @property
     def warning(self) -> str | None:
@@ -177,25 +184,30 @@ def board_by(
     """Ranks the eligible entries by these rules, and adds their public ranks if the public board has another order."""
     entries = (entry for entry in entries if entry.phase in rules.source_phases)
     staying, leaving = disqualification.split(eligible(entries, phases.values(), competition.name), disqualified)
-    board = rank(rules.leaderboard, rules.phase, staying, top, rules.parent_boards)
+    stored = StoredResults.of(phases[rules.phase])
+    board = rank(rules.leaderboard, rules.phase, staying, top, rules.parent_boards, stored)
     board = replace(board, disqualified=tuple(sorted({entry.participant for entry in leaving if entry.competes})))
     public = shown_rules(phases[rules.phase], competition, Viewer(phases))
     if not public or public.leaderboard.sort_names == rules.leaderboard.sort_names:
         return board
-    return _with_public_ranks(board, public, [entry for entry in staying if entry.phase in public.source_phases])
+    staying = [entry for entry in staying if entry.phase in public.source_phases]
+    return _with_public_ranks(board, public, staying, stored)
 
 
-def _with_public_ranks(board: Board, rules: BoardRules, entries: list[Entry]) -> Board:
-    public = rank(rules.leaderboard, rules.phase, entries, None, rules.parent_boards)
+def _with_public_ranks(board: Board, rules: BoardRules, entries: list[Entry], stored: StoredResults) -> Board:
+    public = rank(rules.leaderboard, rules.phase, entries, None, rules.parent_boards, stored)
 
     def owner(row: Row) -> str:
         return row.submission if rules.leaderboard.entry == "All" else row.participant
 
-    ranks = {owner(row): row.rank for row in public.rows if not row.baseline}
+    ranks = {owner(row): row.rank for row in public.rows if not row.baseline and public.is_current}
     rows = [
         row if row.baseline else row.model_copy(update={"public_rank": ranks.get(owner(row))}) for row in board.rows
     ]
     incomplete = {entry.name: entry for entry in (*board.incomplete, *(public.incomplete if public.withheld else ()))}
+    own, theirs = board.analysis, public.analysis
+    if own and theirs and own.progress == "Current" != theirs.progress and not public.is_current:
+        board = replace(board, analysis=replace(own, progress="Pending", failure=theirs.failure))
     return replace(board, rows=rows, incomplete=list(incomplete.values()), has_public_board=True)
 
 
@@ -205,20 +217,25 @@ def rank(
     entries: Iterable[Entry],
     top: int | None = None,
     parent_boards: ParentBoards = None,
+    stored: StoredResults | None = None,
 ) -> Board:
-    """Ranks the entries, or withholds all rows if their order depends on a score that a status dropped."""
+    """Ranks the entries, or withholds all rows if their order depends on a dropped score or an unknown mean rank."""
     entries = list(entries)
     if lost := [entry for entry in entries if entry.restoring and not entry.test and not entry.excluded]:
         return Board(leaderboard.columns, [], incomplete=lost, withheld=True, results_missing=True)
     standing = standing_entries(leaderboard, phase, entries, parent_boards)
+    merged = merge(leaderboard, phase, standing, entries, stored or StoredResults())
+    standing, analysis = list(merged.standing), merged.analysis
     ranked = [entry for entry in standing if not entry.baseline]
-    names = [column.name for column in leaderboard.columns]
+    names = [column.name for column in leaderboard.columns if column.name not in merged.unknown]
     incomplete = with_dropped_scores(leaderboard, names, phase, standing)
     over_quota = sorted(entry.name for entry in entries if entry.over_quota)
     unranked = undecidable(leaderboard, phase, entries, parent_boards)
     if unranked or with_dropped_scores(leaderboard, leaderboard.sort_names, phase, ranked):
         return Board(leaderboard.columns, [], incomplete=[*unranked, *incomplete], withheld=True, over_quota=over_quota)
-    table = table_of(leaderboard, names, phase, ranked)
+    if ranked and merged.unknown.intersection(leaderboard.sort_names):
+        return Board(leaderboard.columns, [], 0, incomplete, withheld=True, over_quota=over_quota, analysis=analysis)
+    table = table_of(leaderboard, [*names, *leaderboard.sort_names], phase, ranked)
     if lacking := [entry for entry in incomplete if not entry.baseline]:  # then every rank in such a score is unknown
         names = [
             name
@@ -239,4 +256,5 @@ def rank(
         )
         previous = keys[index]
     rows = with_baselines(leaderboard, phase, rows, ranked, [entry for entry in standing if entry.baseline])
-    return Board(leaderboard.columns, rows, len(ranked), incomplete, over_quota=over_quota)
+    rows = merged.with_intervals(rows)
+    return Board(leaderboard.columns, rows, len(ranked), incomplete, over_quota=over_quota, analysis=analysis)

@@ -47,7 +47,8 @@ def places_gained(row: Row) -> int | None:
 def to_csv(board: Board, submitted: Sequence[datetime] | None = None) -> str:
     """Returns the board, with each row's time if `submitted` has those.
 
-    Columns for moves, baselines, times and answers come last, and only if it has any, so that no other one shifts.
+    Columns for moves, baselines, times, intervals and answers come last, and only if it has any, so that no other
+    one shifts.
     """
     names = [column.name for column in board.columns]
     extra: dict[str, list[Cell]] = {}
@@ -58,6 +59,8 @@ def to_csv(board: Board, submitted: Sequence[datetime] | None = None) -> str:
         extra["baseline"] = ["true" if row.baseline else "false" for row in board.rows]
     if submitted is not None:
         extra["submitted_at"] = [stamp(time) for time in submitted]
+    if board.analysis and board.analysis.level:
+        extra |= {name: [getattr(row, name) for row in board.rows] for name in ("rank_low", "rank_high", "low", "high")}
     headings = [
         distinct_headings([name], [*_FIRST, *names], "score")[0] if name.casefold() in _FIRST else name
         for name in names

@@ -67,6 +67,8 @@ class Entry:
     baseline: bool = False
     choices: tuple[choice_log.Change, ...] = ()
     rescored: bool = False  # its result is that of a rescore
+    folders: tuple[tuple[str, str], ...] = ()  # each run that scored: its Phase, and its folder on the volume
+    mean_ranks: Mapping[str, float] | None = None  # by column. Set only on a board's standing entries
 
     @classmethod
     def of(cls, submission: Submission) -> Self:
@@ -106,6 +108,7 @@ class Entry:
             baseline=spec.baseline,
             choices=choice_log.read(submission.metadata.annotations.get(choice_log.ANNOTATION, "")),
             rescored=rescored is not None and rescored.status == "True",
+            folders=tuple((run.phase, run.results) for run in standing.runs if scored and run.scores and run.results),
         )
 
     def may_have_dropped(self, phase: str, key: str) -> bool:

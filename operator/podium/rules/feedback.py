@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from podium.api.competition import Competition
 from podium.api.leaderboard import Column, Leaderboard
 from podium.api.phase import Phase
-from podium.contract import volume
+from podium.contract import cases, volume
 from podium.contract.metrics import PRIVATE_PREFIX, is_private_score
 from podium.contract.reasons import Reason
 from podium.contract.views import Role
@@ -88,7 +88,7 @@ class RunPermissions:
             return self.detailed_results
         if parts[0] == volume.PREDICTIONS:  # which can be a copy of the test inputs
             return self.outputs and self.ingestion_logs
-        if parts[0] != volume.OUTPUT or PRIVATE_FOLDER in parts:
+        if parts[0] != volume.OUTPUT or PRIVATE_FOLDER in parts or parts[-1] == cases.FILE:  # a parent may copy one
             return False
         if parts[-1] in ("scores.json", "scores.txt"):
             return self.outputs and self.scoring_logs and not self.unknown_scores
@@ -174,12 +174,15 @@ class FeedbackPolicy:
             row.model_copy(update={"scores": {key: value for key, value in row.scores.items() if key in names}})
             for row in full.rows
         ]
+        if full.analysis and full.analysis.column not in names:
+            rows = [row.model_copy(update={"low": None, "high": None}) for row in rows]
+            full = replace(full, analysis=replace(full.analysis, column=None))
         return replace(full, columns=columns, rows=rows)
 
     def _hidden_keys(self, submitted_to: Phase, run: Phase) -> set[str]:
         """Returns the run's score keys that only hidden columns use."""
         columns = self._columns_about(submitted_to, run)
-        shown = {column.key.casefold() for column in columns if not column.hidden}
+        shown = {column.key.casefold() for column in columns if not column.hidden and not column.computed}
         return {column.key.casefold() for column in columns if column.hidden} - shown
 
     def _columns_about(self, submitted_to: Phase, run: Phase) -> list[Column]:
@@ -187,8 +190,13 @@ class FeedbackPolicy:
         columns = []
         for owner in {each.name: each for each in (submitted_to, run, *self._viewer.parents(submitted_to))}.values():
             board = leaderboard_of(owner, self._competition, parents_of(owner, self._phases.values()))
-            plain = [column for column in board.columns if not column.computed] if board else []
-            columns += [column for column in plain if (column.phase or owner.name) == run.name]
+            is_child = any(child.phase == run.name for child in owner.spec.children)
+            columns += [
+                column
+                for column in (board.columns if board else ())
+                if not column.inputs
+                and ((column.phase or owner.name) == run.name or (is_child and column.over_cases and not column.phase))
+            ]
         return columns
 
 

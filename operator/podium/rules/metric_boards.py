@@ -6,8 +6,9 @@ from podium.api.competition import Competition
 from podium.api.leaderboard import Choose, Column, Leaderboard
 from podium.api.phase import Phase
 from podium.api.programs import Metric
-from podium.contract.metrics import LOWER_IS_BETTER, PRIVATE_PREFIX
+from podium.contract.metrics import LOWER_IS_BETTER
 from podium.rules.board import parents_of, stated_leaderboard
+from podium.rules.case_requests import without_prefix
 
 DEFAULT_FINALS = 2  # as on Kaggle
 
@@ -38,7 +39,7 @@ def default_leaderboard(metric: Metric) -> Leaderboard:
 
 def lower_is_better(column: Column, phase: Phase, phases: Mapping[str, Phase]) -> bool | None:
     """Returns the direction of the metric that a column of the Phase's board shows, or None if it shows none."""
-    key, source = column.key.casefold().removeprefix(PRIVATE_PREFIX), phases.get(column.phase or phase.name)
+    key, source = without_prefix(column.key), phases.get(column.phase or phase.name)
     if not source or (source.spec.extends and not source.spec.scoring):
         return key in LOWER_IS_BETTER or None  # so that deleting a child or a base does not turn the board over
     metric = metric_of(source)
@@ -52,11 +53,34 @@ def _with_directions(board: Leaderboard, phase: Phase, phases: Mapping[str, Phas
         if not column.computed:
             is_ascending = bool(lower_is_better(column, phase, phases))
         else:
-            is_ascending = not column.computed.uses_ranks and ascending.issuperset(column.computed.of)
+            is_ascending = not column.computed.uses_ranks and ascending.issuperset(column.inputs)
         if is_ascending and column.order != "Descending":
             ascending.add(column.name)
     columns = [
         column.model_copy(update={"order": "Ascending"}) if column.name in ascending else column
         for column in board.columns
     ]
-    return board.model_copy(update={"columns": columns})
+    return board.model_copy(update={"columns": [_with_case_order(one, columns, phase, phases) for one in columns]})
+
+
+def _with_case_order(column: Column, columns: list[Column], phase: Phase, phases: Mapping[str, Phase]) -> Column:
+    """Sets `caseOrder` where none is stated, and a column or a metric with that score says that lower is better.
+
+    The column may be on this board or on a child's, and may have the score's public or private counterpart.
+    """
+    if not column.computed or not column.over_cases or column.computed.case_order:
+        return column
+    names = [column.phase] if column.phase else [phase.name, *(child.phase for child in phase.spec.children)]
+    runs = [phases[name] for name in names if name in phases]
+    others = [*columns, *(one for run in runs if run.spec.leaderboard for one in run.spec.leaderboard.columns)]
+    directions = [
+        *(lower_is_better(column, run, phases) for run in runs),
+        *(
+            one.ascending
+            for one in others
+            if not one.computed and without_prefix(one.key) == without_prefix(column.key)
+        ),
+    ]
+    if not next((direction for direction in directions if direction is not None), False):
+        return column
+    return column.model_copy(update={"computed": column.computed.model_copy(update={"case_order": "Ascending"})})

@@ -9,7 +9,7 @@ from podium.api.leaderboard import Column, Computed, Ties
 
 Values = Sequence[float | None]
 
-_DENSE_TOLERANCE = 1e-12  # CodaLab's
+DENSE_TOLERANCE = 1e-12  # CodaLab's
 
 
 def sort_keys(values: Values, column: Column) -> list[float]:
@@ -20,7 +20,7 @@ def sort_keys(values: Values, column: Column) -> list[float]:
 
 def ranks(keys: Sequence[float], ties: Ties) -> list[float]:
     """Returns the rank of each key, from 1 for the lowest."""
-    tolerance = _DENSE_TOLERANCE if ties == "Dense" else 0
+    tolerance = DENSE_TOLERANCE if ties == "Dense" else 0
     ordered = sorted(keys)
     rank_of: dict[float, float] = {}
     ahead = groups = 0

@@ -69,8 +69,10 @@ def resolve(
         required = next((keys for each, names in boards if (keys := _sort_keys(each, names))), [])
         is_trial = of is phase and not phase.spec.accepts_submissions
         own_board = None if is_trial else leaderboard_of(of, competition, parents_of(of, siblings))
-        columns = _columns(of.name, shown, [*boards, (own_board, {of.name, None})])
-        return RunSpec(**fields, phase=of.name, folder=folder, columns=columns, required=required)
+        boards.append((own_board, {of.name, None}))
+        cases = _ranked_over_cases([each for each, _ in boards if each], of.name)
+        columns = _columns(of.name, [*shown, *(cases or ())], boards)
+        return RunSpec(**fields, phase=of.name, folder=folder, columns=columns, required=required, cases=cases)
 
     children = [run_spec(_child(phase, child.phase, phases), child.folder_name) for child in phase.spec.children]
     own = run_spec(phase) if phase.spec.scoring else None
@@ -118,6 +120,13 @@ def _columns(phase: str, listed: list[str], boards: list[tuple[Leaderboard | Non
     )
 
 
+def _ranked_over_cases(boards: list[Leaderboard], run: str) -> list[str] | None:
+    """Returns the run's scores that these boards rank over cases, or None if they use no cases at all."""
+    columns = (column for board in boards for column in board.columns if column.phase in (None, run))
+    keys = dict.fromkeys(column.key for column in columns if column.over_cases)
+    return list(keys) if any(board.uses_cases for board in boards) else None
+
+
 def _can_migrate(phase: Phase, source: Phase | None) -> bool:
     if not phase.is_migrating:  # once it is over, the source may be deleted
         return True
@@ -152,7 +161,7 @@ def _check_shape(phase: Phase, children: list[RunSpec], own: RunSpec | None, boa
         raise _invalid("A Phase needs scoring, or children.")
     runs = {child.phase for child in children} | ({None, phase.name} if own else set())
     for column in board.needed_for(board.sort_names[:1]) if board else ():
-        if not column.computed and column.phase not in runs:
+        if column.phase not in runs and (column.phase or not column.computed):
             origin = f"Phase {column.phase}, which is not a child" if column.phase else "a parent with no scoring"
             raise _invalid(
                 f"The leaderboard is ordered by column {column.name!r}, from {origin}. "

@@ -13,13 +13,31 @@ def table_of(leaderboard: Leaderboard, names: list[str], phase: str, entries: Se
     """Returns each entry's value in the named columns, and in those that they are computed from."""
     table: Table = {}
     for column in leaderboard.needed_for(names):
-        if column.computed:
-            values = ranking.compute(column.computed, [table[name] for name in column.computed.of])
+        if column.over_cases:
+            values = _over_cases(column, phase, entries)
+        elif column.computed:
+            values = ranking.compute(column.computed, [table[name] for name in column.inputs])
         else:
             source, key = column.phase or phase, column.key
             values = [(entry.scores or {}).get(source, {}).get(key) for entry in entries]
         table[column.name] = column, values
     return table
+
+
+def _over_cases(column: Column, phase: str, entries: Sequence[Entry]) -> list[float | None]:
+    """Returns the standing entries' mean ranks over cases.
+
+    A participant's own entries have none. To pick among them, they are ranked by each run's score of that name.
+    """
+    assert column.computed, "it ranks over cases"
+    if any(entry.mean_ranks is not None for entry in entries):
+        return [(entry.mean_ranks or {}).get(column.name) for entry in entries]
+    scores = [entry.scores or {} for entry in entries]
+    with_children = {run for entry in entries if entry.phase == phase for run in entry.scores or ()}
+    runs = [column.phase] if column.phase else sorted({phase, *with_children})
+    of_one_run = Column(name=column.key, order=column.computed.case_order)
+    series = [(of_one_run, [each.get(run, {}).get(column.key) for each in scores]) for run in runs]
+    return ranking.compute(column.computed, series)
 
 
 def cells(table: Table, names: list[str], index: int) -> dict[str, float]:

@@ -10,6 +10,7 @@ from podium.api.leaderboard import Column, Leaderboard
 from podium.api.phase import Phase
 from podium.api.site import Feedback, When
 from podium.contract.metrics import is_private_score
+from podium.rules.case_requests import named_by
 
 BEFORE_THE_END = datetime.min.replace(tzinfo=UTC)  # of every Phase
 Pick = Callable[[Feedback], When | None]  # one kind of feedback
@@ -80,9 +81,12 @@ class Viewer:
 
         def is_revealed(column: Column) -> bool:
             run = self.phases.get(column.phase or phase)
+            children = (
+                [self.phases.get(child.phase) for child in run.spec.children] if run and column.over_cases else []
+            )
             return run is not None and all(
                 self.sees_scores(source, run)
-                and self.sees_leaderboard(source, run)
+                and all(each and self.sees_leaderboard(source, each) for each in (run, *children))
                 and (self.is_past_the_end(source) or not is_private(column))
                 for source in sources
             )
@@ -91,7 +95,7 @@ class Viewer:
 
 
 def is_private(column: Column) -> bool:
-    return not column.computed and is_private_score(column.key)
+    return not column.inputs and is_private_score(column.key)
 
 
 def public_columns(leaderboard: Leaderboard) -> set[str]:
@@ -103,7 +107,7 @@ def columns_made_of(leaderboard: Leaderboard, is_allowed: Callable[[Column], boo
     """Returns the plain columns that are allowed, and those that are computed from such alone."""
     names: set[str] = set()
     for column in leaderboard.needed_for([column.name for column in leaderboard.columns]):
-        if names.issuperset(column.computed.of) if column.computed else is_allowed(column):
+        if names.issuperset(column.inputs) if column.inputs else is_allowed(column):
             names.add(column.name)
     return names
 
@@ -119,7 +123,18 @@ def restricted(leaderboard: Leaderboard, revealed: Collection[str]) -> Leaderboa
         return None
     if choose and choose.fill_by not in revealed:
         choose = choose.model_copy(update={"fill_by": order[0]})
-    return Leaderboard(entry=leaderboard.entry, choose=choose, columns=columns, sort_by=order[0], then_by=order[1:])
+    uncertainty = leaderboard.uncertainty
+    named = {column.name for column in named_by(leaderboard, uncertainty.score or "")} if uncertainty else set()
+    if uncertainty and named and named.isdisjoint(revealed):
+        uncertainty = uncertainty.model_copy(update={"score": None})
+    return Leaderboard(
+        entry=leaderboard.entry,
+        choose=choose,
+        columns=columns,
+        sort_by=order[0],
+        then_by=order[1:],
+        uncertainty=uncertainty,
+    )
 
 
 def as_shown(leaderboard: Leaderboard, revealed: Collection[str]) -> Leaderboard | None:

@@ -9,6 +9,7 @@ from podium.api.leaderboard import Row
 from podium.api.phase import Phase
 from podium.rules.board import AnswerColumn, Board, parents_of
 from podium.rules.board_csv import to_csv
+from podium.rules.case_results import Analysis
 from podium.rules.feedback import FeedbackPolicy
 from podium.rules.visibility import BEFORE_THE_END
 from podium.site import shared_board, tickets
@@ -37,6 +38,9 @@ async def board_json(context: RequestContext, phase: str, public: bool = False) 
 
 async def board_csv(context: RequestContext, phase: str, public: bool = False) -> str:
     board = await board_for(context, phase, public)
+    analysis = board.view.analysis
+    if analysis and (board.view.withheld or analysis.progress == "Outdated"):  # a CSV has no place to say so
+        raise Refused(409, "NotAnalysed", f"There is no current ranking to download. {' '.join(analysis.notes)}")
     if board.view.withheld:
         raise Refused(409, "ScoresDropped", board.view.warning or "")
     views = board.rows_for(context.principal.name)
@@ -44,7 +48,8 @@ async def board_csv(context: RequestContext, phase: str, public: bool = False) -
     def written() -> str:
         rows = [Row(**view.model_dump(include=set(Row.model_fields))) for view in views]
         asked = [AnswerColumn(**dict(column)) for column in board.view.answer_columns or ()]
-        whole = Board(board.columns, rows, answer_columns=asked, answers=[view.answers or {} for view in views])
+        answers, level = [view.answers or {} for view in views], analysis.level if analysis else None
+        whole = Board(board.columns, rows, answer_columns=asked, answers=answers, analysis=Analysis(level=level))
         return to_csv(whole, [view.submitted_at for view in views])
 
     return await asyncio.to_thread(written)

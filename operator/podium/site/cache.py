@@ -261,8 +261,8 @@ class SiteCache:
     def _phase_changed(self, _: Key, old: Phase | None, new: Phase | None) -> None:
         if any(version and version.spec.competition == self.name for version in (old, new)):
             self._memos.clear()
-            is_same = old and new and (old.spec, old.awaits_results) == (new.spec, new.awaits_results)
-            self._rules_version += not is_same
+            before, after = (each and (each.spec, each.awaits_results, each.status.analysis) for each in (old, new))
+            self._rules_version += before != after
 
     def _submission_changed(self, key: Key, old: CachedSubmission | None, new: CachedSubmission | None) -> None:
         self.queue.note(key[1], new)

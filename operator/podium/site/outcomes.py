@@ -44,6 +44,7 @@ _SET_UP_REASONS = {
     Reason.PHASE_NOT_FOUND,
     Reason.PHASE_NOT_READY,
     Reason.INVALID_PROGRAM,
+    Reason.INVALID_CASES,
     Reason.DATA_MISSING,
     Reason.IMAGE_UNAVAILABLE,
 }

@@ -10,7 +10,7 @@ from podium.api.form import Answer
 from podium.api.leaderboard import Column, Row
 from podium.api.phase import Phase
 from podium.api.public import sign
-from podium.rules import disqualification, history
+from podium.rules import case_notes, disqualification, history
 from podium.rules.board import Board, BoardRules, leaderboard_of, parents_of
 from podium.rules.board_answers import with_answers
 from podium.rules.feedback import FeedbackPolicy
@@ -18,7 +18,7 @@ from podium.rules.visibility import BEFORE_THE_END
 from podium.site import answers, result_links
 from podium.site.cached_submission import CachedSubmission
 from podium.site.schemas.answers import AnswerColumnView
-from podium.site.schemas.boards import BoardView, ColumnView, Record, RowView
+from podium.site.schemas.boards import AnalysisView, BoardView, ColumnView, Record, RowView
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,7 @@ def compute(inputs: BoardInputs) -> SharedBoard:
         kind=_kind(inputs, board),
         disqualified=list(board.disqualified) if inputs.admin else [],
         answer_columns=[AnswerColumnView(**asdict(column)) for column in board.answer_columns] or None,
+        analysis=_analysis(board, inputs.admin),
     )
     return SharedBoard(view, board.columns, [row.model_dump_json(by_alias=True) for row in rows], own_rows)
 
@@ -138,10 +139,21 @@ def _row(
         media=media,
         baseline=bool(row.baseline),
         public_rank=row.public_rank,
+        rank_low=row.rank_low,
+        rank_high=row.rank_high,
+        low=row.low,
+        high=row.high,
         rescored=cached.entry.rescored,
         migrated=cached.entry.migrated,
         answers=None if given is None else dict(given),
     )
+
+
+def _analysis(board: Board, admin: bool) -> AnalysisView | None:
+    if not (found := board.analysis):
+        return None
+    notes = case_notes.notes(board, admin)
+    return AnalysisView(progress=found.progress, level=found.level, column=found.column, notes=notes)
 
 
 def _anonymous(row: RowView, signing_key: str) -> RowView:

@@ -108,6 +108,7 @@ def _plan(spec: RunSpec, info: SubmissionInfo, children: dict[str, str] | None =
         on_ingestion_failure=spec.on_ingestion_failure,
         columns=spec.columns,
         required=spec.columns if spec.required and spec.on_missing_score == "RankLast" else spec.required,
+        cases=spec.cases,
         children=children,
         evaluator=evaluator.json_dict() if evaluator else None,
         metric=_metric_settings(spec.scoring.metric) if spec.scoring and spec.scoring.metric else None,

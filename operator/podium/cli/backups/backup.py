@@ -22,7 +22,7 @@ from podium.cli.status import FINAL_STATES, status_of
 from podium.cli.terminal import tell
 from podium.contract import labels, recreation
 from podium.contract.objects import Json
-from podium.rules import rescoring
+from podium.rules import case_notes, rescoring
 from podium.rules.board import board_of
 from podium.rules.board_answers import rows_json, with_answers
 from podium.rules.board_csv import to_csv
@@ -77,8 +77,8 @@ class Backup:
         (folder / BOARDS).mkdir(parents=True, exist_ok=True)
         for phase in phases:
             if (board := board_of(phase, competition, phases, entries, disqualified=disqualified)).columns:
-                if board.warning:
-                    tell(f"Warning: in the board of {phase.name}: {board.warning}")
+                for warning in filter(None, [board.warning, *case_notes.notes(board, for_organiser=True)]):
+                    tell(f"Warning: in the board of {phase.name}: {warning}")
                 board = with_answers(board, phase, phases, stored.__getitem__, everything=True)
                 (folder / BOARDS / f"{phase.name}.csv").write_bytes(to_csv(board).encode())
                 _write_json(folder / BOARDS / f"{phase.name}.json", rows_json(board, Row.json_dict))

@@ -12,7 +12,7 @@ from podium.contract.objects import Json
 
 if TYPE_CHECKING:
     from podium.api.form import Answer
-    from podium.api.leaderboard import Row
+    from podium.api.leaderboard import Column, Row
     from podium.cli.boards.reading import ClusterBoard
     from podium.kube.api import Api
     from podium.rules.board import AnswerColumn, Board
@@ -38,6 +38,7 @@ def leaderboard(
     roster: Annotated[
         bool, typer.Option("--roster", help="List each person of the class list, also those who sent nothing.")
     ] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for intervals that are still being computed.")] = False,
     site: SiteUrlOption = None,
     namespace: NamespaceOption = None,
     context: ContextOption = None,
@@ -50,17 +51,20 @@ def leaderboard(
 
     async def work(api: "Api", ns: str) -> None:
         from podium.cli.boards.reading import read_board
+        from podium.cli.boards.waiting import once_analysed
 
-        found = await read_board(api, ns, phase)
+        found = await once_analysed(lambda: read_board(api, ns, phase), lambda found: found.board, wait)
         if roster:
             await _print_roster(api, ns, found, output, hidden)
         else:
             _print(found.board, found.board.warning, phase, output, hidden)
 
     if site:
+        from podium.cli.boards.waiting import once_analysed
         from podium.cli.participants.site_client import with_site
 
-        _print(*with_site(site, lambda client: client.board(phase)), phase, output, hidden)
+        read = with_site(site, lambda client: once_analysed(lambda: client.board(phase), lambda pair: pair[0], wait))
+        _print(*read, phase, output, hidden)
     else:
         cluster.run(ctx, namespace, context, work)
 
@@ -77,7 +81,7 @@ def _print(board: "Board", warning: str | None, phase: str, output: Format, hidd
             show(line)
     else:
         show_csv(to_csv(board))
-    if board.withheld:
+    if not board.is_current:
         raise typer.Exit(1)
 
 
@@ -90,7 +94,7 @@ async def _print_roster(api: "Api", ns: str, found: "ClusterBoard", output: Form
 
     board = found.board
     tell_about(board, board.warning, found.phase.name)
-    if board.withheld:  # a roster would show everyone as unranked
+    if not board.is_current:  # a roster would show everyone as unranked
         raise typer.Exit(1)
     participants = [parsed(Participant, raw) for raw in await participants_of(api, ns, found.competition.name)]
     roster = roster_of(board, found.entries, participants, found.competition)
@@ -111,11 +115,15 @@ async def _print_roster(api: "Api", ns: str, found: "ClusterBoard", output: Form
 
 def tell_about(board: "Board", warning: str | None, phase: str) -> None:
     """Says on stderr what the board lacks, and whom it leaves out."""
+    from podium.rules.case_notes import notes
+
+    for note in notes(board, for_organiser=True):
+        tell(f"Note: {note}")
     if warning:
         tell(f"Warning: {warning}")
     elif not board.columns:
         tell(f"{phase} has no leaderboard. Set spec.leaderboard in the Phase or in its Competition.")
-    elif all(row.baseline for row in board.rows):
+    elif all(row.baseline for row in board.rows) and not board.withheld:
         tell(f"Nothing is ranked in {phase} yet.")
     if board.over_quota:
         tell(
@@ -126,7 +134,7 @@ def tell_about(board: "Board", warning: str | None, phase: str) -> None:
 
 
 def _row_json(row: "Row") -> Json:
-    """Has `baseline` and `publicRank` only where they are set."""
+    """Has `baseline`, `publicRank` and intervals only where they are set."""
     return {key: value for key, value in row.model_dump(by_alias=True).items() if value is not None or key == "rank"}
 
 
@@ -135,15 +143,35 @@ def table(board: "Board", hidden: bool = False) -> list[str]:
     columns = [column for column in board.columns if hidden or not column.hidden]
     labels = [" ".join(filter(None, [column.group, column.label or column.name])) for column in columns]
     has_moves = any(row.public_rank is not None for row in board.rows)
+    intervals = _intervals(board, columns)
+    labels += intervals
     rows = [["#", "Participant", *labels, "Submission", *(["Public #", "Move"] if has_moves else [])]]
     asked, first_answer = _asked(board, hidden), len(rows[0])
     rows[0] += [column.label for column in asked]
     for place, row in enumerate(board.rows):
         scores = [_number(row.scores.get(column.name), column.precision) for column in columns]
+        scores += [cells[place] for cells in intervals.values()]
         rank = "baseline" if row.baseline else str(row.rank)
         rows.append([rank, row.participant, *scores, row.submission, *(_move(row) if has_moves else [])])
         rows[-1] += [_short(board.answers_at(place).get(column.name)) for column in asked]
-    return aligned(rows, left={1, len(columns) + 2, *range(first_answer, len(rows[0]))})
+    return aligned(rows, left={1, len(labels) + 2, *range(first_answer, len(rows[0]))})
+
+
+def _intervals(board: "Board", shown: list["Column"]) -> dict[str, list[str]]:
+    """Returns the columns of intervals that have any, by heading."""
+    if not board.analysis or not board.analysis.level:
+        return {}
+
+    def ranges(pairs: list[tuple[float | None, float | None]], precision: int) -> list[str]:
+        ends = ([_number(end, precision) for end in pair] for pair in pairs)
+        return [" to ".join(dict.fromkeys(each)) for each in ends]
+
+    level, found = f"{100 * board.analysis.level:g}%", {}
+    for column in (column for column in shown if column.name == board.analysis.column):
+        pairs = [(row.low, row.high) for row in board.rows]
+        found[f"{column.label or column.name}, {level}"] = ranges(pairs, column.precision)
+    found[f"Ranks, {level}"] = ranges([(row.rank_low, row.rank_high) for row in board.rows], 0)
+    return {heading: cells for heading, cells in found.items() if set(cells) - {"-"}}
 
 
 def _asked(board: "Board", hidden: bool) -> list["AnswerColumn"]:

@@ -13,6 +13,7 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 import typer
 
+from podium.api.analysis import Note
 from podium.api.form import Question
 from podium.api.leaderboard import Column, Row
 from podium.cli.errors import CommandError
@@ -26,6 +27,7 @@ from podium.contract.reasons import Failure
 from podium.kube.proxy import bypasses_proxy, open_session
 from podium.rules.answers import checked
 from podium.rules.board import AnswerColumn, Board
+from podium.rules.case_results import Analysis
 from podium.store.folders import as_one_file
 from podium.store.uploads import check_size
 
@@ -48,6 +50,10 @@ class SiteClient:
             AnswerColumn(column["name"], column["label"], column["type"], column["onBoard"])
             for column in answer.get("answerColumns", ())
         ]
+        analysis = None
+        if found := answer.get("analysis"):
+            notes = [Note(text=text) for text in found["notes"]]
+            analysis = Analysis(found["progress"], found["level"], found["column"], notes)
         board = Board(
             columns,
             rows,
@@ -55,6 +61,7 @@ class SiteClient:
             disqualified=answer.get("disqualified", ()),
             answer_columns=asked,
             answers=[row.get("answers", {}) for row in answer["rows"]] if asked else (),
+            analysis=analysis,
         )
         return board, answer.get("warning")
 

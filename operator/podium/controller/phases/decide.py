@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import accumulate
 
-from podium.api.common import Condition, with_condition
+from podium.api.analysis import BoardRequest
+from podium.api.common import Condition, find_condition, with_condition
 from podium.api.competition import Competition
 from podium.api.leaderboard import Row
 from podium.api.phase import Phase, PhaseStatus
@@ -13,9 +14,9 @@ from podium.api.revision import Revision
 from podium.contract.conditions import ConditionType
 from podium.contract.reasons import Failure, Reason
 from podium.controller.conditions import with_readiness
-from podium.rules import migration, recreation, schedule
+from podium.rules import analysing, migration, recreation, schedule
 from podium.rules.blind_children import feedback_warning
-from podium.rules.board import RESULTS_MISSING, board_of, parents_of, stated_leaderboard
+from podium.rules.board import RESULTS_MISSING, board_of, leaderboard_of, parents_of, stated_leaderboard
 from podium.rules.eligibility import in_competition
 from podium.rules.entries import Entry
 from podium.rules.private_scores import private_columns, selection_warning
@@ -36,7 +37,7 @@ _MAX_ROW_BYTES = 300_000  # etcd takes 1.5 MB, and the spec may have 1.2 MB
 class Observed:
     """All that the decision depends on."""
 
-    status: PhaseStatus  # as stored, with the migration's latest progress
+    status: PhaseStatus  # as stored, with the migration's latest progress and the last analysis
     generation: int
     now: datetime
     readiness: Revision | Failure
@@ -46,6 +47,7 @@ class Observed:
     entries: Sequence[Entry]  # the Submissions to it and to its parents
     inherited_fields: Sequence[str] = ()  # those that it takes from the Phase that it extends
     disqualified: Collection[str] = ()  # participants' names
+    is_analysing: bool = False  # a Job is at work on its cases
 
     @property
     def status_time(self) -> datetime:
@@ -59,6 +61,8 @@ class Decision:
 
     status: PhaseStatus
     requeue_at: datetime | None = None
+    analyse: Sequence[BoardRequest] = ()  # start a Job for these now
+    awaits_analysis: bool = False
 
 
 def decide(observed: Observed) -> Decision:
@@ -91,6 +95,10 @@ def _with_state_and_board(observed: Observed, phase: Phase, competition: Competi
     # A Phase that was just created again may be followed by its Submissions.
     earliest = _created(phase) + schedule.SETTLING
     could_settle = not phase.is_migrating and not is_incomplete and schedule.is_settled(governing, entries, now)
+    needs = analysing.Needs()
+    if board.analysis:
+        needs = analysing.needs_of(board.analysis, phase, competition, siblings, entries, observed.disqualified, now)
+    could_settle &= not needs.is_pending or bool(status.analysis and status.analysis.failure)
     is_settled = could_settle and now >= earliest
     state = "Settled" if is_settled else schedule.window(governing, now)
 
@@ -115,14 +123,36 @@ def _with_state_and_board(observed: Observed, phase: Phase, competition: Competi
         conditions = _with_warning(conditions, ConditionType.OWN_FEEDBACK, feedback_warning(phase, parents), observed)
     else:
         conditions = _without(conditions, ConditionType.OWN_FEEDBACK)
-    rows = _rows_that_fit(board.rows)
+    conditions, analysis_due = _with_analysis(conditions, needs, observed, entries)
+    applying = leaderboard_of(phase, competition, parents)
+    analysis = status.analysis if applying and applying.uses_cases else None
+    rows = _rows_that_fit(board.rows, len(analysis.results or "") if analysis else 0)
     changes = {"leaderboard": rows, "entries": board.size, "state": state, "conditions": conditions}
     times = [
         schedule.next_change(governing, now),
         earliest if could_settle and not is_settled else None,
         now + _RESTORE_POLL if phase.awaits_results else None,
+        analysis_due if analysis_due and analysis_due > now else None,
     ]
-    return Decision(status.model_copy(update=changes), min(filter(None, times), default=None))
+    return Decision(
+        status.model_copy(update=changes | {"analysis": analysis}),
+        min(filter(None, times), default=None),
+        needs.requests if analysis_due and analysis_due <= now else (),
+        needs.is_pending,
+    )
+
+
+def _with_analysis(
+    conditions: list[Condition], needs: analysing.Needs, observed: Observed, entries: Sequence[Entry]
+) -> tuple[list[Condition], datetime | None]:
+    """Returns the conditions with `Analysed`, and when to start the next analysis if one is to start."""
+    kind, status, now = ConditionType.ANALYSED, observed.status.analysis, observed.status_time
+    if not needs.analyses:
+        return _without(conditions, kind), None
+    conditions = with_condition(conditions, kind, *needs.condition(status), now, observed.generation)
+    if not needs.is_pending or observed.is_analysing or not (condition := find_condition(conditions, kind)):
+        return conditions, None
+    return conditions, analysing.due(status, condition.last_transition_time, entries)
 
 
 def _created(phase: Phase) -> datetime:
@@ -143,6 +173,6 @@ def _without(conditions: list[Condition], kind: ConditionType) -> list[Condition
     return [condition for condition in conditions if condition.type != kind]
 
 
-def _rows_that_fit(rows: list[Row]) -> list[Row]:
+def _rows_that_fit(rows: list[Row], taken: int) -> list[Row]:
     sizes = accumulate(len(row.model_dump_json().encode()) for row in rows)
-    return [row for row, size in zip(rows, sizes, strict=True) if size <= _MAX_ROW_BYTES]
+    return [row for row, size in zip(rows, sizes, strict=True) if taken + size <= _MAX_ROW_BYTES]

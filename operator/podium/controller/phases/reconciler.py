@@ -7,14 +7,16 @@ from datetime import datetime
 from pydantic import AwareDatetime, TypeAdapter
 
 from podium.api.common import find_condition
-from podium.api.phase import MigrationStatus, Phase, PhaseStatus
+from podium.api.phase import Phase, PhaseStatus
 from podium.contract import site_routes
+from podium.contract.conditions import ConditionType
 from podium.contract.objects import Json
 from podium.contract.reasons import Reason
 from podium.controller import metrics
 from podium.controller.cache import Parsed
 from podium.controller.conditions import readiness_event
 from podium.controller.context import Context
+from podium.controller.phases.analyser import Analyser
 from podium.controller.phases.decide import WARNING_CONDITIONS, Decision, Observed, decide
 from podium.controller.phases.labelling import label_submissions
 from podium.controller.phases.migration import Migrator
@@ -35,6 +37,7 @@ class PhaseReconciler:
     def __init__(self, context: Context) -> None:
         self._context, self._cache = context, context.cache
         self._migrator = Migrator(context)
+        self._analyser = Analyser(context)
 
     async def reconcile(self, item: WorkItem) -> None:
         if not (parsed := self._cache.phases.get(item.key)):
@@ -49,13 +52,17 @@ class PhaseReconciler:
                 metrics.add_phase(_competition_of(phase), phase.name)
                 migration = await self._migrator.advance(item, phase, competition)
         finally:  # update the board even if Kubernetes refused a copy
-            decision = await self._decide(self._observe(item, parsed, before, migration))
+            analysis, is_analysing = await self._analyser.observe(item, before.analysis)
+            status = before.model_copy(update={"migration": migration, "analysis": analysis})
+            observed = replace(self._observe(item, parsed, status), is_analysing=is_analysing)
+            decision = await self._decide(observed)
             if decision.requeue_at:
                 self._context.queue.add_at(item, decision.requeue_at)
             if decision.status != before:
                 await self._context.writer.write_status(PHASES, parsed.raw, decision.status)
                 await self._announce(parsed.raw, before, decision.status)
             self._follow_restore(item, before, decision.status)
+            await self._analyse(item, observed, decision)
         await label_submissions(self._context, item, closed=decision.status.state in ("Closed", "Settled"))
 
     async def _decide(self, observed: Observed) -> Decision:
@@ -70,7 +77,13 @@ class PhaseReconciler:
         if not (arriving := still_arriving(feeding, times or {})) and len(entries) == len(observed.entries):
             return decision
         decision = await decide_without_blocking(replace(observed, entries=[*entries, *arriving]))
-        return Decision(decision.status, observed.now + SETTLING)
+        return replace(decision, requeue_at=observed.now + SETTLING)
+
+    async def _analyse(self, item: WorkItem, observed: Observed, decision: Decision) -> None:
+        await self._analyser.delete_recorded(item, decision.status.analysis, decision.awaits_analysis)
+        if decision.analyse and observed.phase and observed.competition:
+            phase = observed.phase.model_copy(update={"status": decision.status})
+            await self._analyser.start(item, phase, observed.competition, decision.analyse)
 
     def _follow_restore(self, item: WorkItem, before: PhaseStatus, after: PhaseStatus) -> None:
         """Queues the admissions and migrations that depend on whether the Phase has all its results."""
@@ -85,9 +98,7 @@ class PhaseReconciler:
             for sibling in self._cache.phases_of(_competition_of(current)):
                 context.queue.add_after(WorkItem("Phase", namespace, sibling.name), SETTLING.total_seconds())
 
-    def _observe(
-        self, item: WorkItem, parsed: Parsed[Phase], status: PhaseStatus, migration: MigrationStatus | None
-    ) -> Observed:
+    def _observe(self, item: WorkItem, parsed: Parsed[Phase], status: PhaseStatus) -> Observed:
         stated = parsed.model
         siblings = self._cache.phases_of(_competition_of(stated)) if stated else []
         # Take only the spec from the cache, since the decision must rest on the version whose status it replaces.
@@ -95,7 +106,7 @@ class PhaseReconciler:
         phase = stated and with_spec(stated, spec or stated.spec)
         feeding = [phase, *parents_of(phase, siblings)] if phase else []
         return Observed(
-            status=status.model_copy(update={"migration": migration}),
+            status=status,
             generation=parsed.raw["metadata"]["generation"],
             now=self._context.clock.exact(),
             readiness=self._context.readiness.of(item.key).readiness,
@@ -118,7 +129,7 @@ class PhaseReconciler:
             await events.post(raw, after.state, message, warning=True)
         elif before.state and after.state and before.state != after.state:
             await events.post(raw, after.state, f"The Phase is now {after.state.lower()}.")
-        for condition_type in WARNING_CONDITIONS:
+        for condition_type in (*WARNING_CONDITIONS, ConditionType.ANALYSED):
             old, new = (find_condition(status.conditions, condition_type) for status in (before, after))
             if new and new.status == "False" and not (old and old.reason == new.reason):
                 await events.post(raw, new.reason, new.message, warning=True)

@@ -11,6 +11,7 @@ from podium.rules.score_table import rank_columns
 from podium.site import boards, phases, withholding
 from podium.site.board_listing import RANK, Listing
 from podium.site.context import Context, RequestContext, WatcherContext
+from podium.site.interval_bars import Scales
 from podium.site.plot import plot
 from podium.site.rendering import page
 from podium.site.routes.forms import redirect
@@ -69,6 +70,7 @@ async def leaderboard(
     board, listing = shared.view, Listing.of(shared.view.columns, public, sort, reverse, search, parent)
     rows = Page.of(listing.rows(shared.rows_for(own_name)), number, listing.query)
     own = shared.own_rows.get(own_name or "", {}).values()
+    own_best = next(iter(own), None)
     column = next((column for column in board.columns if column.name == board.progress_column), None)
     stated = stated_leaderboard(phase, context.competition)
     return page(
@@ -78,7 +80,8 @@ async def leaderboard(
         listing=listing,
         rows=rows,
         own={row.submission for row in own},
-        own_best=next(iter(own), None),
+        own_best=own_best,
+        scales=Scales([*rows.items, *filter(None, [own_best])], board.analysis.column if board.analysis else None),
         finals=stated.choose.count if stated and stated.choose else None,
         is_by_ranks=bool(rank_columns(rules.leaderboard, [board.sort_by] if board.sort_by else [])),
         plot=column and plot(column, board.progress, min(context.now, phase.spec.end_time or context.now)),

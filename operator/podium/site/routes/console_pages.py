@@ -11,7 +11,7 @@ from podium.api.audit import MAX_TARGETS
 from podium.api.submission import State
 from podium.contract.volume import Area
 from podium.kube.resources import SUBMISSIONS
-from podium.rules import board_csv, participant_table
+from podium.rules import board_csv, case_notes, participant_table
 from podium.rules.participant_table import ParticipantRow
 from podium.rules.teams import has_admin
 from podium.site import outcomes, submissions
@@ -113,13 +113,14 @@ async def console_board(context: AdminContext, phase: str = "", number: PageNumb
     shown = context.cache.phase(phase) if phase else first
     whole = await boards.whole_board(context, shown) if shown else None
     rows = Page.of(whole.board.rows if whole else [], number, {"phase": shown.name} if shown else {})
-    return page(context, "console/board", phases=phases, phase=shown, whole=whole, rows=rows)
+    notes = case_notes.notes(whole.board, for_organiser=True) if whole else []
+    return page(context, "console/board", phases=phases, phase=shown, whole=whole, rows=rows, notes=notes)
 
 
 @router.get("/boards.csv")
 async def whole_board_csv(context: AdminContext, phase: str) -> Response:
     board = (await boards.whole_board(context, context.cache.phase(phase))).board
-    if board.withheld:
+    if not board.is_current:
         raise not_found("board")
     return _attachment(await run_sync(board_csv.to_csv, board), "text/csv", f"{phase}-whole.csv")
 

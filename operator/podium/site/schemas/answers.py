@@ -10,7 +10,7 @@ from podium.rules import answers
 
 
 def if_set() -> Any:
-    """Declares a field that the JSON has only where there is a form, so that it stays the same without one."""
+    """Declares a field that the JSON has only where it is set, so that it stays the same without the feature."""
     return Field(default=None, exclude_if=lambda value: value is None)
 
 

@@ -43,6 +43,12 @@ class RowView(Model):
     rescored: bool
     migrated: bool
     """True if it was carried over from an earlier phase."""
+    rank_low: int | None = if_set()
+    """With intervals: the best rank that its cases allow. 1 means that it cannot be told from the leader."""
+    rank_high: int | None = if_set()
+    low: float | None = if_set()
+    """With intervals: the lower end for its score in `analysis.column`."""
+    high: float | None = if_set()
     answers: dict[str, Answer] | None = if_set()
     """By the names in `answerColumns`. On an anonymous board, other participants' are empty."""
 
@@ -52,6 +58,19 @@ class Record(Model):
 
     time: datetime
     score: float
+
+
+class AnalysisView(Model):
+    """Describes a board's intervals, and its mean ranks over cases."""
+
+    progress: Literal["Current", "Pending", "Outdated"]
+    """Pending while they are computed and the rows lack them. Outdated if the rows are the last complete ranking."""
+    level: float | None
+    """The confidence level. Unset if the board has no intervals."""
+    column: str | None
+    """The column that `low` and `high` are about, unless it is hidden."""
+    notes: list[str]
+    """What is missing, and why."""
 
 
 class BoardView(Model):
@@ -72,10 +91,12 @@ class BoardView(Model):
     warning: str | None
     """Set while scores that the board needs are not recorded."""
     withheld: bool
-    """True if the order depends on those scores, so that there are no rows."""
+    """True if the order depends on those scores, or on an analysis that it lacks, so that there are no rows."""
     kind: Literal["Public", "Private"] | None
     """Public if other scores decide the final order, and Private if this is that order. Unset if there is only one."""
     disqualified: list[str]
     """For admins only: the disqualified participants who would otherwise have rows."""
     answer_columns: list[AnswerColumnView] | None = if_set()
     """The questions whose answers it shows, if there are any. An admin gets all."""
+    analysis: AnalysisView | None = if_set()
+    """Set if it has intervals, or ranks over cases."""

@@ -1,0 +1,158 @@
+"""Reads the cases of a board's entries from their runs' folders, and lines them up by name."""
+
+import json
+import os
+import stat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from podium.analysis.statistics import Floats
+from podium.api.analysis import BoardRequest
+from podium.contract import cases, volume
+from podium.contract.reasons import Failure
+
+MAX_VALUES = 20_000_000  # for one board, so that it fits in 1 GiB
+
+Positions = NDArray[np.intp]
+
+
+class TooManyValues(Exception):
+    """Ends an analysis that would not fit in memory."""
+
+
+@dataclass(frozen=True)
+class RunCases:
+    """Holds one score of one run, for each of its cases."""
+
+    cases: Sequence[str]
+    groups: Sequence[str] | None
+    values: Floats | None  # None if a case has no score of its own, as with F1
+    pseudo: Floats | None = None  # for a built-in metric that is no mean: values whose mean varies as it does
+    bounds: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class CaseMatrix:
+    """Holds one score of one Phase. A row is an entry, a column is a case, and a missing value is NaN."""
+
+    units: list[str]  # for each case, what is resampled: its group, or else itself
+    values: Floats | None
+    for_means: Floats  # `values`, or pseudo-values
+    bounds: tuple[float, float] | None
+    is_grouped: bool
+
+
+@dataclass(frozen=True)
+class BoardCases:
+    """Holds the cases of one board."""
+
+    matrices: dict[tuple[str, str], CaseMatrix]  # by Phase and key
+    unreadable: int  # how many runs' files
+    headings: list[str]  # all that the files have
+
+
+def load(root: Path, request: BoardRequest) -> BoardCases:
+    """Reads the files under `root`, which is laid out like the volume."""
+    wanted = {(phase, term.key) for term in request.terms for phase in (term.phase, *term.children)}
+    collected = {pair: _Collector(len(request.folders)) for pair in sorted(wanted)}
+    unreadable, held = 0, 0
+    headings: set[str] = set()
+    for entry, folders in enumerate(request.folders):
+        for phase, folder in folders.items():
+            try:
+                found = dict(_read(root / folder / volume.OUTPUT))
+            except (Failure, ValueError, KeyError, BadZipFile, FileNotFoundError):
+                unreadable += 1
+                continue
+            headings.update(found)
+            for key, run in found.items():
+                if collector := collected.get((phase, key)):
+                    held += collector.add(entry, run)
+            if held > MAX_VALUES:
+                raise TooManyValues
+    if sum(collector.size for collector in collected.values()) > MAX_VALUES:
+        raise TooManyValues
+    matrices = {pair: matrix for pair, collector in collected.items() if (matrix := collector.matrix())}
+    return BoardCases(matrices, unreadable, sorted(headings))
+
+
+def is_cases_file(path: str) -> bool:
+    """Tells whether `load` reads this file. The path is relative to a run's output."""
+    return path.lower() == cases.FILE or path == cases.BUILT_IN_FILE
+
+
+def _read(output: Path) -> Iterator[tuple[str, RunCases]]:
+    names = sorted(name for name in os.listdir(output) if is_cases_file(name)) if output.is_dir() else []
+    if names and stat.S_ISREG((output / names[-1]).lstat().st_mode):
+        with (output / names[-1]).open("rb") as file:
+            table = cases.parse(file.read(cases.MAX_BYTES + 1))
+        for key, values in table.scores.items():
+            yield key, RunCases(table.cases, table.groups, np.frombuffer(values))
+    elif (output / cases.BUILT_IN_FILE).is_file():
+        with np.load(output / cases.BUILT_IN_FILE) as arrays:
+            for key in {name.rpartition(".")[0] for name in arrays}:
+                yield key, _built_in(arrays, key)
+
+
+def _built_in(arrays: Mapping[str, Floats], key: str) -> RunCases:
+    names, groups, values, pseudo = (arrays.get(f"{key}.{part}") for part in ("cases", "groups", "values", "pseudo"))
+    if names is None or (values is None and pseudo is None):
+        raise ValueError("it is incomplete")
+    low, high = map(float, arrays[f"{key}.bounds"])
+    listed = None if groups is None else json.loads(groups.tobytes())
+    return RunCases(json.loads(names.tobytes()), listed, values, pseudo, (low, high))
+
+
+@dataclass
+class _Collector:
+    """Gathers one score's cases from one entry after another. Most list the same cases, and share their positions."""
+
+    entries: int
+    runs: dict[int, tuple[Positions, Floats | None, Floats | None]] = field(default_factory=dict)
+    positions: dict[str, int] = field(default_factory=dict)
+    groups: dict[str, str] = field(default_factory=dict)
+    bounds: tuple[float, float] | None = None
+    last: tuple[Sequence[str], Sequence[str] | None, Positions] | None = None
+
+    @property
+    def size(self) -> int:
+        return self.entries * len(self.positions)
+
+    def add(self, entry: int, run: RunCases) -> int:
+        """Returns how many values it keeps."""
+        if not self.last or self.last[:2] != (run.cases, run.groups):
+            known = self.positions
+            self.last = run.cases, run.groups, np.array([known.setdefault(case, len(known)) for case in run.cases])
+            self.groups.update(zip(run.cases, run.groups or (), strict=False))
+        self.runs[entry], self.bounds = (self.last[2], run.values, run.pseudo), run.bounds
+        return len(run.cases) * ((run.values is not None) + (run.pseudo is not None))
+
+    def matrix(self) -> CaseMatrix | None:
+        """Returns the cases for which some entry has a value, in order of their names. It forgets the runs."""
+        used = np.zeros(len(self.positions), bool)
+        for positions, values, _ in self.runs.values():
+            used[positions if values is None else positions[~np.isnan(values)]] = True
+        if not (names := sorted(case for case, position in self.positions.items() if used[position])):
+            return None
+        order = np.array([self.positions[case] for case in names])
+        runs, self.runs = self.runs, {}
+        own = [(entry, at, values) for entry, (at, values, _) in runs.items() if values is not None]
+        scores = for_means = self._filled(own, order) if own else None
+        if for_means is None or any(pseudo is not None for _, _, pseudo in runs.values()):
+            either = ((entry, at, values if pseudo is None else pseudo) for entry, (at, values, pseudo) in runs.items())
+            for_means = self._filled(either, order)
+        units = [self.groups.get(case, case) for case in names]
+        return CaseMatrix(units, scores, for_means, self.bounds, bool(self.groups))
+
+    def _filled(self, rows: Iterable[tuple[int, Positions, Floats | None]], order: Positions) -> Floats:
+        matrix = np.full((self.entries, len(order)), np.nan)
+        for entry, positions, values in rows:
+            row = np.full(len(self.positions), np.nan)
+            row[positions] = values
+            matrix[entry] = row[order]
+        return matrix

@@ -1,0 +1,97 @@
+"""Works out what a leaderboard needs from its entries' cases."""
+
+from collections.abc import Sequence
+
+from podium.api.analysis import BoardRequest, Target, Term
+from podium.api.common import digest
+from podium.api.leaderboard import Column, Leaderboard
+from podium.contract.metrics import PRIVATE_PREFIX, is_private_score
+from podium.rules.entries import Entry
+
+
+def without_prefix(key: str) -> str:
+    return key.casefold().removeprefix(PRIVATE_PREFIX)
+
+
+def named_by(leaderboard: Leaderboard, score: str) -> list[Column]:
+    """Returns the columns that `uncertainty.score` may mean: by their name or their score, public or private."""
+    return [
+        column
+        for column in leaderboard.columns
+        if without_prefix(score) in map(without_prefix, [column.name, *([] if column.computed else [column.key])])
+    ]
+
+
+def interval_column(leaderboard: Leaderboard) -> Column:
+    """Returns the column whose values get intervals. It is private if the order is, and then only."""
+    order = leaderboard.needed_for(leaderboard.sort_names[:1])[-1]
+    score = leaderboard.uncertainty and leaderboard.uncertainty.score
+    named = named_by(leaderboard, score) if score else []
+    alike = [column for column in named if _is_private(leaderboard, column) == _is_private(leaderboard, order)]
+    return alike[0] if len(alike) == 1 else order
+
+
+def request_for(
+    leaderboard: Leaderboard, phase: str, children: Sequence[str], standing: Sequence[Entry]
+) -> BoardRequest:
+    """Returns the request for a board that uses cases. `children` are those of its Phase."""
+    uncertainty, columns = leaderboard.uncertainty, {column.name: column for column in leaderboard.columns}
+    order = shown = None
+    if uncertainty:
+        order, shown = (
+            Target(column=column.name, ascending=column.ascending, weights=_weights(columns, column) or {})
+            for column in (columns[leaderboard.sort_names[0]], interval_column(leaderboard))
+        )
+    names = {column.name for column in leaderboard.columns if column.over_cases}
+    names.update(name for target in (order, shown) if target for name in target.weights)
+    heading = uncertainty.score if uncertainty else None
+    heading = None if heading and named_by(leaderboard, heading) else heading
+    terms = [_term(columns[name], heading, phase, children, standing) for name in sorted(names)]
+    runs = {run for term in terms for run in (term.phase, *term.children)}
+    choose = leaderboard.choose.json_dict() if leaderboard.choose else None
+    return BoardRequest(
+        view=digest([leaderboard.sort_names, leaderboard.entry, choose]),
+        submissions=[entry.name for entry in standing],
+        baselines=[entry.baseline for entry in standing],
+        folders=[{run: folder for run, folder in entry.folders if run in runs} for entry in standing],
+        terms=terms,
+        level=uncertainty.level if uncertainty else None,
+        order=order,
+        shown=shown,
+    )
+
+
+def _term(column: Column, heading: str | None, phase: str, children: Sequence[str], standing: Sequence[Entry]) -> Term:
+    """`heading` names a score's cases where the two differ. A public column never gets private ones."""
+    source, key = column.phase or phase, column.key.casefold()
+    of_children = list(children) if source == phase else []
+    if computed := column.computed:
+        ascending = computed.case_order == "Ascending"
+        return Term(
+            column=column.name, key=key, phase=source, children=of_children, ties=computed.ties, ascending=ascending
+        )
+    if heading:
+        key = (PRIVATE_PREFIX if is_private_score(key) else "") + without_prefix(heading)
+    scores = [(entry.scores or {}).get(source, {}).get(column.key) for entry in standing]
+    return Term(column=column.name, key=key, phase=source, children=of_children, scores=scores)
+
+
+def _weights(columns: dict[str, Column], column: Column) -> dict[str, float] | None:
+    """Returns the column as a weighted sum of those that have cases, or None if it is none."""
+    if not column.computed or column.over_cases:
+        return {column.name: 1}
+    if column.computed.function not in ("Mean", "Sum"):
+        return None
+    stated = column.computed.weights or [1.0] * len(column.inputs)
+    divisor = sum(stated) if column.computed.function == "Mean" else 1
+    weights: dict[str, float] = {}
+    for name, weight in zip(column.inputs, stated, strict=True):
+        if (inner := _weights(columns, columns[name]) if weight else {}) is None:
+            return None
+        for leaf, share in inner.items():
+            weights[leaf] = weights.get(leaf, 0) + share * weight / divisor
+    return weights
+
+
+def _is_private(leaderboard: Leaderboard, column: Column) -> bool:
+    return any(not each.inputs and is_private_score(each.key) for each in leaderboard.needed_for([column.name]))
