@@ -26,6 +26,7 @@ spec:
     choose: {count: 2, fillBy: auc}
     sortBy: private_auc
     columns: [{name: auc, label: Public AUC}, {name: private_auc, label: Private AUC}]
+    uncertainty: {score: auc, level: 0.95}
   downloads:
   - {title: Data, source: {local: data}}
   - {title: Sample submission, source: {local: sample_submission.csv}}

@@ -28,6 +28,10 @@ spec:
     source: {local: scoring}
     command: [python3, score.py, $hidden, $predictions, $output]
   leaderboard:
-    columns: [{name: dice}, {name: worst_dice}]
+    columns:
+    - {name: mean_rank, label: Mean rank, precision: 2, computed: {function: MeanRank, overCases: dice}}
+    - {name: dice, label: Dice}
+    - {name: worst_dice, label: Worst Dice}
+    uncertainty: {score: dice}
   downloads:
   - {title: Sample scans and masks, source: {local: sample}}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from podium.kube.api import connect
 from podium.kube.store import collect_garbage_rarely
-from tests.bench import metrics, runs, rush, scale, scale_out, sizes
+from tests.bench import cases, metrics, runs, rush, scale, scale_out, sizes
 from tests.bench.common import one_node
 
 # Each benchmark, with its number of rounds.
@@ -15,6 +15,7 @@ ON_THREE_NODES = {"scale-out": (scale_out.scale_out, 1)}
 ON_ONE_NODE = {
     "ranking": (scale.ranking, 21),
     "metrics": (metrics.million_rows, 3),
+    "cases": (cases.cases, 3),
     "fan-out": (runs.fan_out, 5),
     "throughput": (runs.throughput, 2),
     "sizes": (sizes.sizes, 5),

@@ -26,6 +26,18 @@ def board(*columns, **fields):
 
 # Scoring that copies the submitted file to the scores file.
 ECHO = sh("cp $input/res/answer $output/scores.txt")
+# Scoring that takes the submitted file as cases.csv, and gives each column's mean.
+CASES = python(
+    """
+import csv, json, os, shutil, statistics
+output = os.environ["PODIUM_OUTPUT"]
+shutil.copyfile(os.environ["PODIUM_INPUT"] + "/res/answer", output + "/cases.csv")
+rows = list(csv.DictReader(open(output + "/cases.csv")))
+keys = [key for key in rows[0] if key != "case"]
+scores = {key: statistics.fmean(float(row[key]) for row in rows if row[key]) for key in keys}
+json.dump(scores, open(output + "/scores.json", "w"))
+"""
+)
 # Ingestion that runs the submitted shell script.
 RUN_SUBMISSION = sh(". $submission_program/run.sh")
 # A shell command that blocks until the test calls `Scenario.release`.

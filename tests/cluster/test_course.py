@@ -51,6 +51,8 @@ def test_the_course_example_goes_from_class_list_to_grades(scenario, tmp_path):
     assert students["student-02"].post(f"/api/v1/submissions/{hours_only}/choose").ok
     scenario.podium("participant", "disqualify", "course", "student-05", "--reason", "Sent the solution file")
     until(lambda: ranking() == [(1, "team-red"), (2, "student-03"), (None, "Guessing")], board)
+    until(lambda: [(row.get("rankLow"), row.get("rankHigh")) for row in board()["rows"][:2]] == [(1, 2)] * 2, board)
+    assert board()["analysis"]["column"] == "auc" and board()["rows"][1]["low"] < 0.9
     assert "0.979" not in students["student-03"].everything("course", from_excel)
 
     applied = scenario.podium("apply", course, "--set", f"Phase/endTime={stamp(datetime.now(UTC))}").stderr
@@ -58,6 +60,9 @@ def test_the_course_example_goes_from_class_list_to_grades(scenario, tmp_path):
     until(lambda: ranking() == [(1, "student-03"), (2, "team-red"), (None, "Guessing")], board)
     assert [row.get("publicRank") for row in board()["rows"]] == [2, 1, None]
     scenario.standings([from_excel, overfit, "course-guessing"], "course")
+    until(lambda: board()["analysis"]["progress"] == "Current", board)
+    first = board()["rows"][0]
+    assert (first["rankLow"], first["rankHigh"], first["high"]) == (1, 2, 1) and 0.9 < first["low"] < 0.979
 
     grades = rows_of(scenario.podium("leaderboard", "course", "--roster", "-o", "csv").stdout)
     assert {row["name"]: (row["Student number"], row["rank"], row["private_auc"][:6]) for row in grades} == {

@@ -25,15 +25,21 @@ def test_the_readmes_commands_rank_the_good_image_above_the_weak(scenario, docke
     }
     flags = " ".join(f"--set '{key}={json.dumps(value)}'" for key, value in settings.items())
 
-    docker_shell(script.replace("podium apply", f"podium apply {flags}"))
+    docker_shell(f"TMPDIR={tmp_path}\n" + script.replace("podium apply", f"podium apply {flags}"))
 
     good, weak = json.loads(scenario.podium("leaderboard", "segmentation", "-o", "json").stdout)
     assert (good["participant"], weak["participant"]) == ("good", "weak")
     assert good["scores"]["dice"] > 0.9 > 0.7 > weak["scores"]["dice"] > 0.4
+    assert [(row["scores"]["mean_rank"], row["rankLow"], row["rankHigh"]) for row in (good, weak)] == [
+        (1, 1, 1),
+        (2, 2, 2),
+    ]
+    assert good["high"] > good["scores"]["dice"] > good["low"] > weak["high"]
+    assert "12 groups" in (tmp_path / "segmentation-report/report.html").read_text()
     scenario.podium("download", good["submission"], "-d", tmp_path / "good")
-    with (tmp_path / "good/segmentation/output/private/cases.csv").open() as file:
+    with (tmp_path / "good/segmentation/output/cases.csv").open() as file:
         by_case = [float(row["dice"]) for row in csv.DictReader(file)]
-    assert (len(by_case), min(by_case)) == (6, good["scores"]["worst_dice"])
+    assert (len(by_case), min(by_case)) == (24, good["scores"]["worst_dice"])
     started = {
         (event["involvedObject"]["fieldPath"].partition("{")[2][:-1], event["source"]["host"])
         for event in kube.request("GET", EVENTS.path(scenario.namespace), fieldSelector="reason=Started")["items"]

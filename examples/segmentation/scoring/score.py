@@ -22,6 +22,11 @@ def dice(first, second):
     return 2 * both / (sum(first) + sum(second)) if any(first) or any(second) else 1.0
 
 
+def patient_of(case):
+    """Cases 1 and 2 are one patient's, 3 and 4 the next's, and so on."""
+    return f"patient-{(int(case.removeprefix('case-')) + 1) // 2}"
+
+
 def main(answers, predictions, output):
     by_case = {}
     for path in sorted(answers.glob("*.pgm")):
@@ -31,9 +36,9 @@ def main(answers, predictions, output):
             (output / "invalid.txt").write_text(text)
             return
         by_case[path.stem] = dice(truth, predicted[1])
-    (output / "private").mkdir()  # participants get nothing in this folder
-    with (output / "private" / "cases.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([("case", "dice"), *by_case.items()])
+    rows = [(case, patient_of(case), value) for case, value in by_case.items()]
+    with (output / "cases.csv").open("w", newline="") as file:  # participants never get this file
+        csv.writer(file).writerows([("case", "group", "dice"), *rows])
     scores = {"dice": sum(by_case.values()) / len(by_case), "worst_dice": min(by_case.values())}
     (output / "scores.json").write_text(json.dumps(scores))
 

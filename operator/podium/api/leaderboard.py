@@ -171,6 +171,11 @@ class Leaderboard(Model):
         return [self.sort_by or self.columns[0].name, *self.then_by]
 
     @property
+    def takes_the_best(self) -> bool:
+        """Tells whether the order also picks which of a participant's Submissions stands."""
+        return self.entry == "Best" or self.choose is not None
+
+    @property
     def uses_cases(self) -> bool:
         return self.uncertainty is not None or any(column.over_cases for column in self.columns)
 

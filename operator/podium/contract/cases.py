@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -36,7 +37,7 @@ def parse(data: bytes) -> CaseTable:
     if len(data) > MAX_BYTES:
         raise _invalid(f"is over the limit of {MAX_BYTES >> 20} MiB")
     try:
-        return _table(data.decode("utf-8-sig").lstrip("\r\n"))
+        return _table(re.sub(r"\A\s*[\r\n]", "", data.decode("utf-8-sig")))
     except UnicodeDecodeError as error:
         raise _invalid("is not UTF-8 text") from error
     except csv.Error as error:

@@ -1,6 +1,6 @@
 """Merges the stored analysis of a Phase's cases into its board. The operator, the site and the CLI all do it here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -106,4 +106,17 @@ def _merged(
     for fields, pairs in ((("rank_low", "rank_high"), result.ranks), (("low", "high"), result.bounds)):
         for index, pair in pairs.items():
             intervals.setdefault(result.submissions[index], {}).update(zip(fields, pair, strict=True))
-    return Merged(standing, replace(analysis, notes=result.notes), frozenset(unknown), intervals)
+    notes = [*result.notes, *(_unpicked(leaderboard, standing) if mean_ranks else ())]
+    return Merged(standing, replace(analysis, notes=notes), frozenset(unknown), intervals)
+
+
+def _unpicked(leaderboard: Leaderboard, standing: Sequence[Entry]) -> Iterator[Note]:
+    """Tells of entries that were scored before the board ranked over cases, and so may lack the score that picks."""
+    picking = leaderboard.needed_for(leaderboard.sort_names[:1]) if leaderboard.takes_the_best else []
+    for key in dict.fromkeys(column.key for column in picking if column.over_cases):
+        ranked = (entry for entry in standing if not entry.baseline)
+        if count := sum(all(key not in scores for scores in (entry.scores or {}).values()) for entry in ranked):
+            yield Note(
+                text="Some entries may not be their participant's best.",
+                advice=f"Entries without the score {key!r}, which picks that: {count}. Rescore the Phase.",
+            )

@@ -48,7 +48,7 @@ def standing_entries(
         return competing
     standing = [entry for entry in competing if entry.baseline]
     for own in _by_participant(competing):
-        if _takes_the_best(leaderboard):
+        if leaderboard.takes_the_best:
             # Under a rank column they are ranked among themselves, so nobody else can change which one stands.
             candidates, _ = _candidates(leaderboard, phase, own, parent_boards)
             standing.append(best_first(leaderboard, leaderboard.sort_names, phase, candidates)[0])
@@ -63,17 +63,13 @@ def undecidable(
 ) -> list[Entry]:
     """Returns the entries that may be their participant's best, but whose status lacks a score needed to tell."""
     entries = list(entries)
-    affected = {entry.participant for entry in entries if entry.truncated and _takes_the_best(leaderboard)}
+    affected = {entry.participant for entry in entries if entry.truncated and leaderboard.takes_the_best}
     found: dict[str, Entry] = {}
     for own in _by_participant(_competing(entry for entry in entries if entry.participant in affected)):
         candidates, unknown = _candidates(leaderboard, phase, own, parent_boards)
         unknown += with_dropped_scores(leaderboard, leaderboard.sort_names, phase, candidates)
         found |= {entry.name: entry for entry in unknown}
     return list(found.values())
-
-
-def _takes_the_best(leaderboard: Leaderboard) -> bool:
-    return leaderboard.entry == "Best" or leaderboard.choose is not None
 
 
 def _candidates(

@@ -254,6 +254,8 @@ def test_a_participants_best_goes_by_the_score_of_that_name(tmp_path):
     contest = Contest(tmp_path, {"columns": [MEAN_RANK]})
     best = [contest.add("red", dice=[value] * 3) for value in (0.2, 0.9, 0.4)][1]
     assert [row.submission for row in contest.analyse().rows] == [best.name]
+    contest.add("old", scores={"main": {"mean_dice": 1}}, dice=[1] * 3)
+    assert "Entries without the score 'dice', which picks that: 1." in notes(contest.analyse())
 
 
 def test_a_board_by_mean_rank_keeps_its_last_ranking_and_says_so_unless_an_entry_has_left(tmp_path):
