@@ -203,6 +203,12 @@ RULES = [
         [metric(URL, keywords={"a": 1}, **METRIC_FILE)],
     ),
     RuleCase(
+        "group goes with name",
+        "!has(self.group) || has(self.name)",
+        [metric(URL, group="patient", **METRIC_FILE)],
+        [metric(name="auc", group="patient")],
+    ),
+    RuleCase(
         "a metric needs no command or evaluator",
         "!has(self.metric) || !(has(self.command) || has(self.evaluator))",
         [phase(scoring={"metric": {"name": "auc"}} | other) for other in (PROGRAM, {"evaluator": {}})],

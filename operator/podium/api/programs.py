@@ -83,6 +83,7 @@ class Metric(Model):
         ("has(self.name) != has(self.file)", "set name or file"),
         ("has(self.order) == has(self.file)", "a metric file needs order, and a built-in metric has its own"),
         ("!has(self.keywords) || has(self.file)", "keywords goes with file"),
+        ("!has(self.group) || has(self.name)", "group goes with name"),
     )
 
     name: MetricName | None = None
@@ -100,6 +101,15 @@ class Metric(Model):
     usage: Heading | None = None
     """The solution's column of Public, Private and Ignored. Private rows give `private_<score>`. Default: a column
     named Usage, if there is one, but then the default leaderboard has no private column."""
+    group: Heading | None = None
+    """With `name`: the solution's column, such as the patient, whose rows are resampled as one for confidence
+    intervals. Default: each row by itself."""
+
+    @model_validator(mode="after")
+    def _check_group_has_name(self) -> Self:
+        if self.group and not self.name:
+            raise ValueError("group goes with name")
+        return self
 
     @property
     def key(self) -> str:

@@ -26,8 +26,9 @@ class Solution:
 
     id: Column
     targets: list[str]
-    columns: dict[str, Column]  # all but the id and Usage
+    columns: dict[str, Column]  # all but the id, Usage and the group
     usage: str | None
+    group: Column | None
     public: Array
     private: Array
     size: int  # in bytes
@@ -69,8 +70,12 @@ def read(path: Path, metric: Mapping[str, Any], faults: Faults) -> Solution:
         data = files.read(path, "solution.csv", sys.maxsize, warnings)
         table = tables.parse(data)
         usage = _named(table, metric["usage"], "usage") if "usage" in metric else table.find(["Usage"]).get("Usage")
-        id_ = _named(table, metric["id"], "id") if "id" in metric else _default_id(table, usage, metric)
-        columns = {column.name: column for column in table.columns if column is not id_ and column is not usage}
+        group = _named(table, metric["group"], "group") if "group" in metric else None
+        id_ = _named(table, metric["id"], "id") if "id" in metric else _default_id(table, usage, group, metric)
+        if group:
+            _require_own_column(table, group, id_, usage, metric)
+        taken = {column.name for column in (id_, usage, group) if column}
+        columns = {column.name: column for column in table.columns if column.name not in taken}
         _require_header(table, id_)
         targets = _targets(table, columns, metric)
     except FileFault as fault:
@@ -94,7 +99,11 @@ def read(path: Path, metric: Mapping[str, Any], faults: Faults) -> Solution:
             and {"public", "private"} <= set(map(str.lower, set(column.cells)))
         ]
     public, private = _marks(usage, len(id_.cells), faults)
-    return Solution(id_, targets, columns, usage.name if usage else None, public, private, len(data), warnings)
+    if group:
+        with faults.noting():
+            advice = "It is the metric's `group`, so every row that is scored needs one."
+            group.refuse(group.empty & (public | private), f"Column {quoted(group.name)} has empty values", advice)
+    return Solution(id_, targets, columns, usage.name if usage else None, group, public, private, len(data), warnings)
 
 
 def _looks_whole(cell: str) -> bool:
@@ -113,14 +122,27 @@ def _listed_targets(metric: Mapping[str, Any]) -> list[str]:
     return [target] if isinstance(target, str) else list(target)
 
 
-def _default_id(table: Table, usage: Column | None, metric: Mapping[str, Any]) -> Column:
+def _default_id(table: Table, usage: Column | None, group: Column | None, metric: Mapping[str, Any]) -> Column:
     taken = {heading_key(name) for name in _listed_targets(metric)}
     free = [column for column in table.columns if column is not usage and heading_key(column.name) not in taken]
     if not free:
         raise _too_few_columns(table)
+    # The group may come first. It is passed over, unless it is named id or no other column is left for the ids.
+    if group and heading_key(group.name) != "id" and len(free) > (1 if taken else 2):
+        free = [column for column in free if column is not group]
     if len(free) + len(taken) > 2 and free[0].name in INDEX_HEADINGS and free[1:] and free[1].name[-2:].lower() == "id":
         return free[1]
     return next((column for column in free if heading_key(column.name) == "id"), free[0])
+
+
+def _require_own_column(
+    table: Table, group: Column, id_: Column, usage: Column | None, metric: Mapping[str, Any]
+) -> None:
+    targets = [("target", column) for column in table.find(_listed_targets(metric)).values()]
+    for field, column in (("id", id_), ("usage", usage), *targets):
+        if column is group:
+            cause = f"The metric's `group` and its `{field}` are the same column, {quoted(group.name)}"
+            raise FileFault(cause, advice="The group needs a column of its own, such as the patient of each row.")
 
 
 def _require_header(table: Table, id_: Column) -> None:

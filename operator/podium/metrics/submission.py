@@ -45,9 +45,8 @@ def _columns(table: Table, wanted: list[str], solution: Solution, notes: list[st
         examples = f"it has {names(table.header, _HEADINGS_SHOWN)}, and lacks {names(missing)}"
         raise FileFault("The header is wrong", examples, advice)
     # The solution's other columns may stay, so that the organiser can submit the solution itself.
-    unused = [
-        name for name in (*INDEX_HEADINGS, "Usage", solution.usage, *solution.columns) if name and name not in found
-    ]
+    others = ("Usage", solution.usage, solution.group.name if solution.group else None, *solution.columns)
+    unused = [name for name in (*INDEX_HEADINGS, *others) if name and name not in found]
     used = {column.name for column in found.values()}
     ignored = [column.name for column in table.find(unused).values() if column.name not in used]
     if extra := [name for name in table.header if name not in used and name not in ignored]:

@@ -12,6 +12,7 @@ from podium.bundles.load import Options, load
 from podium.metrics.inspection import Description, describe
 
 GOOD = "id,y,Usage\n1,0,Public\n2,1,Public\n3,0,Private\n4,1,Private\n5,,Ignored\n"
+GROUPED = "Patient,image,y,Usage\na,1,0,Public\na,2,1,Public\nb,3,0,Private\nc,4,1,Private\n,5,,Ignored\n"
 AUC = {"name": "auc", "usage": "Usage"}
 SCORE = "raise SystemExit\ndef score(solution, submission, row_id_column_name, k=1): ..."
 
@@ -59,6 +60,14 @@ def test_a_good_solution_is_described(put, problems):
         (GOOD + "6,0.5,Public\n", AUC, ["takes classes"]),
         (GOOD, AUC | {"target": "label"}, ["`target` is 'label', which is not among the file's columns: 'id', 'y'"]),
         (GOOD, AUC | {"id": "y", "target": "y"}, ["names a column twice"]),
+        (GROUPED, AUC | {"group": "patient"}, []),
+        (GROUPED, AUC | {"group": "site"}, ["error: The metric's `group` is 'site', which is not among the file's"]),
+        (GROUPED + ",6,1,Private\n", AUC | {"group": "patient"}, ["error: Column 'Patient' has empty values: line 7"]),
+        (GROUPED, AUC | {"group": "IMAGE", "id": "image"}, ["`group` and its `id` are the same column, 'image'"]),
+        (GROUPED, AUC | {"group": "Y", "target": ["y"]}, ["`group` and its `target` are the same column, 'y'"]),
+        (GROUPED, {"name": "auc", "group": "usage"}, ["`group` and its `usage` are the same column, 'Usage'"]),
+        (GROUPED.replace("image", "id"), AUC | {"group": "id"}, ["`group` and its `id` are the same column"]),
+        (GOOD.replace("id", "image"), AUC | {"group": "image"}, ["`group` and its `id` are the same column"]),
         (GOOD.replace("Usage", "Split"), AUC, ["`usage` is 'Usage'"]),
         (
             "id,y,Split\n1,0,Public\n2,1,Private\n",
