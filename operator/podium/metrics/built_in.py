@@ -1,6 +1,6 @@
 """Computes the built-in metrics, with scikit-learn and SciPy. Those are imported late, as checks do not need them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from statistics import fmean
 from typing import Any
@@ -13,7 +13,7 @@ from .faults import FileFault, names, quoted
 from .labels import Classes
 from .solution import Faults
 from .submission import Submission
-from .task import Scorer, Task
+from .task import Comparison, Task
 
 _CORRELATIONS = {"pearson": "pearsonr", "spearman": "spearmanr"}
 _SKLEARN: dict[str, tuple[str, dict[str, Any]]] = {
@@ -66,16 +66,17 @@ class _ByColumn(Task):
                 if not np.ptp(answers[marks[self.solution.scored]])
             ]
 
-    def scorer(self, submission: Submission) -> Scorer:
+    def scorer(self, submission: Submission) -> Comparison:
         rows = submission.rows[self.solution.scored]
         predictions = [self._predictions(column)[rows] for column in submission.columns]
         function = _function(self.name)
 
-        def score(marks: Array) -> float:
-            part, pairs = marks[self.solution.scored], zip(self.answers.values(), predictions, strict=True)
-            return fmean(function(truth[part], predicted[part]) for truth, predicted in pairs)
+        def pairs(marks: Array) -> Iterator[tuple[Array, Array]]:
+            part = marks[self.solution.scored]
+            for truth, predicted in zip(self.answers.values(), predictions, strict=True):
+                yield truth[part], predicted[part]
 
-        return score
+        return Comparison(self.name, lambda marks: fmean(function(*pair) for pair in pairs(marks)), pairs)
 
     def _answers(self, column: Column) -> dict[str, Array]:
         return {column.name: numeric.finite(column)}
@@ -232,7 +233,7 @@ class _LogLoss(_Probabilities):
         column.refuse((values < 0) | (values > 1), f"Column {quoted(column.name)} has probabilities outside 0 to 1")
         return values
 
-    def scorer(self, submission: Submission) -> Scorer:
+    def scorer(self, submission: Submission) -> Comparison:
         if not self._is_one_of_many:
             return super().scorer(submission)
         from sklearn.metrics import log_loss
@@ -245,7 +246,16 @@ class _LogLoss(_Probabilities):
         scored, classes = self.solution.scored, range(len(self.headings))
         predicted = (predicted / sums[:, None])[submission.rows[scored]]  # or else a sum above 1 would pay
         truth = np.argmax(list(self.answers.values()), axis=0)
-        return lambda marks: float(log_loss(truth[marks[scored]], predicted[marks[scored]], labels=list(classes)))
+
+        def score(marks: Array) -> float:
+            return float(log_loss(truth[marks[scored]], predicted[marks[scored]], labels=list(classes)))
+
+        def pairs(marks: Array) -> Iterator[tuple[Array, Array]]:
+            """Yields one column, since a row's loss depends only on what it gives its true class."""
+            rows = np.flatnonzero(marks[scored])
+            yield np.ones(len(rows), np.int8), predicted[rows, truth[rows]]
+
+        return Comparison(self.name, score, pairs)
 
 
 TASKS: dict[str, type[Task]] = {

@@ -12,10 +12,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import refusals
+from . import private_log, refusals
 from .faults import FileFault, MetricFileError, Refusal, SolutionError
 
 PRIVATE_LOG = "private/metric.log"
+CASES_FILE = "private/cases.npz"
 LAST_PLACE = 1e15  # the size of a private score that is undefined
 
 _BLAME = "The organiser should run `podium validate`, or read private/metric.log in this run's output."
@@ -33,7 +34,8 @@ def main(settings_file: str, outcome_file: str) -> int:
 
     notes: list[str] = []
     try:
-        (output / "scores.json").write_text(json.dumps(_scores(settings, notes)), "utf-8")
+        scores, write_cases = _score(settings, notes)
+        (output / "scores.json").write_text(json.dumps(scores), "utf-8")
     except (FileFault, Refusal) as fault:
         if (text := _for_participant(fault, settings)) != str(fault):
             print("In full:", fault)
@@ -51,7 +53,12 @@ def main(settings_file: str, outcome_file: str) -> int:
         return end("ScoringFailed", f"The metric failed on these predictions. {advice}")
     if settings["fromCode"] and notes:
         print(*notes)
-    return end("Scored", "" if settings["fromCode"] else " ".join(notes))
+    status = end("Scored", "" if settings["fromCode"] else " ".join(notes))
+    try:  # this comes last and changes nothing, since a failure would tell the participant about the private rows
+        write_cases(output / CASES_FILE)
+    except (Exception, SystemExit):
+        private_log.note_failure(f"{CASES_FILE} could not be written.")
+    return status
 
 
 def _divert_printing(path: Path) -> None:
@@ -62,10 +69,12 @@ def _divert_printing(path: Path) -> None:
         os.dup2(file.fileno(), 2)
 
 
-def _scores(settings: dict[str, Any], notes: list[str]) -> dict[str, float]:
+def _score(settings: dict[str, Any], notes: list[str]) -> tuple[dict[str, float], Callable[[Path], None]]:
+    """Returns the scores, and a function that writes their cases to a file."""
     from . import submission  # imported here, so that a missing library is reported like any other failure
     from .metric_file import FileTask
     from .opening import open_task
+    from .task import Comparison
 
     task = open_task(Path(os.environ["PODIUM_HIDDEN"]), settings["metric"])
     solution, key, private_key = task.solution, settings["key"], settings["privateKey"]
@@ -83,19 +92,23 @@ def _scores(settings: dict[str, Any], notes: list[str]) -> dict[str, float]:
         return value
 
     scores = {key: finite_score(solution.public)}
+    parts = {key: (solution.public, scores[key])}
     if private_key in given:
-        scores[private_key] = _or_last_place(lambda: finite_score(solution.private), settings["ascending"])
-    return scores
+        try:
+            scores[private_key] = finite_score(solution.private)
+            parts[private_key] = solution.private, scores[private_key]
+        except (Exception, SystemExit):  # a failure would tell the participant about the private rows
+            traceback.print_exc()
+            print("The metric failed on the Private rows alone, so the private score is one that ranks last.")
+            scores[private_key] = LAST_PLACE if settings["ascending"] else -LAST_PLACE
 
+    def write_cases(path: Path) -> None:
+        if isinstance(score, Comparison):  # a metric file gives only its score
+            from . import cases
 
-def _or_last_place(score: Callable[[], float], ascending: bool) -> float:
-    """Returns a private score whatever happens, since a failure would tell the participant about the private rows."""
-    try:
-        return score()
-    except (Exception, SystemExit):
-        traceback.print_exc()
-        print("The metric failed on the Private rows alone, so the private score is one that ranks last.")
-        return LAST_PLACE if ascending else -LAST_PLACE
+            cases.write(path, solution, score, parts)
+
+    return scores, write_cases
 
 
 def _metric_file(settings: dict[str, Any]) -> Path:

@@ -1,7 +1,8 @@
 """Defines what each kind of metric must be able to do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,18 @@ from .solution import Faults, Solution
 from .submission import Submission
 
 Scorer = Callable[[Array], float]  # scores the marked rows
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Is the Scorer of a built-in metric, which also gives the columns that it compares."""
+
+    name: str
+    score: Scorer
+    pairs: Callable[[Array], Iterator[tuple[Array, Array]]]  # each column's answers and predictions in the marked rows
+
+    def __call__(self, marks: Array) -> float:
+        return self.score(marks)
 
 
 class Task(ABC):
