@@ -62,8 +62,15 @@ def board(*columns, **fields):
 
 
 def computed(function, weights=None, **column):
-    formula = {"function": function, "of": ["a"]} | ({} if weights is None else {"weights": weights})
-    return board({"name": "b", "computed": formula, **column})
+    of_a = {"function": function, "of": ["a"]} | ({} if weights is None else {"weights": weights})
+    return board({"name": "b", "computed": of_a, **column})
+
+
+MEAN_RANK_ON_A = {"name": "b", "phase": "a", "computed": {"function": "MeanRank", "overCases": "dice"}}
+
+
+def formula(function="MeanRank", **fields):
+    return board({"name": "b", "computed": {"function": function, **fields}})
 
 
 def metric(source=None, **fields):
@@ -265,16 +272,35 @@ RULES = [
     ),
     RuleCase(
         "give one weight for each column in `of`",
-        "!has(self.weights) || size(self.weights) == size(self.of)",
-        [computed("Mean", [1, 2]), computed("Mean", [])],
+        "!has(self.weights) || has(self.of) && size(self.weights) == size(self.of)",
+        [computed("Mean", [1, 2]), computed("Mean", []), formula(overCases="a", weights=[1])],
         [computed("Mean"), computed("Mean", [0.5])],
     ),
     RuleCase(
+        "set of or overCases",
+        "has(self.of) != has(self.overCases)",
+        [formula(), formula(of=["a"], overCases="a")],
+        [formula(of=["a"]), formula(overCases="a")],
+    ),
+    RuleCase(
+        "overCases goes with MeanRank",
+        "!has(self.overCases) || self.function == 'MeanRank'",
+        [formula("Mean", overCases="a")],
+        [formula(overCases="a", ties="Average")],
+    ),
+    RuleCase(
+        "caseOrder goes with overCases",
+        "!has(self.caseOrder) || has(self.overCases)",
+        [formula(of=["a"], caseOrder="Ascending")],
+        [formula(overCases="a", caseOrder="Ascending")],
+    ),
+    RuleCase(
         "a computed column has no score or phase",
-        "!has(self.computed) || !(has(self.score) || has(self.phase))",
+        "!has(self.computed) || !(has(self.score) || has(self.phase) && !has(self.computed.overCases))",
         [computed("Mean", score="a"), computed("Mean", phase="a")],
         [
             computed("Mean", label="a"),
+            phase(children=CHILDREN, leaderboard={"columns": [MEAN_RANK_ON_A]}),
             phase(children=CHILDREN, leaderboard={"columns": [{"name": "b", "score": "a", "phase": "a"}]}),
         ],
     ),

@@ -45,7 +45,7 @@ runs:
   resources:
     requests: {cpu: 50m, memory: 256Mi}
     limits: {cpu: 4, memory: 4Gi}
-  # For the referee, staging and the CLI's transfer pod.
+  # For the referee, staging, analysis and the CLI's transfer pod.
   refereeResources:
     requests: {cpu: 20m, memory: 64Mi}
     limits: {cpu: 2, memory: 1Gi}

@@ -48,7 +48,7 @@ def test_all_see_the_same_intervals_and_participants_only_those_of_public_cases(
     ]
     repeated = scenario.submit("case,dice,private_dice\nsecret1,1,1\nsecret1,1,1\n", participant="red")
     site = Site(scenario)
-    red = site.participant("red")
+    red = site.enrol("red")
 
     assert "repeats a case" in (message := scenario.failure(repeated, "InvalidCases")) and "'secret1'" in message
     private = summary(analysed(scenario, 3)["leaderboard"])

@@ -602,6 +602,12 @@ spec:
                         description: 'The solution''s column of Public, Private and Ignored. Private rows give `private_<score>`.
                           Default: a column named Usage, if there is one, but then the default leaderboard has no private
                           column.'
+                      group:
+                        maxLength: 200
+                        minLength: 1
+                        type: string
+                        description: 'With `name`: the solution''s column, such as the patient, whose rows are resampled as
+                          one for confidence intervals. Default: each row by itself.'
                     type: object
                     x-kubernetes-validations:
                     - message: set name or file
@@ -610,6 +616,8 @@ spec:
                       rule: has(self.order) == has(self.file)
                     - message: keywords goes with file
                       rule: '!has(self.keywords) || has(self.file)'
+                    - message: group goes with name
+                      rule: '!has(self.group) || has(self.name)'
                 type: object
                 x-kubernetes-validations:
                 - message: set command or evaluator, not both

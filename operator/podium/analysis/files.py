@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -100,12 +101,19 @@ def _read(output: Path) -> Iterator[tuple[str, RunCases]]:
 
 
 def _built_in(arrays: Mapping[str, Floats], key: str) -> RunCases:
-    names, groups, values, pseudo = (arrays.get(f"{key}.{part}") for part in ("cases", "groups", "values", "pseudo"))
-    if names is None or (values is None and pseudo is None):
+    groups, values, pseudo = (arrays.get(f"{key}.{part}") for part in ("groups", "values", "pseudo"))
+    if (either := pseudo if values is None else values) is None:
         raise ValueError("it is incomplete")
+    names = _row_names(arrays[f"{key}.cases"].tobytes(), len(either))
     low, high = map(float, arrays[f"{key}.bounds"])
     listed = None if groups is None else json.loads(groups.tobytes())
-    return RunCases(json.loads(names.tobytes()), listed, values, pseudo, (low, high))
+    return RunCases(names, listed, values, pseudo, (low, high))
+
+
+@lru_cache(2)
+def _row_names(digest_of_ids: bytes, count: int) -> list[str]:
+    """Names a solution's rows by their position, so that only runs on the same ids are paired."""
+    return [f"{digest_of_ids.hex()[:8]}:{position:07}" for position in range(count)]
 
 
 @dataclass

@@ -94,12 +94,30 @@ class _PhaseCheck:
         for owner in (self._phase, *parents):
             if board := stated_leaderboard(owner, competition):
                 shown |= self._check_board(owner, board, solution)
+                shown |= self._check_cases(owner, board)
         is_read_by_parent = any(parent.spec.scoring for parent in parents)
         if solution and solution.private and shown and metric.private_key not in shown and not is_read_by_parent:
             is_default = not (metric.usage or competition.spec.leaderboard or parents)
             remedy = f"Set `usage: {solution.usage}`, or add that column" if is_default else "Add that column"
             cause = f"The solution has Private rows, but no leaderboard has {metric.private_key}"
             self._warn("scoring.metric", f"{cause}, so they count for nothing. {remedy}.")
+
+    def _check_cases(self, owner: Phase, board: Leaderboard) -> set[str]:
+        """Checks that the metric has the cases which the board needs of it, and returns the keys ranked over them."""
+        if not board.uses_cases:
+            return set()
+        from podium.metrics.row_scores import ROW_SCORES  # late, since it loads NumPy
+
+        metric, where = self._metric, f"{owner.name}'s leaderboard"
+        keys = {column.key.lower() for column in board.columns if column.over_cases}
+        keys &= {metric.key, metric.private_key}
+        if metric.file and (keys or board.uncertainty):
+            cause = f"A metric file gives no score for each case, so {where} gets no intervals or ranks over cases"
+            self._warn("scoring.metric", f"{cause} from it. Use a built-in metric, or a scorer that writes cases.csv.")
+        elif keys and metric.name not in ROW_SCORES:
+            cause = f"One row has no {metric.name}, so {where} cannot rank over cases"
+            self._error("scoring.metric", f"{cause}. Remove overCases, or use one of {', '.join(sorted(ROW_SCORES))}.")
+        return keys
 
     def _check_board(self, owner: Phase, board: Leaderboard, solution: Description | None) -> set[str]:
         """Checks the columns that read this Phase's scores, and returns their keys."""

@@ -6,9 +6,11 @@ import math
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 
 from podium.contract.reasons import Failure, Reason
 
@@ -19,7 +21,8 @@ MAX_CASES = 1_000_000
 MAX_COLUMNS = 250
 LARGEST = 1e100  # squares and sums of such numbers are still finite
 
-_CELLS_AT_ONCE = 200_000
+_ROWS_AT_ONCE = 500  # with more lists alive, the garbage collector takes most of the time
+_IF_MISSING = "Leave a missing one empty."
 _WORDS = {"": math.nan, "true": 1.0, "false": 0.0}
 
 
@@ -32,34 +35,44 @@ class CaseTable:
     scores: dict[str, "array[float]"]  # by heading, in lower case
 
 
-def parse(data: bytes) -> CaseTable:
-    """Returns the table, or raises a Failure. Its first line, which participants read, quotes nothing."""
+def parse(data: bytes, needed: Collection[str] = ()) -> CaseTable:
+    """Returns the table, or raises a Failure. Its first line, which participants read, quotes nothing.
+
+    A column with no number at all is taken for remarks and left out, unless it is `needed` as a score.
+    """
     if len(data) > MAX_BYTES:
         raise _invalid(f"is over the limit of {MAX_BYTES >> 20} MiB")
     try:
-        return _table(re.sub(r"\A\s*[\r\n]", "", data.decode("utf-8-sig")))
+        return _table(re.sub(r"\A\s*[\r\n]", "", data.decode("utf-8-sig")), set(map(str.casefold, needed)))
     except UnicodeDecodeError as error:
         raise _invalid("is not UTF-8 text") from error
     except csv.Error as error:
         raise _invalid("is not valid CSV", f"{error}. Is a quote left open?") from error
 
 
-def _table(text: str) -> CaseTable:
+def _table(text: str, needed: Collection[str]) -> CaseTable:
     separator, header, rows = _split(text)
     names = [name for name in header if name not in ("", "case", "group")]  # an unnamed column is pandas' index
     if not names or len(names) > MAX_COLUMNS:
         raise _invalid(f"needs from 1 to {MAX_COLUMNS} columns of scores", f"It has {len(names)}.")
     table = CaseTable([], [] if "group" in header else None, {name: array("d") for name in names})
-    while some := list(islice(rows, _CELLS_AT_ONCE // len(header))):
-        columns = dict(zip(header, zip(*_whole_rows(some, len(header)), strict=True), strict=False))
-        cases = list(map(str.strip, columns.get("case", ())))
-        table.cases.extend(cases)
+    faults: dict[str, Failure] = {}  # the first in each column
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        columns = _columns(some, header)
+        table.cases.extend(cases := list(map(str.strip, columns["case"])))
         if len(table.cases) > MAX_CASES:
             raise _invalid(f"has over {MAX_CASES:,} cases")
         if table.groups is not None:
-            table.groups.extend(map(str.strip, columns.get("group", ())))
+            table.groups.extend(map(str.strip, columns["group"]))
         for name, values in table.scores.items():
-            values.extend(_numbers(name, columns.get(name, ()), cases, separator))
+            numbers, wrong = _numbers(columns[name], separator)
+            values.extend(numbers)
+            if wrong is not None and name not in faults:
+                detail = f"Case {cases[wrong][:60]!r} has {columns[name][wrong][:60]!r} in column {name[:60]!r}."
+                faults[name] = _invalid("has values that are not finite numbers", f"{detail} {_IF_MISSING}")
+    for name, fault in faults.items():
+        if name in needed or not all(map(math.isnan, table.scores.pop(name))) or not table.scores:
+            raise fault
     _check_names(table)
     return table
 
@@ -77,28 +90,30 @@ def _split(text: str) -> tuple[str, list[str], Iterator[list[str]]]:
     raise _invalid("needs a header with a `case` column", f"It starts with {first[0]!r}." if first else "It is empty.")
 
 
-def _whole_rows(rows: list[list[str]], width: int) -> list[list[str]]:
-    """Drops the blank rows, and refuses those of another width."""
-    rows = [row for row in rows if any(map(str.strip, row))]
-    if wrong := next((row for row in rows if len(row) != width), None):
-        raise _invalid("has a row that does not fit its header", f"The header has {width} cells: {_listed(wrong)}")
-    return rows
+def _columns(rows: list[list[str]], header: list[str]) -> dict[str, Sequence[str]]:
+    """Returns the cells by heading. It drops the blank rows, and refuses those of another width."""
+    if set(map(len, rows)) != {len(header)} or not all(map(str.strip, map(itemgetter(header.index("case")), rows))):
+        rows = [row for row in rows if any(map(str.strip, row))]
+        if wrong := next((row for row in rows if len(row) != len(header)), None):
+            detail = f"The header has {len(header)} cells, and that row: {_listed(wrong)}"
+            raise _invalid("has a row that does not fit its header", detail)
+    return {name: list(map(itemgetter(position), rows)) for position, name in enumerate(header)}
 
 
-def _numbers(column: str, cells: Sequence[str], cases: list[str], separator: str) -> list[float]:
-    numbers = []
-    for case, cell in zip(cases, cells, strict=True):
-        try:
-            number = float(cell if separator == "," else cell.replace(",", "."))
-        except ValueError:
-            number = math.inf
-        if not -LARGEST <= number <= LARGEST or "_" in cell:
-            if (word := cell.strip().lower()) not in _WORDS:
-                detail = f"Case {case[:60]!r} has {cell[:60]!r} in column {column[:60]!r}."
-                raise _invalid("has values that are not finite numbers", f"{detail} Leave a missing one empty.")
-            number = _WORDS[word]
-        numbers.append(number)
-    return numbers
+def _numbers(cells: Sequence[str], separator: str) -> tuple[list[float], int | None]:
+    """Returns the numbers, and the position of the first cell that is neither a number nor empty."""
+    with suppress(ValueError):  # most columns hold only plain numbers
+        if sum(map(abs, numbers := list(map(float, cells)))) <= LARGEST and "_" not in "".join(cells):
+            return numbers, None
+    found = [_number(cell if separator == "," else cell.replace(",", ".")) if cell else math.nan for cell in cells]
+    return [math.nan if each is None else each for each in found], found.index(None) if None in found else None
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return number if abs(number := float(cell)) <= LARGEST and "_" not in cell else None
+    except ValueError:
+        return _WORDS.get(cell.strip().lower())
 
 
 def _check_names(table: CaseTable) -> None:

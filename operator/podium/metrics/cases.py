@@ -1,5 +1,6 @@
 """Writes the values of single rows, from which a built-in metric's confidence intervals are resampled."""
 
+import hashlib
 import json
 import math
 from collections.abc import Mapping
@@ -48,7 +49,9 @@ def write(path: Path, solution: Solution, comparison: Comparison, parts: Mapping
 
 def _arrays(solution: Solution, comparison: Comparison, marks: Array, score: float) -> dict[str, Array]:
     name = comparison.name
-    arrays = {"cases": _as_json(solution.id, marks), "bounds": np.array(_BOUNDS[name])}
+    # Rows are paired by position. Their ids would double the file, and tell which rows are private.
+    ids = hashlib.sha256(_as_json(solution.id, marks).tobytes()).digest()
+    arrays = {"cases": np.frombuffer(ids, np.uint8), "bounds": np.array(_BOUNDS[name])}
     if solution.group:
         arrays["groups"] = _as_json(solution.group, marks)
     if name in ROW_SCORES:

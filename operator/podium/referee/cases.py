@@ -20,7 +20,7 @@ def check(plan: Plan, output: Tree, scores: Mapping[str, float]) -> tuple[dict[s
         return {}, ""
     try:
         with output.open((names[-1],)) as file:
-            table = cases.parse(file.read(cases.MAX_BYTES + 1))
+            table = cases.parse(file.read(cases.MAX_BYTES + 1), [*scores, *(plan.cases or ())])
     except Failure as failure:
         if plan.cases is not None:
             raise

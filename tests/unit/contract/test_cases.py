@@ -13,7 +13,7 @@ CLEAN = "case,group,dice,private_dice\na,p1,0.5,\nb,p2,,1\n"
 
 
 def read(text):
-    table = cases.parse(text if isinstance(text, bytes) else text.encode())
+    table = cases.parse(text if isinstance(text, bytes) else text.encode(), ["Dice"])
     scores = {key: [None if math.isnan(value) else value for value in values] for key, values in table.scores.items()}
     return table.cases, table.groups, scores
 
@@ -30,6 +30,7 @@ def read(text):
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t"),
         '"","case","group","dice","private_dice"\n"1","a","p1",0.5,\n"2","b","p2",,1\n',
+        "case,group,dice,private_dice,remarks\na,p1,0.5,,checked\nb,p2,,1,\n",
         "dice,private_dice,case,group\n0.5,,a,p1\n,1,b,p2\n",
     ],
 )
@@ -42,6 +43,9 @@ def test_a_file_as_it_is_really_saved_reads_like_a_clean_one(text):
     [
         ("case,dice\nsecret,1\nb,1\n secret ,0\n", "repeats a case", "Repeated: 'secret'."),
         ("case,dice\nsecret,high\n", "not finite numbers", "Case 'secret' has 'high' in column 'dice'"),
+        ("case,dice,other\nsecret,high,1\n", "not finite numbers", "in column 'dice'"),
+        ("case,dice,other\na,1,1\nsecret,1,high\n", "not finite numbers", "in column 'other'"),
+        ("case,other\nsecret,high\n", "not finite numbers", "in column 'other'"),
         ("case,dice\nsecret,nan\n", "not finite numbers", "Leave a missing one empty"),
         ("case,dice\nsecret,-inf\n", "not finite numbers", "'-inf'"),
         ("case,dice\nsecret,1e200\n", "not finite numbers", "'1e200'"),

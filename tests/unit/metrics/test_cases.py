@@ -1,5 +1,6 @@
 """Checks the values of single rows that a built-in metric writes for confidence intervals."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -242,7 +243,8 @@ def test_public_arrays_do_not_depend_on_private_answers(run, name):
 
 def test_cases_are_the_solutions_scored_rows_in_its_order(run):
     _, arrays = run(name="mae")
-    assert (texts(arrays["k.cases"]), texts(arrays["private_k.cases"])) == (["007", "1.50"], ["é", "4"])
+    digests = [hashlib.sha256(ids.encode()).digest() for ids in ('["007","1.50"]', '["é","4"]')]
+    assert [arrays[f"{key}.cases"].tobytes() for key in ("k", "private_k")] == digests
     assert [*arrays["k.values"], *arrays["private_k.values"]] == pytest.approx([0.1, 0.3, 0.7, 0.9])
     assert arrays["k.bounds"].tolist() == [0, np.inf]
 

@@ -80,7 +80,7 @@ def test_only_admins_read_the_advice(site):
     contest = started(site, WITH_INTERVALS | {"uncertainty": {"score": "dyce"}})
     contest.analyse()
     store(site, contest)
-    for name, is_told in {"red": False, "Boss": True}.items():
+    for name, is_told in {"red": False, "boss": True}.items():
         (note,) = site.participant(name).get(BOARD).json()["analysis"]["notes"]
         assert note.startswith("There are no intervals") and ("dyce" in note) == is_told
 
