@@ -124,6 +124,18 @@ def test_a_phase_that_does_not_suit_its_metric_is_reported(problems, spec, expec
     assert expected in problem
 
 
+def test_a_board_that_needs_cases_which_its_metric_lacks_is_reported(problems):
+    def by_rank(key):
+        return {"columns": [{"name": "rank", "computed": {"function": "MeanRank", "overCases": f"private_{key}"}}]}
+
+    assert problems(leaderboard=by_rank("auc")) == []
+    [error] = problems(metric={"name": "f1"}, leaderboard=by_rank("f1"))
+    assert error.startswith("error: One row has no f1")
+    intervals = {"columns": [{"name": "private_score"}], "uncertainty": {}}
+    [warning] = problems(metric={"file": "m.py", "order": "Ascending"}, source={"m.py": SCORE}, leaderboard=intervals)
+    assert warning.startswith("warning: A metric file gives no score for each case")
+
+
 @pytest.mark.parametrize(
     ("source", "keywords", "expected"),
     [
