@@ -19,7 +19,8 @@ FIELDS = ("participant", "rank", "rankLow", "rankHigh", "low", "high")
 
 
 def drawn(centre, seed):
-    return np.random.RandomState(seed).normal(centre, 0.05, 40).round(4).tolist()
+    noise = np.random.RandomState(seed).normal(0, 0.05, 40)
+    return (centre + noise - noise.mean()).round(4).tolist()
 
 
 def answer(public, private, seed):
@@ -54,12 +55,7 @@ def test_all_see_the_same_intervals_and_participants_only_those_of_public_cases(
     private = summary(analysed(scenario, 3)["leaderboard"])
     assert [row[:4] for row in private] == [("grey", 1, 1, 1), ("blue", 2, 2, 2), ("red", 3, 3, 3)]
     assert summary(json.loads(scenario.podium("leaderboard", "main", "-o", "json").stdout)) == private
-    until(
-        lambda: (
-            red.read("/phases/main/leaderboard")["rows"][2:]
-            and "low" in red.read("/phases/main/leaderboard")["rows"][2]
-        )
-    )
+    until(lambda: sum("low" in row for row in red.read("/phases/main/leaderboard")["rows"]) == 3, "public intervals")
     public = summary(red.read("/phases/main/leaderboard")["rows"])
     assert [row[2:4] for row in public] == [(1, 2), (1, 2), (3, 3)] and 0.75 < public[0][4] < public[0][5] < 0.85
     seen = red.everything("main", names[0], repeated)
