@@ -82,13 +82,8 @@ def load(root: Path, request: BoardRequest) -> BoardCases:
     return BoardCases(matrices, unreadable, sorted(headings))
 
 
-def is_cases_file(path: str) -> bool:
-    """Tells whether `load` reads this file. The path is relative to a run's output."""
-    return path.lower() == cases.FILE or path == cases.BUILT_IN_FILE
-
-
 def _read(output: Path) -> Iterator[tuple[str, RunCases]]:
-    names = sorted(name for name in os.listdir(output) if is_cases_file(name)) if output.is_dir() else []
+    names = sorted(name for name in os.listdir(output) if cases.is_cases_file(name)) if output.is_dir() else []
     if names and stat.S_ISREG((output / names[-1]).lstat().st_mode):
         with (output / names[-1]).open("rb") as file:
             table = cases.parse(file.read(cases.MAX_BYTES + 1))

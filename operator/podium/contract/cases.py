@@ -35,6 +35,11 @@ class CaseTable:
     scores: dict[str, "array[float]"]  # by heading, in lower case
 
 
+def is_cases_file(path: str) -> bool:
+    """Tells whether an analysis reads this file. The path is relative to a run's output."""
+    return path.lower() == FILE or path == BUILT_IN_FILE
+
+
 def parse(data: bytes, needed: Collection[str] = ()) -> CaseTable:
     """Returns the table, or raises a Failure. Its first line, which participants read, quotes nothing.
 

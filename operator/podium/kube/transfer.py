@@ -5,8 +5,9 @@ import hashlib
 import json
 import tarfile
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from podium.contract.objects import Json
@@ -55,6 +56,21 @@ class VolumeClient:
         self, path: str, dest: Path, on_progress: Callable[[int], object] = lambda received: None
     ) -> int:
         """Copies a folder's files, or one file, into `dest`. Returns how many there were."""
+        return await self._extract(partial(self.run, "send", {"path": path}), dest, on_progress)
+
+    async def download_cases(self, runs: list[str], dest: Path, on_progress: Callable[[int], object]) -> int:
+        """Copies the cases files of these runs' folders into `dest`, laid out like the volume. Returns their number."""
+        request = json.dumps(runs).encode()
+        send = partial(self.run, "cases", {"size": len(request)}, stdin=_in_messages(request))
+        return await self._extract(send, dest, on_progress)
+
+    async def _extract(
+        self,
+        send: Callable[[Callable[[bytes], object]], Awaitable[None]],
+        dest: Path,
+        on_progress: Callable[[int], object],
+    ) -> int:
+        """Runs a verb that prints a tar, and extracts that into `dest`."""
         dest.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=dest) as spool:
 
@@ -62,7 +78,7 @@ class VolumeClient:
                 spool.write(data)
                 on_progress(spool.tell())
 
-            await self.run("send", {"path": path}, write)
+            await send(write)
             cut_short = Failure(Reason.DOWNLOAD_FAILED, "The download was cut short. Try again.")
             if spool.tell() % tarfile.RECORDSIZE:
                 raise cut_short
@@ -98,13 +114,8 @@ class VolumeClient:
     async def sweep(self, folders: list[str], older_than: float, dry_run: bool) -> list[tuple[str, int]]:
         """Removes those of `folders` that are old enough, and returns them with their sizes."""
         request, answer = json.dumps(folders).encode(), bytearray()
-
-        async def content() -> AsyncIterator[bytes]:
-            for start in range(0, len(request), MESSAGE_BYTES):
-                yield request[start : start + MESSAGE_BYTES]
-
         arguments = {"size": len(request), "older_than": older_than, "dry_run": dry_run}
-        await self.run("remove", arguments, answer.extend, content())
+        await self.run("remove", arguments, answer.extend, _in_messages(request))
         return [(folder, size) for folder, size in json.loads(answer)]
 
     async def logs(
@@ -219,6 +230,11 @@ def _unmet_condition(raw: Json) -> str:
     """Returns the message of the object's first condition that is not true."""
     conditions = raw.get("status", {}).get("conditions", [])
     return next((condition.get("message", "") for condition in conditions if condition["status"] != "True"), "")
+
+
+async def _in_messages(data: bytes) -> AsyncIterator[bytes]:
+    for start in range(0, len(data), MESSAGE_BYTES):
+        yield data[start : start + MESSAGE_BYTES]
 
 
 async def _content(path: Path, size: int, on_progress: Callable[[int], object]) -> AsyncIterator[bytes]:

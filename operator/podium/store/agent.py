@@ -23,7 +23,7 @@ from podium.contract.staging import StagingResult
 from podium.contract.volume import Area
 from podium.store import uploads
 from podium.store.disk import CHUNK, reporting_volume_faults
-from podium.store.folders import send_tar
+from podium.store.folders import send_cases, send_tar
 from podium.store.logs import read_logs
 from podium.store.prepare import prepare
 from podium.store.snapshot import read_snapshot, write_snapshot
@@ -86,6 +86,13 @@ def send(root: Path, path: str) -> None:
     send_tar(_path_on_volume(root, path), sys.stdout.buffer)
 
 
+def cases(root: Path, size: int) -> None:
+    """Takes a JSON list of runs' folders on stdin, and prints their files with scores for each case as a tar."""
+    runs = json.loads(b"".join(_stdin(size)))
+    on_volume = [_path_on_volume(root, run).relative_to(root.resolve()).as_posix() for run in runs]
+    send_cases(root, on_volume, sys.stdout.buffer)
+
+
 def logs(root: Path, path: str, follow: bool) -> None:
     """Prints [role, stream, line] as JSON lines. Any input on stdin makes it print the rest and stop following."""
 
@@ -122,7 +129,7 @@ def remove(root: Path, size: int, older_than: float, dry_run: bool) -> None:
 
 
 VERBS: dict[str, Callable[..., None]] = {
-    verb.__name__: verb for verb in (idle, ping, has, receive, send, logs, save, load, survey, remove)
+    verb.__name__: verb for verb in (idle, ping, has, receive, send, cases, logs, save, load, survey, remove)
 }
 
 

@@ -3,14 +3,15 @@
 import os
 import stat
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from shutil import copyfileobj
 from typing import IO
 
+from podium.contract.cases import BUILT_IN_FILE, is_cases_file
 from podium.contract.reasons import Failure, Reason
-from podium.contract.volume import FOLDER_ENDING
+from podium.contract.volume import FOLDER_ENDING, OUTPUT
 from podium.store.disk import CHUNK
 from podium.store.entries import quoted
 
@@ -47,6 +48,23 @@ def send_tar(path: Path, stream: IO[bytes]) -> None:
                 with suppress(FileNotFoundError):
                     if stat.S_ISREG(file.lstat().st_mode):
                         _add_file(archive, file, file.relative_to(path).as_posix())
+
+
+def cases_files(run: Path) -> list[Path]:
+    """Returns the files with scores for each case in a run's folder. It follows no link in there."""
+    output = run.resolve() / OUTPUT
+    names = [*os.listdir(output), BUILT_IN_FILE] if output.is_dir() else []
+    paths = (output / name for name in sorted(filter(is_cases_file, names)))
+    return [run / OUTPUT / path.relative_to(output) for path in paths if path.is_file() and path.resolve() == path]
+
+
+def send_cases(root: Path, runs: Iterable[str], stream: IO[bytes]) -> None:
+    """Writes a tar of those files of many runs, under their paths from `root`."""
+    with tarfile.open(fileobj=stream, mode="w|", encoding="utf-8", bufsize=2**16) as archive:
+        for run in runs:
+            with suppress(FileNotFoundError):
+                for file in cases_files(root / run):
+                    _add_file(archive, file, file.relative_to(root).as_posix())
 
 
 def extract_tar(stream: IO[bytes], dest: Path) -> int:
