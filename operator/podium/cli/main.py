@@ -21,6 +21,7 @@ from podium.cli.doctor.command import doctor
 from podium.cli.options import ContextOption, NamespaceOption
 from podium.cli.participants import participant
 from podium.cli.participants.site import site
+from podium.cli.report.command import report
 from podium.cli.starter.init import init
 from podium.cli.submissions.cancel import cancel
 from podium.cli.submissions.download import download
@@ -40,7 +41,7 @@ app = typer.Typer(
 app.command()(init)
 app.command("import")(import_bundle)
 for command in (
-    *(validate, run, apply, upload, schema, submit, logs, download, leaderboard),
+    *(validate, run, apply, upload, schema, submit, logs, download, leaderboard, report),
     *(queue, cancel, rescore, exclude, choose, migrate, export, restore, gc, site, doctor),
 ):
     app.command()(command)
