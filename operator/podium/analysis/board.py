@@ -9,7 +9,7 @@ from podium.analysis import files, statistics
 from podium.analysis.estimates import MIN_UNITS, Estimate, Marks, estimate, weighted_sum
 from podium.analysis.files import BoardCases, CaseMatrix
 from podium.analysis.mean_ranks import MeanRanks, mean_ranks
-from podium.api.analysis import BoardRequest, BoardResult, Note, Target, Term
+from podium.api.analysis import NO_WIDTH, BoardRequest, BoardResult, Note, Target, Term
 from podium.contract.cases import FILE, MAX_CASES
 
 _FEW_UNITS = 30
@@ -20,7 +20,9 @@ def analyse(root: Path, request: BoardRequest) -> BoardResult:
     try:
         return BoardAnalysis(request, files.load(root, request)).result
     except files.TooManyValues:
-        return too_large(request, f"One board takes {files.MAX_VALUES:,} scores: its entries times their cases.")
+        return too_large(
+            request, f"One board takes {files.MAX_VALUES:,} scores: its entries times their cases, in all its columns."
+        )
 
 
 def too_large(request: BoardRequest, advice: str) -> BoardResult:
@@ -45,6 +47,9 @@ class BoardAnalysis:
         if count := self._cases.unreadable:
             advice = f"Runs with a faulty {FILE}: {count}. Rescore them, and their messages say what is wrong."
             self._note("The cases of some entries cannot be read.", advice)
+        if count := self._cases.blanked:
+            advice = f"Runs whose {FILE} has such values in a private column: {count}. Mend scoring, and rescore."
+            self._note("Values that are not finite numbers count as missing.", advice)
         ranks = self._rank_intervals(request.order, request.level) if request.order and request.level else {}
         bounds = self._score_intervals(request.shown, request.level) if request.shown and request.level else {}
         return BoardResult(
@@ -59,8 +64,10 @@ class BoardAnalysis:
     def matrices(self, term: Term) -> list[CaseMatrix]:
         """Returns the term's cases: those of its Phase's own run, or else those of the children."""
         found = self._cases.matrices
-        own = [found[term.phase, term.key]] if (term.phase, term.key) in found else []
-        return own or [found[child, term.key] for child in term.children if (child, term.key) in found]
+        places = ((runs, key) for key in term.keys for runs in ([term.phase], term.children))
+        return next(
+            filter(None, ([found[run, key] for run in runs if (run, key) in found] for runs, key in places)), []
+        )
 
     def estimate(self, target: Target) -> Estimate | None:
         """Returns None if the column is no weighted mean of cases, or no entry has them."""
@@ -103,15 +110,19 @@ class BoardAnalysis:
         """An entry with a score and no usable cases may be above or below any other. One with no score is below."""
         if not (found := self._checked(target)) or not len(usable := np.flatnonzero(found.usable & self.ranked)):
             return {}
-        keys = found.scores[usable] * (1 if target.ascending else -1)
+        keys = found.means[usable] * (1 if target.ascending else -1)
         unknown = int((self.ranked & ~found.usable & ~np.isnan(found.scores)).sum())
         intervals = statistics.rank_intervals(keys, found.errors[usable], len(found.units), level)
-        return {int(entry): (best, worst + unknown) for entry, (best, worst) in zip(usable, intervals, strict=True)}
+        erratic = statistics.erratic(keys, found.errors[usable]) & np.array([best == 1 for best, _ in intervals])
+        if erratic.any():
+            self._note("An entry whose score rests on a few extreme cases has no range of ranks.")
+        pairs = zip(usable, intervals, erratic, strict=True)
+        return {int(entry): (best, worst + unknown) for entry, (best, worst), is_erratic in pairs if not is_erratic}
 
     def _score_intervals(self, target: Target, level: float) -> dict[int, tuple[float, float]]:
         if not (found := self._checked(target)) or not len(usable := np.flatnonzero(found.usable)):
             return {}
-        intervals = statistics.score_intervals(found.scores[usable], found.errors[usable], len(found.units), level)
+        intervals = statistics.score_intervals(found.means[usable], found.errors[usable], len(found.units), level)
         bounds = {}
         for entry, interval in zip(map(int, usable), intervals, strict=True):
             score, (least, most) = float(found.scores[entry]), found.bounds[entry]
@@ -120,7 +131,7 @@ class BoardAnalysis:
             low, high = np.clip(statistics.rounded(*map(float, interval)), *statistics.rounded(least, most))
             bounds[entry] = min(float(low), score), max(float(high), score)
         if any(low == high and self.ranked[entry] for entry, (low, high) in bounds.items()):
-            self._note("An interval of no width means only that all of an entry's cases agree.")
+            self._note(NO_WIDTH.text)
         return bounds
 
     def _checked(self, target: Target) -> Estimate | None:

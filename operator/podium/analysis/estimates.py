@@ -30,6 +30,7 @@ class Estimate:
     """Holds one column's values, and what each resampled unit adds to them. A row is an entry."""
 
     scores: Floats  # NaN where an entry has none
+    means: Floats  # of the cases. Unlike the scores, they were never rounded
     units: list[str]
     contributions: Floats  # zero in the rows that are not usable
     has_cases: Marks
@@ -63,10 +64,10 @@ def estimate(matrices: Sequence[CaseMatrix], scores: Floats) -> Estimate:
         for by_group in sorted({False, is_grouped})
     ]
     contributions, counts = np.zeros((entries, len(units))), np.zeros(entries, np.intp)
+    means = np.empty(entries)
     slack = _rounding(scores) + 1e-6 * np.abs(scores)
 
     def fill(way: Averaging) -> Marks:
-        means = np.empty(entries)
         for entry in range(entries):
             means[entry], counts[entry] = _average(parts, entry, way, contributions[entry])
         # Cases that were rounded may be off by a little more.
@@ -84,7 +85,7 @@ def estimate(matrices: Sequence[CaseMatrix], scores: Floats) -> Estimate:
     )
     bounds = np.array([_bounds(matrices, entry) for entry in range(entries)])
     return Estimate(
-        scores, units, contributions, has_cases, is_mean, has_enough, bounds, counts * is_binary, is_grouped
+        scores, means, units, contributions, has_cases, is_mean, has_enough, bounds, counts * is_binary, is_grouped
     )
 
 
@@ -100,6 +101,7 @@ def weighted_sum(estimates: Mapping[str, Estimate], weights: Mapping[str, float]
         contributions[:, [position[unit] for unit in each.units]] += weight * each.contributions
     return Estimate(
         scores=np.sum([weight * each.scores for weight, each in terms], axis=0),
+        means=np.sum([weight * each.means for weight, each in terms], axis=0),
         units=units,
         contributions=contributions,
         has_cases=np.all([each.has_cases for _, each in terms], axis=0),

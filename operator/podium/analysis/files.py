@@ -17,7 +17,7 @@ from podium.api.analysis import BoardRequest
 from podium.contract import cases, volume
 from podium.contract.reasons import Failure
 
-MAX_VALUES = 20_000_000  # for one board, so that it fits in 1 GiB
+MAX_VALUES = 10_000_000  # entries times cases, over all of a board's scores, so that it fits in 1 GiB
 
 Positions = NDArray[np.intp]
 
@@ -35,6 +35,7 @@ class RunCases:
     values: Floats | None  # None if a case has no score of its own, as with F1
     pseudo: Floats | None = None  # for a built-in metric that is no mean: values whose mean varies as it does
     bounds: tuple[float, float] | None = None
+    is_blanked: bool = False  # some values were no numbers, and count as missing
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,14 @@ class BoardCases:
     matrices: dict[tuple[str, str], CaseMatrix]  # by Phase and key
     unreadable: int  # how many runs' files
     headings: list[str]  # all that the files have
+    blanked: int = 0  # how many runs have values that are no numbers, in a private score that the board uses
 
 
 def load(root: Path, request: BoardRequest) -> BoardCases:
     """Reads the files under `root`, which is laid out like the volume."""
-    wanted = {(phase, term.key) for term in request.terms for phase in (term.phase, *term.children)}
+    wanted = {(phase, key) for term in request.terms for phase in (term.phase, *term.children) for key in term.keys}
     collected = {pair: _Collector(len(request.folders)) for pair in sorted(wanted)}
-    unreadable, held = 0, 0
+    unreadable, blanked, held = 0, 0, 0
     headings: set[str] = set()
     for entry, folders in enumerate(request.folders):
         for phase, folder in folders.items():
@@ -71,15 +73,17 @@ def load(root: Path, request: BoardRequest) -> BoardCases:
                 unreadable += 1
                 continue
             headings.update(found)
-            for key, run in found.items():
-                if collector := collected.get((phase, key)):
-                    held += collector.add(entry, run)
+            for key in found.keys() & {key for run, key in wanted if run == phase}:
+                collected[phase, key].add(entry, found[key])
+                held += len(found[key].cases)
+            blanked += any(run.is_blanked and (phase, key) in wanted for key, run in found.items())
+            found.clear()  # before the next is read: a million names take 150 MB
             if held > MAX_VALUES:
                 raise TooManyValues
     if sum(collector.size for collector in collected.values()) > MAX_VALUES:
         raise TooManyValues
     matrices = {pair: matrix for pair, collector in collected.items() if (matrix := collector.matrix())}
-    return BoardCases(matrices, unreadable, sorted(headings))
+    return BoardCases(matrices, unreadable, sorted(headings), blanked)
 
 
 def _read(output: Path) -> Iterator[tuple[str, RunCases]]:
@@ -88,7 +92,7 @@ def _read(output: Path) -> Iterator[tuple[str, RunCases]]:
         with (output / names[-1]).open("rb") as file:
             table = cases.parse(file.read(cases.MAX_BYTES + 1))
         for key, values in table.scores.items():
-            yield key, RunCases(table.cases, table.groups, np.frombuffer(values))
+            yield key, RunCases(table.cases, table.groups, np.frombuffer(values), is_blanked=key in table.blanked)
     elif (output / cases.BUILT_IN_FILE).is_file():
         with np.load(output / cases.BUILT_IN_FILE) as arrays:
             for key in {name.rpartition(".")[0] for name in arrays}:
@@ -126,14 +130,12 @@ class _Collector:
     def size(self) -> int:
         return self.entries * len(self.positions)
 
-    def add(self, entry: int, run: RunCases) -> int:
-        """Returns how many values it keeps."""
+    def add(self, entry: int, run: RunCases) -> None:
         if not self.last or self.last[:2] != (run.cases, run.groups):
             known = self.positions
             self.last = run.cases, run.groups, np.array([known.setdefault(case, len(known)) for case in run.cases])
             self.groups.update(zip(run.cases, run.groups or (), strict=False))
         self.runs[entry], self.bounds = (self.last[2], run.values, run.pseudo), run.bounds
-        return len(run.cases) * ((run.values is not None) + (run.pseudo is not None))
 
     def matrix(self) -> CaseMatrix | None:
         """Returns the cases for which some entry has a value, in order of their names. It forgets the runs."""
@@ -143,7 +145,7 @@ class _Collector:
         if not (names := sorted(case for case, position in self.positions.items() if used[position])):
             return None
         order = np.array([self.positions[case] for case in names])
-        runs, self.runs = self.runs, {}
+        runs, self.runs, self.last = self.runs, {}, None
         own = [(entry, at, values) for entry, (at, values, _) in runs.items() if values is not None]
         scores = for_means = self._filled(own, order) if own else None
         if for_means is None or any(pseudo is not None for _, _, pseudo in runs.values()):

@@ -15,7 +15,7 @@ from podium.api.leaderboard import Ties
 class MeanRanks:
     """Holds each entry's mean rank, and the ranks behind it, in which a baseline has none."""
 
-    values: Floats  # a baseline has that of the entry which it follows, since it may not change theirs
+    values: Floats  # a baseline has about that of the entry which it follows, since it may not change theirs
     matrices: list[CaseMatrix]
     incomplete: int  # how many ranked entries lack a case
 
@@ -43,7 +43,9 @@ def mean_ranks(matrices: Sequence[CaseMatrix], ranked: Marks, ascending: bool, t
     values = np.zeros(len(ranked))
     values[ranked] = [float(f"{total / cases:.13g}") for total in totals]
     places = (joined[:, :-1] <= joined[:, -1:]).sum(axis=1)
-    values[baselines] = np.concatenate([[0], np.sort(values[ranked])])[places]
+    followed = np.concatenate([[0], np.sort(values[ranked])])[places]
+    is_tied = (joined[:, :-1] == joined[:, -1:]).any(axis=1)
+    values[baselines] = np.where(is_tied, followed, np.nextafter(followed, np.inf))
     return MeanRanks(values, of_ranks, int(lacking.sum()))
 
 

@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 RESAMPLES = 2000
 SEED = 1
 _CELLS_AT_ONCE = 1_000_000
+_FAR = 10  # standard errors
 _ROUNDING = 1e-12  # scores that differ by less than this share of their size are equal
 
 
@@ -66,6 +67,16 @@ def rank_intervals(keys: Floats, errors: Floats, units: int, level: float) -> li
         margin = np.quantile(deviations.max(axis=0), level) * spread + _ROUNDING * np.abs(key)
         intervals.append((1 + int((keys < key - margin).sum()), len(keys) - int((keys > key + margin).sum())))
     return intervals
+
+
+def erratic(keys: Floats, errors: Floats) -> NDArray[np.bool_]:
+    """Marks the entries that are far behind, and whose scores move far more than is usual on this board.
+
+    One wild prediction does that, and no test of means can then tell the entry from the leader.
+    """
+    spreads = errors.std(axis=1)
+    usual = np.quantile(spreads[spreads > 0], 0.25, method="lower") if spreads.any() else np.inf
+    return np.asarray((spreads > _FAR * usual) & (keys - keys.min() > _FAR * usual))
 
 
 def score_intervals(scores: Floats, errors: Floats, units: int, level: float) -> Floats:

@@ -22,6 +22,8 @@ class Term(Model):
     column: str
     key: str
     """The heading in cases.csv."""
+    other_key: str | None = None
+    """The heading to take if no entry has `key`."""
     phase: str
     children: list[str] = []
     """Their runs have the cases, unless the run of `phase` has."""
@@ -31,6 +33,10 @@ class Term(Model):
     """With `ties`: a lower score on a case is better."""
     scores: list[float | None] = []
     """Without `ties`: each entry's value in the column."""
+
+    @property
+    def keys(self) -> list[str]:
+        return [self.key, *([self.other_key] if self.other_key else [])]
 
 
 class Target(Model):
@@ -74,6 +80,9 @@ class Note(Model):
 
     def __str__(self) -> str:
         return f"{self.text} {self.advice}".strip()
+
+
+NO_WIDTH = Note(text="An interval of no width means only that all of an entry's cases agree.")
 
 
 class BoardResult(Model):

@@ -339,7 +339,7 @@ class PhaseStatus(Model):
     `MigratesAfterClose` is false if the Phase of `migrateFrom` stays open after its entries have moved.
     `SelectsByPublicScores` is false if a private score selects among all of a participant's Submissions.
     `OwnFeedback` is false if a parent withholds more from this child's own Submissions than the child does.
-    `Analysed` is false while mean ranks over cases or intervals are being computed, or if some cannot be."""
+    `Analysed` is Unknown while mean ranks over cases or intervals are computed, and false if some cannot be."""
     has_submissions: bool | None = None
     """True while it, or a parent, has a Submission that was admitted."""
     tally: Tally | None = None

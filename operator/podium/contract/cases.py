@@ -3,15 +3,15 @@
 import csv
 import io
 import math
-import re
 from array import array
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from operator import itemgetter
 
+from podium.contract.metrics import is_private_score
 from podium.contract.reasons import Failure, Reason
 
 FILE = "cases.csv"  # in the output, in any letter case
@@ -33,6 +33,7 @@ class CaseTable:
     cases: list[str]
     groups: list[str] | None
     scores: dict[str, "array[float]"]  # by heading, in lower case
+    blanked: list[str] = field(default_factory=list)  # the private columns whose faulty values count as missing
 
 
 def is_cases_file(path: str) -> bool:
@@ -48,15 +49,15 @@ def parse(data: bytes, needed: Collection[str] = ()) -> CaseTable:
     if len(data) > MAX_BYTES:
         raise _invalid(f"is over the limit of {MAX_BYTES >> 20} MiB")
     try:
-        return _table(re.sub(r"\A\s*[\r\n]", "", data.decode("utf-8-sig")), set(map(str.casefold, needed)))
+        return _table(data, set(map(str.casefold, needed)))
     except UnicodeDecodeError as error:
         raise _invalid("is not UTF-8 text") from error
     except csv.Error as error:
         raise _invalid("is not valid CSV", f"{error}. Is a quote left open?") from error
 
 
-def _table(text: str, needed: Collection[str]) -> CaseTable:
-    separator, header, rows = _split(text)
+def _table(data: bytes, needed: Collection[str]) -> CaseTable:
+    separator, header, rows = _split(data)
     names = [name for name in header if name not in ("", "case", "group")]  # an unnamed column is pandas' index
     if not names or len(names) > MAX_COLUMNS:
         raise _invalid(f"needs from 1 to {MAX_COLUMNS} columns of scores", f"It has {len(names)}.")
@@ -76,23 +77,28 @@ def _table(text: str, needed: Collection[str]) -> CaseTable:
                 detail = f"Case {cases[wrong][:60]!r} has {columns[name][wrong][:60]!r} in column {name[:60]!r}."
                 faults[name] = _invalid("has values that are not finite numbers", f"{detail} {_IF_MISSING}")
     for name, fault in faults.items():
-        if name in needed or not all(map(math.isnan, table.scores.pop(name))) or not table.scores:
+        if is_private_score(name):  # a failure would tell the participant about a private case
+            table.blanked.append(name)
+        elif name in needed or not all(map(math.isnan, table.scores.pop(name))) or not table.scores:
             raise fault
     _check_names(table)
     return table
 
 
-def _split(text: str) -> tuple[str, list[str], Iterator[list[str]]]:
+def _split(data: bytes) -> tuple[str, list[str], Iterator[list[str]]]:
     """Returns the separator with which the header has a `case` column, that header, and the other rows."""
     for separator in ",;\t":
-        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-        header = [cell.strip().casefold() for cell in next(rows, [])]
+        lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        first = next((row for row in rows if any(map(str.strip, row))), [])
+        header = [cell.strip().casefold() for cell in first]
         if "case" in header:
             if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
                 raise _invalid("has two columns of one name", _listed(repeated))
             return separator, header, rows
-    first = text[:200].splitlines()[:1]
-    raise _invalid("needs a header with a `case` column", f"It starts with {first[0]!r}." if first else "It is empty.")
+    raise _invalid(
+        "needs a header with a `case` column", f"It starts with {_listed(first)}" if first else "It is empty."
+    )
 
 
 def _columns(rows: list[list[str]], header: list[str]) -> dict[str, Sequence[str]]:

@@ -44,9 +44,7 @@ def request_for(
         )
     names = {column.name for column in leaderboard.columns if column.over_cases}
     names.update(name for target in (order, shown) if target for name in target.weights)
-    heading = uncertainty.score if uncertainty else None
-    heading = None if heading and named_by(leaderboard, heading) else heading
-    terms = [_term(columns[name], heading, phase, children, standing) for name in sorted(names)]
+    terms = [_term(leaderboard, columns[name], phase, children, standing) for name in sorted(names)]
     runs = {run for term in terms for run in (term.phase, *term.children)}
     choose = leaderboard.choose.json_dict() if leaderboard.choose else None
     return BoardRequest(
@@ -61,8 +59,9 @@ def request_for(
     )
 
 
-def _term(column: Column, heading: str | None, phase: str, children: Sequence[str], standing: Sequence[Entry]) -> Term:
-    """`heading` names a score's cases where the two differ. A public column never gets private ones."""
+def _term(
+    leaderboard: Leaderboard, column: Column, phase: str, children: Sequence[str], standing: Sequence[Entry]
+) -> Term:
     source, key = column.phase or phase, column.key.casefold()
     of_children = list(children) if source == phase else []
     if computed := column.computed:
@@ -70,10 +69,16 @@ def _term(column: Column, heading: str | None, phase: str, children: Sequence[st
         return Term(
             column=column.name, key=key, phase=source, children=of_children, ties=computed.ties, ascending=ascending
         )
-    if heading:
-        key = (PRIVATE_PREFIX if is_private_score(key) else "") + without_prefix(heading)
+    other_key = None
+    if leaderboard.uncertainty and (score := leaderboard.uncertainty.score):
+        # It may name the cases of this column. A public column never gets private ones.
+        heading = (PRIVATE_PREFIX if is_private_score(key) else "") + without_prefix(score)
+        if not (named := named_by(leaderboard, score)):
+            key = heading
+        elif column in named and heading != key:
+            other_key = heading
     scores = [(entry.scores or {}).get(source, {}).get(column.key) for entry in standing]
-    return Term(column=column.name, key=key, phase=source, children=of_children, scores=scores)
+    return Term(column=column.name, key=key, other_key=other_key, phase=source, children=of_children, scores=scores)
 
 
 def _weights(columns: dict[str, Column], column: Column) -> dict[str, float] | None:

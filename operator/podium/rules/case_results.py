@@ -56,7 +56,14 @@ class Merged:
     intervals: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # Row's fields, by Submission
 
     def with_intervals(self, rows: list[Row]) -> list[Row]:
-        return [row.model_copy(update=own) if (own := self.intervals.get(row.submission)) else row for row in rows]
+        return [_with_interval(row, own) if (own := self.intervals.get(row.submission)) else row for row in rows]
+
+
+def _with_interval(row: Row, own: Mapping[str, float]) -> Row:
+    """Widens the ranks to hold the row's own, which rounded scores and `thenBy` can put outside them."""
+    if row.rank and "rank_low" in own:
+        own = {**own, "rank_low": min(own["rank_low"], row.rank), "rank_high": max(own["rank_high"], row.rank)}
+    return row.model_copy(update=own)
 
 
 def merge(

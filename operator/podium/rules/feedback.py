@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import PurePosixPath
 
+from podium.api.analysis import NO_WIDTH
 from podium.api.competition import Competition
 from podium.api.leaderboard import Column, Leaderboard
 from podium.api.phase import Phase
@@ -176,7 +177,8 @@ class FeedbackPolicy:
         ]
         if full.analysis and full.analysis.column not in names:
             rows = [row.model_copy(update={"low": None, "high": None}) for row in rows]
-            full = replace(full, analysis=replace(full.analysis, column=None))
+            notes = [note for note in full.analysis.notes if note != NO_WIDTH]
+            full = replace(full, analysis=replace(full.analysis, column=None, notes=notes))
         return replace(full, columns=columns, rows=rows)
 
     def _hidden_keys(self, submitted_to: Phase, run: Phase) -> set[str]:

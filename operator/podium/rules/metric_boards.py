@@ -49,11 +49,14 @@ def lower_is_better(column: Column, phase: Phase, phases: Mapping[str, Phase]) -
 def _with_directions(board: Leaderboard, phase: Phase, phases: Mapping[str, Phase]) -> Leaderboard:
     """Sets `order` where none is stated and lower is better: for a metric, and for what is computed from such alone."""
     ascending: set[str] = set()
+    over_cases = any(column.over_cases for column in board.columns)  # earlier boards keep a Descending Mean of ranks
     for column in board.needed_for([column.name for column in board.columns]):
         if not column.computed:
             is_ascending = bool(lower_is_better(column, phase, phases))
+        elif column.computed.uses_ranks:
+            is_ascending = over_cases and column.ascending
         else:
-            is_ascending = not column.computed.uses_ranks and ascending.issuperset(column.inputs)
+            is_ascending = ascending.issuperset(column.inputs)
         if is_ascending and column.order != "Descending":
             ascending.add(column.name)
     columns = [

@@ -75,10 +75,12 @@ class Standings:
     def may_read(self, leaderboard: Leaderboard, name: str) -> bool:
         """Tells whether the visitor may read, in these Submissions, every score that the column uses."""
         policy, phase = self._context.feedback_policy, self.phase.name
+        children = [child.phase for child in self.phase.spec.children]
         return self._context.principal.is_admin or all(
-            policy.permissions(phase, column.phase or phase).shown_scores({column.key: 0})
+            policy.permissions(phase, run).shown_scores({column.key: 0})
             for column in leaderboard.needed_for([name])
-            if not column.computed
+            if not column.inputs
+            for run in ([column.phase] if column.phase else [phase, *(children if column.over_cases else ())])
         )
 
     @cached_property

@@ -154,8 +154,9 @@ def test_a_mistyped_score_is_told_to_the_organiser_alone(tmp_path):
     assert "dice" not in " ".join(notes_for(contest.shown(), False))
 
 
-def test_the_cases_may_have_another_name_than_their_mean(tmp_path):
-    contest = Contest(tmp_path, {"columns": [{"name": "Mean Dice"}], "uncertainty": {"score": "Dice"}})
+@pytest.mark.parametrize("column", [{"name": "Mean Dice"}, {"name": "dice", "score": "Mean Dice"}])
+def test_the_cases_may_have_another_name_than_their_mean(tmp_path, column):
+    contest = Contest(tmp_path, {"columns": [column], "uncertainty": {"score": "Dice"}})
     contest.add("red", scores={"main": {"Mean Dice": mean(drawn(0.5))}}, dice=drawn(0.5))
     assert contest.analyse().rows[0].low
 
@@ -225,6 +226,47 @@ def test_a_mean_over_children_has_intervals_whoever_computes_it(tmp_path, comput
     (row,) = contest.analyse().rows
     error = np.hypot(np.std(a) / 40**0.5, np.std(list(b.values())) / 10) / 2
     assert row.high - row.low == pytest.approx(2 * 1.96 * error, rel=0.1) and row.rank_high == 1
+
+
+def test_a_mean_of_each_childs_mean_rank_is_better_when_lower(tmp_path):
+    of_children = [MEAN_RANK | {"name": name, "phase": name} for name in "ab"]
+    overall = {"name": "all", "computed": {"function": "Mean", "of": ["a", "b"]}}
+    contest = Contest(tmp_path, {"columns": [overall, *of_children], "uncertainty": {}}, "ab")
+    for name, centre in (("red", 0.1), ("blue", 0.5), ("red", 0.9)):
+        contest.add(name, runs={child: {"dice": drawn(centre)} for child in "ab"})
+    rows = contest.analyse().rows
+    assert [(row.submission, row.scores["all"], row.rank_high) for row in rows] == [("red-2", 1, 1), ("blue-1", 2, 2)]
+
+
+def test_one_wild_value_does_not_make_an_entry_one_that_could_be_first(tmp_path):
+    contest = three(Contest(tmp_path, WITH_INTERVALS))
+    contest.add("wild", dice=[-1e6, *drawn(0.1, cases=39)])
+    contest.add("hopeless", dice=drawn(-1000, spread=100))
+    board = contest.analyse()
+    assert [row.participant for row in board.rows if row.rank_low == 1] == ["red", "blue"]
+    assert rank_intervals(board)["hopeless"] == (4, 5) and board.rows[-1].low and "extreme cases" in notes(board)
+
+
+def test_a_difference_that_only_rounding_made_is_no_significant_one(tmp_path):
+    contest, values = Contest(tmp_path, WITH_INTERVALS), np.array(drawn(0, spread=0.001))
+    for name, score, own in (("red", 0.85, 0.84501 + values), ("blue", 0.84, 0.84499 + values[::-1])):
+        contest.add(name, scores={"main": {"dice": score}}, dice=own - values.mean())
+    assert rank_intervals(contest.analyse()) == {"red": (1, 2), "blue": (1, 2)}
+
+
+def test_a_baseline_is_not_tied_with_the_entry_that_it_follows(tmp_path):
+    contest = Contest(tmp_path, BY_MEAN_RANK | {"thenBy": ["dice"]})
+    contest.add("red", dice=[0.5] * 3)
+    contest.add("guess", dice=[0.4, 0.4, 9], fields={"baseline": True})
+    assert list(mean_ranks(contest.analyse())) == ["red", "guess"]
+
+
+def test_a_private_value_that_is_no_number_is_missing_and_only_the_private_board_says_so(tmp_path):
+    contest = Contest(tmp_path, PUBLIC_AND_PRIVATE, endTime=after(100))
+    scores = {"main": {"dice": mean(drawn(0.5)), "private_dice": mean(drawn(0.2))}}
+    contest.add("red", scores=scores, dice=drawn(0.5), private_dice=[*drawn(0.2), float("nan")])
+    board = contest.analyse()
+    assert board.rows[0].low and "count as missing" in notes(board) and not notes(contest.shown())
 
 
 def test_a_column_that_is_no_mean_says_so(tmp_path):
@@ -332,10 +374,11 @@ def test_a_mean_rank_is_withheld_if_any_childs_results_are(tmp_path, feedback):
 
 def test_a_hidden_score_has_no_bounds_for_participants(tmp_path):
     contest = three(Contest(tmp_path, WITH_INTERVALS | {"columns": [{"name": "dice", "hidden": True}, {"name": "x"}]}))
-    assert contest.analyse().rows[0].low
+    contest.add("flat", dice=[0.25] * 40)
+    assert contest.analyse().rows[0].low and "no width" in notes(contest.board())
     shown = contest.shown()
     assert next((row.low, row.high, row.rank_low) for row in shown.rows) == (None, None, 1)
-    assert shown.analysis.column is None
+    assert shown.analysis.column is None and not notes(shown)
 
 
 def test_a_link_in_place_of_the_file_is_not_followed(tmp_path):

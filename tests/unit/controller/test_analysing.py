@@ -12,7 +12,7 @@ from podium.controller.phases.decide import Observed, decide
 from podium.rules import analysing
 from podium.rules.observe import Observation, Stage
 from tests.unit.builders import after, exited, revision
-from tests.unit.cases import WITH_INTERVALS, Contest
+from tests.unit.cases import MEAN_RANK, WITH_INTERVALS, Contest
 
 VALUES = [number / 40 for number in range(40)]
 
@@ -68,6 +68,18 @@ def test_a_phase_settles_once_its_analysis_has_ended_or_failed(contest):
     assert decided(contest, 2000).status.state == "Closed"
     failure = analysing.failed(None, "job", "It took too long.", after(2000))
     assert decided(contest, 2001, analysis=failure).status.state == "Settled"
+
+
+def test_a_phase_whose_order_is_not_known_does_not_settle(tmp_path):
+    contest = Contest(tmp_path, {"columns": [MEAN_RANK]}, endTime=after(1000))
+    contest.add("red", dice=VALUES)
+    contest.analyse()
+    contest.add("blue", dice=VALUES)
+    failure = analysing.failed(contest.phases[0].status.analysis, "job", "It was lost.", after(2000))
+    assert decided(contest, 2001, analysis=failure).status.state == "Closed"
+    contest.entries.pop()
+    status = decided(contest, 2002).status
+    assert (status.state, status.analysis.failure, status.analysis.failures) == ("Settled", None, None)
 
 
 def test_a_failure_is_reported_and_tried_again_less_and_less_often(contest):

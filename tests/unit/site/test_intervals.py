@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from podium.kube.resources import PHASES
 from tests.unit.cases import MEAN_RANK, WITH_INTERVALS, Contest
-from tests.unit.site.statuses import add, run, save
+from tests.unit.site.statuses import TOMORROW, add, run, save
 
 BOARD = "/api/v1/phases/main/leaderboard"
 CENTRES = {"red": 0.8, "blue": 0.799, "grey": 0.5}
@@ -74,6 +74,20 @@ def test_a_ranking_that_is_not_current_says_so_and_is_no_download(site):
     assert "This is the last complete ranking." in red.get("/leaderboard/main").text
     assert red.get(f"{BOARD}.csv").json()["reason"] == "NotAnalysed"
     assert red.get("/api/v1/submissions/red-3").json()["rank"] is None and red.get("/submissions/red-3").ok
+
+
+@pytest.mark.parametrize(
+    ("key", "feedback", "is_told"),
+    [("acc", {}, True), ("acc", {"scores": "AfterEnd"}, False), ("private_acc", {}, False)],
+)
+def test_a_final_that_a_withheld_mean_rank_fills_is_not_told(site, key, feedback, is_told):
+    columns = [{"name": "fill", "computed": {"function": "MeanRank", "overCases": key}}, {"name": "acc"}]
+    leaderboard = {"entry": "Chosen", "choose": {"fillBy": "fill"}, "columns": columns}
+    site.phase("main", leaderboard=leaderboard, endTime=TOMORROW, feedback=feedback)
+    for number, score in enumerate((0.1, 0.9, 0.5)):
+        add(site, f"red-{number}", run(scores={"acc": score, "private_acc": score}))
+    views = site.participant("red").get("/api/v1/submissions").json()
+    assert [view["name"] for view in views if view["final"]] == ["red-1"] * is_told
 
 
 def test_only_admins_read_the_advice(site):

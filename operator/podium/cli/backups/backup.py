@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Self
@@ -79,6 +79,9 @@ class Backup:
             if (board := board_of(phase, competition, phases, entries, disqualified=disqualified)).columns:
                 for warning in filter(None, [board.warning, *case_notes.notes(board, for_organiser=True)]):
                     tell(f"Warning: in the board of {phase.name}: {warning}")
+                if board.rows and not board.is_current:  # the files have no place to say so
+                    tell(f"Warning: the board of {phase.name} is written with no rows. Export again in a moment.")
+                    board = replace(board, rows=[])
                 board = with_answers(board, phase, phases, stored.__getitem__, everything=True)
                 (folder / BOARDS / f"{phase.name}.csv").write_bytes(to_csv(board).encode())
                 _write_json(folder / BOARDS / f"{phase.name}.json", rows_json(board, Row.json_dict))

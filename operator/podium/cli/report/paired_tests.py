@@ -86,7 +86,7 @@ def _pairs(found: Estimate, entries: list[int], alpha: float) -> list[Pair]:
 
 def _difference(found: Estimate, one: int, other: int) -> tuple[float, float]:
     """Returns the difference of two scores, and its standard error."""
-    difference = float(found.scores[one] - found.scores[other])
+    difference = float(found.means[one] - found.means[other])
     error = math.sqrt(np.square(found.contributions[one] - found.contributions[other]).sum())
     nothing = _ROUNDING * max(abs(found.scores[one]), abs(found.scores[other]))
     return difference if abs(difference) > nothing else 0, error if error > nothing else 0

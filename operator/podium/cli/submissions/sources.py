@@ -13,6 +13,7 @@ from podium.api.submission import Submission
 from podium.cli import lookup
 from podium.cli.boards.leaderboard import tell_about
 from podium.cli.boards.reading import read_board
+from podium.cli.boards.waiting import once_analysed
 from podium.cli.errors import CommandError
 from podium.cli.reading import parsed
 from podium.cli.status import summary
@@ -41,10 +42,10 @@ async def download_board(api: Api, ns: str, phase: str, top: int | None, directo
     """Fetches each ranked entry into a folder of its own. One that cannot be fetched does not stop the others."""
     if directory.exists() and any(directory.iterdir()):  # ranks change, so earlier folders would mislead
         raise CommandError(f"{directory} is not empty. Remove it, or choose another folder with -d.")
-    found = await read_board(api, ns, phase)
+    found = await once_analysed(lambda: read_board(api, ns, phase), lambda found: found.board, for_intervals=False)
     tell_about(found.board, found.board.warning, phase)
     rows = [row for row in found.board.rows if row.rank and row.rank <= (top or row.rank)]
-    if not rows:
+    if not rows or not found.board.is_current:
         raise CommandError("Nothing was downloaded.")
     if top and len(rows) > top:
         tell(f"Taking {len(rows)} entries, since several share rank {rows[-1].rank}.")

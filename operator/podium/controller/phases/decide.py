@@ -98,7 +98,8 @@ def _with_state_and_board(observed: Observed, phase: Phase, competition: Competi
     needs = analysing.Needs()
     if board.analysis:
         needs = analysing.needs_of(board.analysis, phase, competition, siblings, entries, observed.disqualified, now)
-    could_settle &= not needs.is_pending or bool(status.analysis and status.analysis.failure)
+    # Intervals that keep failing hold up no result, but an order that is not known does.
+    could_settle &= not needs.is_pending or (board.is_current and bool(status.analysis and status.analysis.failure))
     is_settled = could_settle and now >= earliest
     state = "Settled" if is_settled else schedule.window(governing, now)
 
@@ -126,6 +127,8 @@ def _with_state_and_board(observed: Observed, phase: Phase, competition: Competi
     conditions, analysis_due = _with_analysis(conditions, needs, observed, entries)
     applying = leaderboard_of(phase, competition, parents)
     analysis = status.analysis if applying and applying.uses_cases else None
+    if analysis and analysis.failure and not needs.is_pending:  # nothing is left of what failed
+        analysis = analysis.model_copy(update={"failure": None, "failures": None})
     rows = _rows_that_fit(board.rows, len(analysis.results or "") if analysis else 0)
     changes = {"leaderboard": rows, "entries": board.size, "state": state, "conditions": conditions}
     times = [
