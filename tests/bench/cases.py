@@ -100,7 +100,7 @@ async def large_board(api, rounds):
                 scenario.edit(PHASES, "main", leaderboard=leaderboard | {"uncertainty": {"score": "dice"}})
                 samples.append(await analysed(api, scenario, ENTRIES))
             seconds, peaks = zip(*samples, strict=True)
-            assert min(peaks), "the Job's process was not found"
+            assert min(peaks), f"the Job's process was not found: {samples}"
             what = f"{ENTRIES} entries on {CASES_EACH:,} cases, {work}"
             rows.append({"work": f"{what}, in s", "value": statistics.median(seconds), "target": 30})
             rows.append({"work": f"{what}, in MiB", "value": max(peaks), "target": 1024})

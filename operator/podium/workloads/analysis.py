@@ -16,7 +16,8 @@ _THREADS = {"OPENBLAS_NUM_THREADS": "2"}  # NumPy would start one for each of th
 def job_name(phase: Phase, boards: str) -> str:
     """Derives a name that no earlier analysis of the Phase had."""
     before = phase.status.analysis.job if phase.status.analysis else ""
-    return f"{phase.name[:40]}-analysis-{digest([phase.metadata.uid, before, boards])}".replace(".", "-")
+    unique = digest([phase.metadata.uid, phase.metadata.generation, before, boards])
+    return f"{phase.name[:40]}-analysis-{unique}".replace(".", "-")
 
 
 def _account_name(phase: Phase) -> str:

@@ -77,7 +77,8 @@ def test_identical_entries_do_not_differ_and_a_constant_lead_does(tmp_path):
     export.add("old", scores={"dice": 0.2})
     page, _ = export.report()
     found = [(test["t"], float(test["p_holm"])) for test in export.table("paired-tests.csv")]
-    assert found == [("", 0), ("", 0), ("", 1)]
+    corrected = pytest.approx(3 * stats.binomtest(20, 20).pvalue)
+    assert found == [("", corrected), ("", corrected), ("", 1)]
     assert "no usable cases: old." in page
 
 

@@ -73,9 +73,9 @@ def holm(p: Floats) -> Floats:
 def _pairs(found: Estimate, entries: list[int], alpha: float) -> list[Pair]:
     places = list(combinations(range(len(entries)), 2))
     differences, errors = np.array([_difference(found, entries[one], entries[other]) for one, other in places]).T
-    # With no spread, entries are identical (p is 1), or one is ahead by the same amount everywhere (p is 0).
+    # With no spread, entries are identical, or one is ahead by the same amount everywhere: then the sign test applies.
     t = np.divide(differences, errors, out=np.where(differences == 0, 0, np.inf), where=errors > 0)
-    p = 2 * stats.t.sf(np.abs(t), len(found.units) - 1)
+    p = np.where(np.isinf(t), 0.5 ** (len(found.units) - 1), 2 * stats.t.sf(np.abs(t), len(found.units) - 1))
     return [
         Pair(*place, difference, error, statistic if error else None, plain, corrected, corrected < alpha)
         for place, (difference, error, statistic, plain, corrected) in zip(
