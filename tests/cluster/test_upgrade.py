@@ -105,6 +105,9 @@ def test_an_upgrade_loses_nothing(released, values, scenario, elsewhere, web, tm
     check_that_dropped_scores_are_reported_and_rescored(scenario, site)
     check_that_stale_predictions_are_not_reused(scenario)
 
+    report = scenario.podium("report", "main", "--from-export", tmp_path / "export", "-d", tmp_path / "report")
+    assert "uploaded" in (tmp_path / "report/board.csv").read_text() and "no intervals" in report.stderr
+
     elsewhere.podium("restore", tmp_path / "export")
     elsewhere.release("running", "ingestion")
     assert [elsewhere.scores(name)["score"] for name in ("running", "queued")] == [9, 4]
