@@ -12,7 +12,7 @@ from tests.cluster import release
 from tests.cluster.kube import condition, until
 from tests.cluster.scenario import CASES, HOLD, board, sh
 from tests.cluster.site import Site
-from tests.unit.cases import MEAN_RANK, cases_csv
+from tests.unit.cases import STATED_MEAN_RANK, cases_csv
 
 QUOTAS = Resource("", "v1", "resourcequotas", "ResourceQuota")
 FIELDS = ("participant", "rank", "rankLow", "rankHigh", "low", "high")
@@ -92,7 +92,7 @@ def test_a_parent_ranks_over_its_childrens_cases_and_recovers_from_a_refused_job
         "grep -v c9, $input/res/answer >$output/cases.csv; grep -q c1, $output/cases.csv; echo n: 1 >$output/scores.txt"
     )
     contest.phase("b", scoring=picky, acceptsSubmissions=False)
-    contest.phase(children=[{"phase": "a"}, {"phase": "b"}], leaderboard=board(MEAN_RANK))
+    contest.phase(children=[{"phase": "a"}, {"phase": "b"}], leaderboard=board(STATED_MEAN_RANK))
     best = contest.submit(cases_csv({"dice": {1: 0.9, 2: 0.9, 9: 0.1}}), participant="red")
     others = [
         contest.submit(cases_csv({"dice": {1: 0.1, 2: 0.1, 9: 0.1}}), participant="red"),

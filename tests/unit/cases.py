@@ -17,6 +17,7 @@ from tests.unit.builders import NOW, after
 
 WITH_INTERVALS = {"columns": [{"name": "dice"}], "uncertainty": {}}
 MEAN_RANK = {"name": "mean_rank", "computed": {"function": "MeanRank", "overCases": "dice"}}
+STATED_MEAN_RANK = MEAN_RANK | {"computed": MEAN_RANK["computed"] | {"caseOrder": "Descending"}}
 LATER = datetime(2099, 1, 1, tzinfo=UTC)
 
 

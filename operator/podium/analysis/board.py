@@ -1,5 +1,6 @@
 """Answers one board's request. The operator's Job and `podium report` both call this, and so get the same numbers."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from podium.api.analysis import NO_WIDTH, BoardRequest, BoardResult, Note, Targe
 from podium.contract.cases import FILE, MAX_CASES
 
 _FEW_UNITS = 30
+_NAMES_SHOWN = 5
 
 
 def analyse(root: Path, request: BoardRequest) -> BoardResult:
@@ -44,11 +46,12 @@ class BoardAnalysis:
     @cached_property
     def result(self) -> BoardResult:
         request = self.request
-        if count := self._cases.unreadable:
-            advice = f"Runs with a faulty {FILE}: {count}. Rescore them, and their messages say what is wrong."
+        if unreadable := self._cases.unreadable:
+            causes = ". ".join(list(dict.fromkeys(unreadable.values()))[:3])
+            advice = f"They are {self._names(unreadable)}. {causes}. Mend scoring, and rescore them."
             self._note("The cases of some entries cannot be read.", advice)
-        if count := self._cases.blanked:
-            advice = f"Runs whose {FILE} has such values in a private column: {count}. Mend scoring, and rescore."
+        if blanked := self._cases.blanked:
+            advice = f"They are in a private column of {FILE}, for {self._names(blanked)}."
             self._note("Values that are not finite numbers count as missing.", advice)
         ranks = self._rank_intervals(request.order, request.level) if request.order and request.level else {}
         bounds = self._score_intervals(request.shown, request.level) if request.shown and request.level else {}
@@ -94,16 +97,21 @@ class BoardAnalysis:
             advice = f"One case has no {term.key}, so remove overCases." if is_no_mean else self._how_to_get(term)
             if self.ranked.any():
                 self._note("There is no mean rank, because no entry has a score for each case.", advice)
-        elif found.incomplete:
-            advice = f"Entries that lack some {term.key}: {found.incomplete}. If scoring has changed, rescore them."
+        elif len(found.incomplete):
+            advice = f"Lacking some {term.key}: {self._names(found.incomplete)}."
             self._note("An entry ranks last on each case for which it has no score.", advice)
         return found
 
     def _how_to_get(self, term: Term) -> str:
-        has = f" It has {', '.join(map(repr, self._cases.headings[:10]))}." if self._cases.headings else ""
-        return (
-            f"Scoring must write {FILE} with a column {term.key!r}.{has} A built-in metric needs none, up to "
-            f"{MAX_CASES:,} rows. Rescore what was scored before."
+        needed = f"Scoring must write {FILE} with a column {term.key!r}."
+        if headings := self._cases.headings:
+            return f"{needed} It has {', '.join(map(repr, headings[:10]))}."
+        return f"{needed} A built-in metric needs none, up to {MAX_CASES:,} rows. Rescore what was scored before."
+
+    def _names(self, entries: Iterable[int]) -> str:
+        names = list(dict.fromkeys(self.request.submissions[entry] for entry in entries))
+        return ", ".join(names[:_NAMES_SHOWN]) + (
+            f" and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else ""
         )
 
     def _rank_intervals(self, target: Target, level: float) -> dict[int, tuple[int, int]]:
@@ -145,10 +153,10 @@ class BoardAnalysis:
         some = "Some entries have" if found.usable.any() else "There are"
 
         def note(marks: Marks, cause: str, advice: str) -> None:
-            if count := int((marks & scored).sum()):
-                self._note(f"{some} no intervals, because {cause}.", f"Entries affected: {count}. {advice}")
+            if len(entries := np.flatnonzero(marks & scored)):
+                self._note(f"{some} no intervals, because {cause}.", f"That affects {self._names(entries)}. {advice}")
 
-        note(~found.has_cases, "scores for each case are missing", "Rescore them.")
+        note(~found.has_cases, "scores for each case are missing", "If scoring now writes them, rescore.")
         note(
             found.has_cases & ~found.is_mean,
             "the score is not the mean of its cases",

@@ -54,29 +54,32 @@ class BoardCases:
     """Holds the cases of one board."""
 
     matrices: dict[tuple[str, str], CaseMatrix]  # by Phase and key
-    unreadable: int  # how many runs' files
+    unreadable: dict[int, str]  # the entries with a file that cannot be read, and why
     headings: list[str]  # all that the files have
-    blanked: int = 0  # how many runs have values that are no numbers, in a private score that the board uses
+    blanked: Sequence[int] = ()  # the entries with values that are no numbers, in a private score that the board uses
 
 
 def load(root: Path, request: BoardRequest) -> BoardCases:
     """Reads the files under `root`, which is laid out like the volume."""
     wanted = {(phase, key) for term in request.terms for phase in (term.phase, *term.children) for key in term.keys}
     collected = {pair: _Collector(len(request.folders)) for pair in sorted(wanted)}
-    unreadable, blanked, held = 0, 0, 0
+    held = 0
+    unreadable: dict[int, str] = {}
+    blanked: list[int] = []
     headings: set[str] = set()
     for entry, folders in enumerate(request.folders):
         for phase, folder in folders.items():
             try:
                 found = dict(_read(root / folder / volume.OUTPUT))
-            except (Failure, ValueError, KeyError, BadZipFile, FileNotFoundError):
-                unreadable += 1
+            except (Failure, ValueError, KeyError, BadZipFile, FileNotFoundError) as error:
+                unreadable[entry] = cases.cause_of(error) if isinstance(error, Failure) else "Its file is damaged"
                 continue
             headings.update(found)
             for key in found.keys() & {key for run, key in wanted if run == phase}:
                 collected[phase, key].add(entry, found[key])
                 held += len(found[key].cases)
-            blanked += any(run.is_blanked and (phase, key) in wanted for key, run in found.items())
+            if any(run.is_blanked and (phase, key) in wanted for key, run in found.items()):
+                blanked.append(entry)
             found.clear()  # before the next is read: a million names take 150 MB
             if held > MAX_VALUES:
                 raise TooManyValues

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from podium.analysis.estimates import Marks
-from podium.analysis.files import CaseMatrix
+from podium.analysis.files import CaseMatrix, Positions
 from podium.analysis.statistics import Floats, case_ranks
 from podium.api.leaderboard import Ties
 
@@ -17,7 +17,7 @@ class MeanRanks:
 
     values: Floats  # a baseline has about that of the entry which it follows, since it may not change theirs
     matrices: list[CaseMatrix]
-    incomplete: int  # how many ranked entries lack a case
+    incomplete: Positions  # the ranked entries that lack a case
 
 
 def mean_ranks(matrices: Sequence[CaseMatrix], ranked: Marks, ascending: bool, ties: Ties) -> MeanRanks | None:
@@ -46,7 +46,7 @@ def mean_ranks(matrices: Sequence[CaseMatrix], ranked: Marks, ascending: bool, t
     followed = np.concatenate([[0], np.sort(values[ranked])])[places]
     is_tied = (joined[:, :-1] == joined[:, -1:]).any(axis=1)
     values[baselines] = np.where(is_tied, followed, np.nextafter(followed, np.inf))
-    return MeanRanks(values, of_ranks, int(lacking.sum()))
+    return MeanRanks(values, of_ranks, np.flatnonzero(ranked)[lacking])
 
 
 def _keys(values: Floats, ascending: bool) -> Floats:

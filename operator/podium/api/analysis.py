@@ -3,7 +3,7 @@
 import base64
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from podium.api.common import Model, Name, Object, PrinterColumn, Time, digest
@@ -74,12 +74,20 @@ class Note(Model):
     """Says what an analysis could not do, or had to assume."""
 
     text: str
-    """For all who see the board. It names no entry, case or column."""
+    """For all who see the board. It names no entry, case or column, and may be empty."""
     advice: str = ""
     """For organisers."""
 
     def __str__(self) -> str:
         return f"{self.text} {self.advice}".strip()
+
+
+def worded(notes: Iterable[Note]) -> list[str]:
+    """Returns the notes for organisers. Those with one text become one."""
+    advice: dict[str, dict[str, None]] = {}
+    for note in notes:
+        advice.setdefault(note.text, {})[note.advice] = None
+    return [" ".join(filter(None, [text, *own])) for text, own in advice.items()]
 
 
 NO_WIDTH = Note(text="An interval of no width means only that all of an entry's cases agree.")

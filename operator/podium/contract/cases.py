@@ -22,6 +22,7 @@ MAX_COLUMNS = 250
 LARGEST = 1e100  # squares and sums of such numbers are still finite
 
 _ROWS_AT_ONCE = 500  # with more lists alive, the garbage collector takes most of the time
+_REMEDY = "If the submission has the expected form, scoring is at fault."
 _IF_MISSING = "Leave a missing one empty."
 _WORDS = {"": math.nan, "true": 1.0, "false": 0.0}
 
@@ -143,5 +144,10 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(repr(name[:40]) for name in names[:10]) + (", ..." if len(names) > 10 else ".")
 
 
+def cause_of(failure: Failure) -> str:
+    """Returns the first sentence of what `parse` raised, which quotes nothing."""
+    return failure.message.partition(". ")[0]
+
+
 def _invalid(cause: str, detail: str = "") -> Failure:
-    return Failure(Reason.INVALID_CASES, f"Scoring's {FILE} {cause}. The organiser should mend that.\n{detail}".strip())
+    return Failure(Reason.INVALID_CASES, f"Scoring's {FILE} {cause}. {_REMEDY}\n{detail}".strip())

@@ -24,7 +24,7 @@ def check(plan: Plan, output: Tree, scores: Mapping[str, float]) -> tuple[dict[s
     except Failure as failure:
         if plan.cases is not None:
             raise
-        return {}, f"{failure.message.partition('. ')[0]}, so it is not used."
+        return {}, f"{cases.cause_of(failure)}, so it is not used."
     means = {}
     for key in plan.cases or ():
         values = [value for value in table.scores.get(key.casefold(), ()) if not math.isnan(value)]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from podium.api.analysis import CONTAINER, AnalysisStatus, BoardRequest
+from podium.api.analysis import CONTAINER, AnalysisStatus, BoardRequest, worded
 from podium.api.competition import Competition
 from podium.api.phase import Phase
 from podium.contract.reasons import Reason
@@ -43,7 +43,7 @@ class Needs:
         if self.is_pending:
             return None, "Analysing", "The cases of the standing entries are being analysed."
         notes = [note for analysis in self.analyses for note in analysis.notes]
-        message = " ".join(dict.fromkeys(map(str, notes)))
+        message = " ".join(worded(notes))
         return (False, "CasesIncomplete", message) if any(note.advice for note in notes) else (True, "Current", message)
 
 

@@ -7,6 +7,7 @@ from podium.api.competition import Competition
 from podium.api.form import Answer, QuestionType
 from podium.api.leaderboard import Column, Leaderboard, Row
 from podium.api.phase import Phase
+from podium.contract.metrics import is_private_score
 from podium.rules import disqualification
 from podium.rules.baselines import with_baselines
 from podium.rules.case_results import Analysis, StoredResults, merge
@@ -117,11 +118,20 @@ def leaderboard_of(phase: Phase, competition: Competition, parents: Sequence[Pha
             plain = [column for column in inherited.columns if not column.computed]
             columns = [column for column in plain if column.phase == phase.name]
             if columns := columns or [column for column in plain if not column.phase]:
-                leading = {column.name for column in inherited.needed_for(inherited.sort_names[:1])}
-                sort_by = next((column.name for column in columns if column.name in leading), None)
+                sort_by = _leading(inherited, columns)
                 entry = "Best" if inherited.choose else inherited.entry
                 return Leaderboard(entry=entry, sort_by=sort_by, columns=columns)
     return None
+
+
+def _leading(parent: Leaderboard, columns: list[Column]) -> str | None:
+    """Returns the first of a child's columns that the parent's order uses, itself or through its cases."""
+    needed = parent.needed_for(parent.sort_names[:1])
+    over_cases = {column.key.casefold() for column in needed if column.over_cases}
+    found = [column for column in columns if column in needed or column.key.casefold() in over_cases]
+    if not found and any(map(is_private_score, over_cases)):
+        found = [column for column in columns if is_private_score(column.key)]
+    return found[0].name if found else None
 
 
 def parent_boards(phase: Phase, competition: Competition, parents: Sequence[Phase]) -> dict[str, Leaderboard]:

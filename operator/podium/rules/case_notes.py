@@ -1,5 +1,6 @@
 """Words what a board's reader should know of its mean ranks over cases and its intervals."""
 
+from podium.api.analysis import worded
 from podium.rules.board import Board
 
 
@@ -23,5 +24,6 @@ def progress_warning(board: Board, for_organiser: bool) -> str | None:
 
 def notes(board: Board, for_organiser: bool) -> list[str]:
     """Returns that warning, and what the analysis could not do."""
-    found = [str(note) if for_organiser else note.text for note in (board.analysis.notes if board.analysis else ())]
+    own = board.analysis.notes if board.analysis else ()
+    found = worded(own) if for_organiser else [note.text for note in own]
     return list(dict.fromkeys(filter(None, [progress_warning(board, for_organiser), *found])))

@@ -1,6 +1,6 @@
 """Works out what a leaderboard needs from its entries' cases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from podium.api.analysis import BoardRequest, Target, Term
 from podium.api.common import digest
@@ -25,10 +25,30 @@ def named_by(leaderboard: Leaderboard, score: str) -> list[Column]:
 def interval_column(leaderboard: Leaderboard) -> Column:
     """Returns the column whose values get intervals. It is private if the order is, and then only."""
     order = leaderboard.needed_for(leaderboard.sort_names[:1])[-1]
-    score = leaderboard.uncertainty and leaderboard.uncertainty.score
-    named = named_by(leaderboard, score) if score else []
-    alike = [column for column in named if _is_private(leaderboard, column) == _is_private(leaderboard, order)]
+    if not leaderboard.uncertainty or not (score := leaderboard.uncertainty.score):
+        return order
+    is_private = _is_private(leaderboard, order)
+    alike = [column for column in named_by(leaderboard, score) if _is_private(leaderboard, column) == is_private]
+    alike = [column for column in alike if without_prefix(column.name) == without_prefix(score)] or alike
     return alike[0] if len(alike) == 1 else order
+
+
+def assumptions(leaderboard: Leaderboard) -> Iterator[str]:
+    """Tells the organiser where the board's settings leave Podium to guess."""
+    for column in leaderboard.columns:
+        if column.computed and column.over_cases and not column.computed.case_order:
+            yield (
+                f"Column {column.name!r} takes a higher {column.over_cases} for better, since nothing says which is. "
+                "Set its caseOrder: Descending for that, or Ascending for a distance or an error."
+            )
+    if leaderboard.uncertainty and (score := leaderboard.uncertainty.score):
+        column, named = interval_column(leaderboard), named_by(leaderboard, score)
+        scores = [each for each in leaderboard.needed_for([column.name]) if not each.computed]
+        if column not in named and not (scores and (not named or all(each in named for each in scores))):
+            yield (
+                f"uncertainty.score is {score!r}, which is no single column, so low and high are about "
+                f"{column.name!r}. Set it to a column's name, such as that of a Mean over the children."
+            )
 
 
 def request_for(

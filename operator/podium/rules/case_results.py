@@ -7,7 +7,7 @@ from typing import Literal, Self
 from podium.api.analysis import MAX_ENTRIES, BoardRequest, BoardResult, Note, unpack_results
 from podium.api.leaderboard import Leaderboard, Row
 from podium.api.phase import Phase
-from podium.rules.case_requests import interval_column, request_for
+from podium.rules.case_requests import assumptions, interval_column, request_for
 from podium.rules.entries import Entry
 
 # Pending: there are no numbers for these entries yet. Outdated: the rows are those of the last analysis.
@@ -114,6 +114,7 @@ def _merged(
         for index, pair in pairs.items():
             intervals.setdefault(result.submissions[index], {}).update(zip(fields, pair, strict=True))
     notes = [*result.notes, *(_unpicked(leaderboard, standing) if mean_ranks else ())]
+    notes += [Note(text="", advice=advice) for advice in assumptions(leaderboard)]
     return Merged(standing, replace(analysis, notes=notes), frozenset(unknown), intervals)
 
 

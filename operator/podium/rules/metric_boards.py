@@ -67,7 +67,7 @@ def _with_directions(board: Leaderboard, phase: Phase, phases: Mapping[str, Phas
 
 
 def _with_case_order(column: Column, columns: list[Column], phase: Phase, phases: Mapping[str, Phase]) -> Column:
-    """Sets `caseOrder` where none is stated, and a column or a metric with that score says that lower is better.
+    """Sets `caseOrder` where none is stated, and a column or a metric has that score.
 
     The column may be on this board or on a child's, and may have the score's public or private counterpart.
     """
@@ -84,6 +84,7 @@ def _with_case_order(column: Column, columns: list[Column], phase: Phase, phases
             if not one.computed and without_prefix(one.key) == without_prefix(column.key)
         ),
     ]
-    if not next((direction for direction in directions if direction is not None), False):
+    if (ascending := next((direction for direction in directions if direction is not None), None)) is None:
         return column
-    return column.model_copy(update={"computed": column.computed.model_copy(update={"case_order": "Ascending"})})
+    order = "Ascending" if ascending else "Descending"
+    return column.model_copy(update={"computed": column.computed.model_copy(update={"case_order": order})})

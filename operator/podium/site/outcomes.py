@@ -36,6 +36,7 @@ LABELS: dict[str, str] = {
     Reason.TOO_MANY_PROCESSES: "Too many processes",
     Reason.INTERFERENCE: "Interfered with the evaluation",
     Reason.NO_SCORES: "No score",
+    Reason.INVALID_CASES: "Unusable scores for some cases",
     Reason.CHILD_FAILED: "Tasks failed",
 }
 _SET_UP_REASONS = {
@@ -44,7 +45,6 @@ _SET_UP_REASONS = {
     Reason.PHASE_NOT_FOUND,
     Reason.PHASE_NOT_READY,
     Reason.INVALID_PROGRAM,
-    Reason.INVALID_CASES,
     Reason.DATA_MISSING,
     Reason.IMAGE_UNAVAILABLE,
 }

@@ -10,6 +10,7 @@ import pytest
 
 from podium.analysis import files
 from podium.rules import case_results
+from podium.rules.board import leaderboard_of
 from podium.rules.board_csv import to_csv
 from podium.rules.case_notes import notes as notes_for
 from tests.unit.builders import after
@@ -143,7 +144,7 @@ def test_an_entry_without_cases_may_be_above_or_below_any_other(tmp_path):
     contest.add("unscored", scores={"main": {"other": 1}})
     board, none = contest.analyse(), (None, None)
     assert rank_intervals(board) == {"red": (1, 3), "blue": (1, 3), "grey": (3, 4), "old": none, "unscored": none}
-    assert "Some entries have no intervals, because scores for each case are missing. Entries affected: 1." in notes(
+    assert "Some entries have no intervals, because scores for each case are missing. That affects old-3." in notes(
         board
     )
 
@@ -165,7 +166,11 @@ def test_a_damaged_file_costs_only_its_own_entry_its_intervals(tmp_path):
     contest = three(Contest(tmp_path, WITH_INTERVALS))
     next(tmp_path.glob("results/grey*/main/output/cases.csv")).write_text("case,dice\n1,1\n1,1\n")
     board = contest.analyse()
-    assert [row.rank_low for row in board.rows] == [1, 1, None] and "cannot be read" in notes(board)
+    assert [row.rank_low for row in board.rows] == [
+        1,
+        1,
+        None,
+    ] and "They are grey-2. Scoring's cases.csv repeats a case." in notes(board)
 
 
 @pytest.mark.parametrize(("module", "limit"), [(files, "MAX_VALUES"), (case_results, "MAX_ENTRIES")])
@@ -236,6 +241,43 @@ def test_a_mean_of_each_childs_mean_rank_is_better_when_lower(tmp_path):
         contest.add(name, runs={child: {"dice": drawn(centre)} for child in "ab"})
     rows = contest.analyse().rows
     assert [(row.submission, row.scores["all"], row.rank_high) for row in rows] == [("red-2", 1, 1), ("blue-1", 2, 2)]
+
+
+PER_CHILD = [
+    {"name": f"{key}_{child}", "score": key, "phase": child} for key in ("dice", "private_dice") for child in "ab"
+]
+PRIVATE_RANK = {"name": "final", "computed": {"function": "MeanRank", "overCases": "private_dice"}}
+
+
+@pytest.mark.parametrize("key", ["private_dice", "private_distance"])
+def test_a_childs_board_is_ordered_by_a_private_score_if_its_parents_cases_are_private(tmp_path, key):
+    final = {"name": "final", "computed": {"function": "MeanRank", "overCases": key}}
+    contest = Contest(tmp_path, {"columns": [final, *PER_CHILD]}, "ab")
+    parent, child, _ = contest.phases
+    assert leaderboard_of(child, contest.competition, [parent]).sort_names == ["private_dice_a"]
+
+
+def of_both(key):
+    return {"name": key, "computed": {"function": "Mean", "of": [f"{key}_a", f"{key}_b"]}}
+
+
+@pytest.mark.parametrize(
+    ("columns", "score", "column", "warning"),
+    [
+        ([PRIVATE_RANK, *PER_CHILD, of_both("dice"), of_both("private_dice")], "dice", "private_dice", None),
+        ([of_both("private_dice") | {"name": "mean"}, *PER_CHILD], "dice", "mean", None),
+        ([PRIVATE_RANK, *PER_CHILD], "dice", "final", "no single column, so low and high are about 'final'"),
+        ([PRIVATE_RANK, *PER_CHILD], "dcie", "final", "'dcie', which is no single column"),
+        ([PRIVATE_RANK], None, "final", "takes a higher private_dice for better"),
+    ],
+)
+def test_the_organiser_alone_is_told_what_had_to_be_guessed(tmp_path, columns, score, column, warning):
+    contest = Contest(tmp_path, {"columns": columns, "uncertainty": {"score": score}}, "ab", endTime=after(100))
+    contest.add("red", runs={child: {"dice": drawn(0.5), "private_dice": drawn(0.2)} for child in "ab"})
+    board = contest.analyse()
+    advice = [note.advice for note in board.analysis.notes if note.advice]
+    assert board.analysis.column == column and [warning in each for each in advice] == ([True] if warning else [])
+    assert not [note for note in notes_for(contest.shown(LATER), False) if "dice" in note or "final" in note]
 
 
 def test_one_wild_value_does_not_make_an_entry_one_that_could_be_first(tmp_path):

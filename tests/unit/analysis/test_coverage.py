@@ -28,7 +28,7 @@ def analysed(values, groups=None, ties=None, ranks=True):
         shown=target,
     )
     matrix = CaseMatrix(units, values, values, None, groups is not None)
-    return BoardAnalysis(request, BoardCases({("p", "s"): matrix}, 0, [])).result
+    return BoardAnalysis(request, BoardCases({("p", "s"): matrix}, {}, [])).result
 
 
 def normal(random, truth, cases):

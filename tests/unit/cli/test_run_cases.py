@@ -15,6 +15,14 @@ PLAIN = {"columns": [{"name": "acc"}]}
 REPEATED = "case,dice\nsecret,1\nsecret,0\n"
 
 
+def contest(write, leaderboard):
+    def manifest(kind, **spec):
+        return json.dumps({"apiVersion": "podium.dev/v1alpha1", "kind": kind, "metadata": {"name": "c"}, "spec": spec})
+
+    phase = manifest("Phase", competition="c", scoring=SCORING, leaderboard=leaderboard)
+    return write("contest", {"competition.yaml": f"{manifest('Competition')}\n---\n{phase}"})
+
+
 @pytest.mark.parametrize(
     ("leaderboard", "cases", "reason", "message", "scores"),
     [
@@ -26,11 +34,13 @@ REPEATED = "case,dice\nsecret,1\nsecret,0\n"
     ],
 )
 def test_a_faulty_file_fails_only_a_run_whose_board_uses_cases(write, leaderboard, cases, reason, message, scores):
-    def manifest(kind, **spec):
-        return json.dumps({"apiVersion": "podium.dev/v1alpha1", "kind": kind, "metadata": {"name": "c"}, "spec": spec})
-
-    phase = manifest("Phase", competition="c", scoring=SCORING, leaderboard=leaderboard)
-    folder = write("contest", {"competition.yaml": f"{manifest('Competition')}\n---\n{phase}"})
+    folder = contest(write, leaderboard)
     answer = write("entry", {"answer": cases}) / "answer"
     status = json.loads(CliRunner().invoke(app, ["run", str(folder), str(answer), "-o", "json"]).stdout)
     assert (status["reason"], status.get("scores")) == (reason, scores) and message in status["message"]
+
+
+def test_a_direction_that_nothing_states_is_warned_of(write):
+    leaderboard = {"columns": [MEAN_RANK]}
+    output = CliRunner().invoke(app, ["validate", str(contest(write, leaderboard))]).output
+    assert "takes a higher dice for better" in output

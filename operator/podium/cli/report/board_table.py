@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from podium.api.leaderboard import Row
 from podium.cli.report.ranking import Results
 from podium.cli.report.wording import heading, interval, number, percent
+from podium.rules.private_scores import private_columns
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,11 @@ class BoardTable:
 
 
 def board_table(results: Results, most_columns: int) -> BoardTable:
-    """Keeps the columns that order the board or have intervals, and as many others as fit."""
+    """Keeps the columns that order the board or have intervals, and as many others as fit, private ones first."""
     rows, columns, level = results.board.rows, results.board.columns, percent(results.level)
     first = [results.order_column.name, results.interval_column.name, *results.leaderboard.then_by]
-    kept = list(dict.fromkeys([*first, *(column.name for column in columns)]))[:most_columns]
+    private = private_columns(results.leaderboard)
+    kept = list(dict.fromkeys([*first, *private, *(column.name for column in columns)]))[:most_columns]
     cells: list[tuple[str, list[str]]] = []
     for column in (column for column in columns if column.name in kept):
         cells.append((heading(column), [number(row.scores.get(column.name), column.precision) for row in rows]))

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 from podium.analysis import files
 from podium.analysis.board import BoardAnalysis, analyse
 from podium.analysis.files import BoardCases
-from podium.api.analysis import AnalysisStatus, BoardRequest, BoardResult, pack
+from podium.api.analysis import AnalysisStatus, BoardRequest, BoardResult, pack, worded
 from podium.api.leaderboard import Column, Leaderboard, Row, Uncertainty
 from podium.cli.errors import CommandError
 from podium.cli.report.records import Records
@@ -93,7 +93,7 @@ class Ranking:
         if board.withheld:
             raise CommandError(f"The board of {self._rules.phase} is withheld. {board.warning or ' '.join(notes)}")
         if board.has_public_board:
-            public = dict.fromkeys(str(note) for result in results[1:] for note in result.notes)
+            public = worded(note for result in results[1:] for note in result.notes)
             notes += [f"On the public board: {note}" for note in public if note not in notes]
         if not self._has_uncertainty:
             notes.insert(
