@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import numpy as np
 import pytest
@@ -60,6 +61,16 @@ def test_the_page_draws_them_on_one_scale_and_marks_who_could_be_first(site, ope
     red, blue, grey = (dot.bounding_box()["x"] for dot in page.locator("td.decides circle").all())
     assert abs(red - blue) < 10 and grey < blue - 30
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_the_column_with_intervals_follows_the_one_that_decides(site):
+    contest = started(
+        site, {"columns": [MEAN_RANK, {"name": "time"}, {"name": "dice"}], "uncertainty": {"score": "dice"}}
+    )
+    contest.analyse()
+    store(site, contest)
+    page = site.participant("red").get("/leaderboard/main").text
+    assert re.findall(r"sort=score%3A(\w+)", page) == ["mean_rank", "dice", "time"]
 
 
 def test_a_ranking_that_is_not_current_says_so_and_is_no_download(site):
