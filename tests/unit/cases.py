@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from statistics import fmean
 
 from podium.analysis.__main__ import answer
-from podium.api.analysis import AnalysisStatus, pack
+from podium.api.analysis import AnalysisStatus, pack, worded
 from podium.api.submission import State
 from podium.rules.analysing import needs_of
 from podium.rules.board import board_of
@@ -84,4 +84,4 @@ def rank_intervals(board):
 
 
 def notes(board):
-    return " ".join(map(str, board.analysis.notes))
+    return " ".join(worded(board.analysis.notes))

@@ -1,8 +1,6 @@
 """Reads the cases of a board's entries from their runs' folders, and lines them up by name."""
 
 import json
-import os
-import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -16,6 +14,7 @@ from podium.analysis.statistics import Floats
 from podium.api.analysis import BoardRequest
 from podium.contract import cases, volume
 from podium.contract.reasons import Failure
+from podium.store.folders import cases_files
 
 MAX_VALUES = 10_000_000  # entries times cases, over all of a board's scores, so that it fits in 1 GiB
 
@@ -70,7 +69,7 @@ def load(root: Path, request: BoardRequest) -> BoardCases:
     for entry, folders in enumerate(request.folders):
         for phase, folder in folders.items():
             try:
-                found = dict(_read(root / folder / volume.OUTPUT))
+                found = dict(_read(root / folder))
             except (Failure, ValueError, KeyError, BadZipFile, FileNotFoundError) as error:
                 unreadable[entry] = cases.cause_of(error) if isinstance(error, Failure) else "Its file is damaged"
                 continue
@@ -89,15 +88,15 @@ def load(root: Path, request: BoardRequest) -> BoardCases:
     return BoardCases(matrices, unreadable, sorted(headings), blanked)
 
 
-def _read(output: Path) -> Iterator[tuple[str, RunCases]]:
-    names = sorted(name for name in os.listdir(output) if cases.is_cases_file(name)) if output.is_dir() else []
-    if names and stat.S_ISREG((output / names[-1]).lstat().st_mode):
-        with (output / names[-1]).open("rb") as file:
+def _read(run: Path) -> Iterator[tuple[str, RunCases]]:
+    paths = {path.name.lower(): path for path in cases_files(run)}
+    if cases.FILE in paths:
+        with paths[cases.FILE].open("rb") as file:
             table = cases.parse(file.read(cases.MAX_BYTES + 1))
         for key, values in table.scores.items():
             yield key, RunCases(table.cases, table.groups, np.frombuffer(values), is_blanked=key in table.blanked)
-    elif (output / cases.BUILT_IN_FILE).is_file():
-        with np.load(output / cases.BUILT_IN_FILE) as arrays:
+    elif paths:
+        with np.load(run / volume.OUTPUT / cases.BUILT_IN_FILE) as arrays:
             for key in {name.rpartition(".")[0] for name in arrays}:
                 yield key, _built_in(arrays, key)
 

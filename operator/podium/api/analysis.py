@@ -78,9 +78,6 @@ class Note(Model):
     advice: str = ""
     """For organisers."""
 
-    def __str__(self) -> str:
-        return f"{self.text} {self.advice}".strip()
-
 
 def worded(notes: Iterable[Note]) -> list[str]:
     """Returns the notes for organisers. Those with one text become one."""

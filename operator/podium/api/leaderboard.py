@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from podium.api.common import Model, Name, rules
+from podium.contract.metrics import without_prefix
 
 ColumnName = Annotated[str, Field(min_length=1, max_length=200)]
 Function = Literal["Mean", "Sum", "Min", "Max", "MeanRank", "SumOfRanks", "MeanReciprocalRank"]
@@ -178,6 +179,14 @@ class Leaderboard(Model):
     @property
     def uses_cases(self) -> bool:
         return self.uncertainty is not None or any(column.over_cases for column in self.columns)
+
+    def named_by(self, score: str) -> list[Column]:
+        """Returns the columns that `uncertainty.score` may mean: by their name or their score, public or private."""
+        return [
+            column
+            for column in self.columns
+            if without_prefix(score) in map(without_prefix, [column.name, *([] if column.computed else [column.key])])
+        ]
 
     def needed_for(self, names: list[str]) -> list[Column]:
         """Returns the named columns and all that they are computed from, each after its inputs."""

@@ -5,21 +5,9 @@ from collections.abc import Iterator, Sequence
 from podium.api.analysis import BoardRequest, Target, Term
 from podium.api.common import digest
 from podium.api.leaderboard import Column, Leaderboard
-from podium.contract.metrics import PRIVATE_PREFIX, is_private_score
+from podium.contract.metrics import PRIVATE_PREFIX, is_private_score, without_prefix
 from podium.rules.entries import Entry
-
-
-def without_prefix(key: str) -> str:
-    return key.casefold().removeprefix(PRIVATE_PREFIX)
-
-
-def named_by(leaderboard: Leaderboard, score: str) -> list[Column]:
-    """Returns the columns that `uncertainty.score` may mean: by their name or their score, public or private."""
-    return [
-        column
-        for column in leaderboard.columns
-        if without_prefix(score) in map(without_prefix, [column.name, *([] if column.computed else [column.key])])
-    ]
+from podium.rules.visibility import public_columns
 
 
 def interval_column(leaderboard: Leaderboard) -> Column:
@@ -27,8 +15,8 @@ def interval_column(leaderboard: Leaderboard) -> Column:
     order = leaderboard.needed_for(leaderboard.sort_names[:1])[-1]
     if not leaderboard.uncertainty or not (score := leaderboard.uncertainty.score):
         return order
-    is_private = _is_private(leaderboard, order)
-    alike = [column for column in named_by(leaderboard, score) if _is_private(leaderboard, column) == is_private]
+    public = public_columns(leaderboard)
+    alike = [column for column in leaderboard.named_by(score) if (column.name in public) == (order.name in public)]
     alike = [column for column in alike if without_prefix(column.name) == without_prefix(score)] or alike
     return alike[0] if len(alike) == 1 else order
 
@@ -42,7 +30,7 @@ def assumptions(leaderboard: Leaderboard) -> Iterator[str]:
                 "Set its caseOrder: Descending for that, or Ascending for a distance or an error."
             )
     if leaderboard.uncertainty and (score := leaderboard.uncertainty.score):
-        column, named = interval_column(leaderboard), named_by(leaderboard, score)
+        column, named = interval_column(leaderboard), leaderboard.named_by(score)
         scores = [each for each in leaderboard.needed_for([column.name]) if not each.computed]
         if column not in named and not (scores and (not named or all(each in named for each in scores))):
             yield (
@@ -93,7 +81,7 @@ def _term(
     if leaderboard.uncertainty and (score := leaderboard.uncertainty.score):
         # It may name the cases of this column. A public column never gets private ones.
         heading = (PRIVATE_PREFIX if is_private_score(key) else "") + without_prefix(score)
-        if not (named := named_by(leaderboard, score)):
+        if not (named := leaderboard.named_by(score)):
             key = heading
         elif column in named and heading != key:
             other_key = heading
@@ -116,7 +104,3 @@ def _weights(columns: dict[str, Column], column: Column) -> dict[str, float] | N
         for leaf, share in inner.items():
             weights[leaf] = weights.get(leaf, 0) + share * weight / divisor
     return weights
-
-
-def _is_private(leaderboard: Leaderboard, column: Column) -> bool:
-    return any(not each.inputs and is_private_score(each.key) for each in leaderboard.needed_for([column.name]))

@@ -6,9 +6,8 @@ from podium.api.competition import Competition
 from podium.api.leaderboard import Choose, Column, Leaderboard
 from podium.api.phase import Phase
 from podium.api.programs import Metric
-from podium.contract.metrics import LOWER_IS_BETTER
+from podium.contract.metrics import LOWER_IS_BETTER, without_prefix
 from podium.rules.board import parents_of, stated_leaderboard
-from podium.rules.case_requests import without_prefix
 
 DEFAULT_FINALS = 2  # as on Kaggle
 

@@ -10,7 +10,6 @@ from podium.api.leaderboard import Column, Leaderboard
 from podium.api.phase import Phase
 from podium.api.site import Feedback, When
 from podium.contract.metrics import is_private_score
-from podium.rules.case_requests import named_by
 
 BEFORE_THE_END = datetime.min.replace(tzinfo=UTC)  # of every Phase
 Pick = Callable[[Feedback], When | None]  # one kind of feedback
@@ -124,7 +123,7 @@ def restricted(leaderboard: Leaderboard, revealed: Collection[str]) -> Leaderboa
     if choose and choose.fill_by not in revealed:
         choose = choose.model_copy(update={"fill_by": order[0]})
     uncertainty = leaderboard.uncertainty
-    named = {column.name for column in named_by(leaderboard, uncertainty.score or "")} if uncertainty else set()
+    named = {column.name for column in leaderboard.named_by(uncertainty.score or "")} if uncertainty else set()
     if uncertainty and named and named.isdisjoint(revealed):
         uncertainty = uncertainty.model_copy(update={"score": None})
     return Leaderboard(

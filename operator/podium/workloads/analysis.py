@@ -8,6 +8,7 @@ from podium.api.settings import Settings
 from podium.contract import labels, volume
 from podium.contract.objects import Json
 from podium.workloads import pods
+from podium.workloads.competition import binding_of
 
 _TIME_LIMIT_SECONDS = 1800
 _THREADS = {"OPENBLAS_NUM_THREADS": "2"}  # NumPy would start one for each of the node's cores
@@ -42,10 +43,7 @@ def role(phase: Phase) -> Json:
 
 
 def role_binding(phase: Phase) -> Json:
-    return service_account(phase) | {
-        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": _account_name(phase)},
-        "subjects": [{"kind": "ServiceAccount", "name": _account_name(phase), "namespace": phase.namespace}],
-    }
+    return binding_of(service_account(phase), phase.namespace)
 
 
 def request(phase: Phase, name: str, boards: str) -> Json:

@@ -19,6 +19,15 @@ def metadata(competition: Competition, name: str, owned: bool = True) -> Json:
     }
 
 
+def binding_of(account: Json, namespace: str) -> Json:
+    """Binds a ServiceAccount to the Role of the same name."""
+    name = account["metadata"]["name"]
+    return account | {
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name},
+        "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": namespace}],
+    }
+
+
 def claim(settings: Settings, competition: Competition) -> Json:
     storage = competition.spec.storage
     mode = storage.access_mode if "access_mode" in storage.model_fields_set else settings.storage.access_mode

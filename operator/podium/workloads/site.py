@@ -8,7 +8,7 @@ from podium.api.sources import Source
 from podium.contract import labels, volume
 from podium.contract.objects import Json
 from podium.workloads import folders, pods, scheduling
-from podium.workloads.competition import metadata
+from podium.workloads.competition import binding_of, metadata
 from podium.workloads.volumes import Volumes
 
 _UNROUTING_SECONDS = 5  # how long a pod that is being stopped still listens, while proxies learn of it
@@ -45,11 +45,7 @@ def role(competition: Competition) -> Json:
 
 
 def role_binding(competition: Competition) -> Json:
-    name = site_name(competition)
-    return service_account(competition) | {
-        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name},
-        "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": competition.namespace}],
-    }
+    return binding_of(service_account(competition), competition.namespace)
 
 
 def service(competition: Competition) -> Json:

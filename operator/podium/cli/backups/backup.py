@@ -11,12 +11,11 @@ from typing import Self
 from podium.api.common import stamp
 from podium.api.competition import Competition
 from podium.api.leaderboard import Row
-from podium.api.participant import Participant
 from podium.api.revision import Revision
 from podium.api.submission import Submission
 from podium.cli.errors import CommandError
 from podium.cli.phases import phases_in
-from podium.cli.reading import parsed, valid_submissions
+from podium.cli.reading import disqualified_in, parsed, valid_submissions
 from podium.cli.references import referenced_names
 from podium.cli.status import FINAL_STATES, status_of
 from podium.cli.terminal import tell
@@ -26,7 +25,6 @@ from podium.rules import case_notes, rescoring
 from podium.rules.board import board_of
 from podium.rules.board_answers import rows_json, with_answers
 from podium.rules.board_csv import to_csv
-from podium.rules.disqualification import disqualified_names
 from podium.rules.entries import Entry
 
 VERSION = 1
@@ -70,10 +68,7 @@ class Backup:
         for submission in valid_submissions(self.of_kind("Submission")):
             entries.append(Entry.of(submission))
             stored[submission.name] = submission.spec.phase, submission.spec.answers
-        participants = [
-            parsed(Participant, raw) for raw in self.of_kind("Participant") if "disqualified" in raw["spec"]
-        ]
-        disqualified = disqualified_names(participants, competition.name)
+        disqualified = disqualified_in(self.of_kind("Participant"), competition.name)
         (folder / BOARDS).mkdir(parents=True, exist_ok=True)
         for phase in phases:
             if (board := board_of(phase, competition, phases, entries, disqualified=disqualified)).columns:

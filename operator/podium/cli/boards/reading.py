@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 
 from podium.api.competition import Competition
-from podium.api.participant import Participant
 from podium.api.phase import Phase
 from podium.cli.phases import require_phase
-from podium.cli.reading import parsed, valid_submissions
+from podium.cli.reading import disqualified_in, valid_submissions
 from podium.kube.api import Api
 from podium.kube.resources import PARTICIPANTS, SUBMISSIONS
 from podium.rules.board import Board, board_of, parents_of
 from podium.rules.board_answers import with_answers
-from podium.rules.disqualification import disqualified_names
 from podium.rules.entries import Entry
 
 
@@ -34,8 +32,7 @@ async def read_board(api: Api, ns: str, name: str) -> ClusterBoard:
             entries.append(Entry.of(submission))
             stored[submission.name] = submission.spec.phase, submission.spec.answers
     listed = api.list(PARTICIPANTS, ns, fields=f"spec.competition={found.competition.name}")
-    participants = [parsed(Participant, raw) async for raw in listed if "disqualified" in raw["spec"]]
-    disqualified = disqualified_names(participants, found.competition.name)
+    disqualified = disqualified_in([raw async for raw in listed], found.competition.name)
     board = board_of(found.phase, found.competition, found.phases, entries, disqualified=disqualified)
     board = with_answers(board, found.phase, found.phases, stored.__getitem__, everything=True)
     return ClusterBoard(board, found.phase, found.competition, entries)

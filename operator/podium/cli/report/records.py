@@ -4,13 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from podium.api.competition import Competition
-from podium.api.participant import Participant
 from podium.api.phase import Phase
-from podium.cli.reading import parsed, valid_submissions
+from podium.cli.reading import disqualified_in, valid_submissions
 from podium.cli.report.digests import Origin
 from podium.contract.objects import Json
 from podium.rules.board import parents_of
-from podium.rules.disqualification import disqualified_names
 from podium.rules.entries import Entry
 
 
@@ -40,5 +38,4 @@ class Records:
             self.origins[submission.name] = Origin.of(submission)
 
     def add_participants(self, raws: Iterable[Json]) -> None:
-        participants = [parsed(Participant, raw) for raw in raws if "disqualified" in raw["spec"]]
-        self.disqualified.update(disqualified_names(participants, self.competition.name))
+        self.disqualified.update(disqualified_in(raws, self.competition.name))
