@@ -1548,6 +1548,12 @@ spec:
                 - Score
                 - Fail
                 type: string
+              standby:
+                maximum: 100
+                minimum: 0
+                type: integer
+                description: How many pods to keep started for each of its runs while it is open. They hold their resources
+                  meanwhile.
               leaderboard:
                 description: 'Default: the Competition''s; for a child, its parent''s columns about it; or else its metric''s
                   scores.'

@@ -329,8 +329,8 @@ spec:
                       type: integer
                     restarts:
                       type: integer
-                      description: 'How often this attempt got a new Job before it ran: the operator changed, or the scheduler
-                        passed it over.'
+                      description: How often this attempt got a new Job before it ran, as when a standby pod could not take
+                        it.
                     lastLoss:
                       type: string
                       description: How the attempt before this one was lost.
@@ -347,6 +347,9 @@ spec:
                     job:
                       type: string
                       description: This attempt's Job.
+                    standby:
+                      type: boolean
+                      description: True if that Job was started early, as one of the Phase's `standby` pods.
                     pod:
                       type: string
                       description: Its pod, once that runs.
@@ -505,8 +508,8 @@ spec:
                     type: integer
                   restarts:
                     type: integer
-                    description: 'How often this attempt got a new Job before it ran: the operator changed, or the scheduler
-                      passed it over.'
+                    description: How often this attempt got a new Job before it ran, as when a standby pod could not take
+                      it.
                   lastLoss:
                     type: string
                     description: How the attempt before this one was lost.
@@ -523,6 +526,9 @@ spec:
                   job:
                     type: string
                     description: This attempt's Job.
+                  standby:
+                    type: boolean
+                    description: True if that Job was started early, as one of the Phase's `standby` pods.
                   pod:
                     type: string
                     description: Its pod, once that runs.
@@ -679,8 +685,8 @@ spec:
                     type: integer
                   restarts:
                     type: integer
-                    description: 'How often this attempt got a new Job before it ran: the operator changed, or the scheduler
-                      passed it over.'
+                    description: How often this attempt got a new Job before it ran, as when a standby pod could not take
+                      it.
                   lastLoss:
                     type: string
                     description: How the attempt before this one was lost.
@@ -697,6 +703,9 @@ spec:
                   job:
                     type: string
                     description: This attempt's Job.
+                  standby:
+                    type: boolean
+                    description: True if that Job was started early, as one of the Phase's `standby` pods.
                   pod:
                     type: string
                     description: Its pod, once that runs.
@@ -865,8 +874,8 @@ spec:
                     type: integer
                   restarts:
                     type: integer
-                    description: 'How often this attempt got a new Job before it ran: the operator changed, or the scheduler
-                      passed it over.'
+                    description: How often this attempt got a new Job before it ran, as when a standby pod could not take
+                      it.
                   lastLoss:
                     type: string
                     description: How the attempt before this one was lost.
@@ -883,6 +892,9 @@ spec:
                   job:
                     type: string
                     description: This attempt's Job.
+                  standby:
+                    type: boolean
+                    description: True if that Job was started early, as one of the Phase's `standby` pods.
                   pod:
                     type: string
                     description: Its pod, once that runs.
@@ -1078,8 +1090,8 @@ spec:
                     type: integer
                   restarts:
                     type: integer
-                    description: 'How often this attempt got a new Job before it ran: the operator changed, or the scheduler
-                      passed it over.'
+                    description: How often this attempt got a new Job before it ran, as when a standby pod could not take
+                      it.
                   lastLoss:
                     type: string
                     description: How the attempt before this one was lost.
@@ -1096,6 +1108,9 @@ spec:
                   job:
                     type: string
                     description: This attempt's Job.
+                  standby:
+                    type: boolean
+                    description: True if that Job was started early, as one of the Phase's `standby` pods.
                   pod:
                     type: string
                     description: Its pod, once that runs.
@@ -1296,8 +1311,8 @@ spec:
                           type: integer
                         restarts:
                           type: integer
-                          description: 'How often this attempt got a new Job before it ran: the operator changed, or the scheduler
-                            passed it over.'
+                          description: How often this attempt got a new Job before it ran, as when a standby pod could not
+                            take it.
                         lastLoss:
                           type: string
                           description: How the attempt before this one was lost.
@@ -1314,6 +1329,9 @@ spec:
                         job:
                           type: string
                           description: This attempt's Job.
+                        standby:
+                          type: boolean
+                          description: True if that Job was started early, as one of the Phase's `standby` pods.
                         pod:
                           type: string
                           description: Its pod, once that runs.

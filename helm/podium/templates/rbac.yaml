@@ -13,7 +13,9 @@ rules:
 - {apiGroups: [networking.k8s.io], resources: [ingresses], verbs: [get, create, patch, delete]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, create, patch, delete]}
 - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [get, create, patch, delete]}
-- {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, delete]}
+- {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, patch, delete]}
+# To give a standby pod its Submission.
+- {apiGroups: [""], resources: [pods/portforward], verbs: [get, create]}
 - {apiGroups: [kueue.x-k8s.io], resources: [workloads], verbs: [list]}
 # To move a ReadWriteOnce volume's pods to another node.
 - {apiGroups: [""], resources: [pods], verbs: [list, watch, patch, delete]}

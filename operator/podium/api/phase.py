@@ -275,6 +275,8 @@ class PhaseSpec(Evaluation):
     """Makes it a parent: a Submission runs on each of these, in parallel."""
     on_child_failure: Literal["Score", "Fail"] = "Score"
     """Score: go on with the children that scored. If none did, the Submission fails either way."""
+    standby: Annotated[int, Field(ge=0, le=100)] | None = None
+    """How many pods to keep started for each of its runs while it is open. They hold their resources meanwhile."""
     leaderboard: Leaderboard | None = None
     """Default: the Competition's; for a child, its parent's columns about it; or else its metric's scores."""
 

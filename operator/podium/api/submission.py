@@ -143,7 +143,7 @@ class Run(Model):
     attempt: int = 1
     """Counts from 1. A run is tried again if the cluster lost it, for `topFolder: Auto`, or for stale predictions."""
     restarts: int | None = None
-    """How often this attempt got a new Job before it ran: the operator changed, or the scheduler passed it over."""
+    """How often this attempt got a new Job before it ran, as when a standby pod could not take it."""
     last_loss: str | None = None
     """How the attempt before this one was lost."""
     first_failure: str | None = None
@@ -154,6 +154,8 @@ class Run(Model):
     """The archive's top folder, if `topFolder: Auto` left it in place."""
     job: str | None = None
     """This attempt's Job."""
+    standby: bool | None = None
+    """True if that Job was started early, as one of the Phase's `standby` pods."""
     pod: str | None = None
     """Its pod, once that runs."""
     results: str | None = None

@@ -17,6 +17,7 @@ class ConditionType(StrEnum):
     SELECTS_BY_PUBLIC_SCORES = "SelectsByPublicScores"  # Phase: no private score selects among all of one's entries
     OWN_FEEDBACK = "OwnFeedback"  # Phase: no parent withholds more from this child's own Submissions than it does
     ANALYSED = "Analysed"  # Phase: its boards' mean ranks over cases and intervals are current, and complete
+    STANDBY = "Standby"  # Phase: nothing keeps it from having the standby pods that it asks for
     FINISHED = "Finished"  # Submission: it is in a final state
     SUCCEEDED = "Succeeded"  # Submission: that state is Succeeded
     RESCORED = "Rescored"  # Submission: its last rescore gave a new result

@@ -9,6 +9,7 @@ VOLUME = "podium.dev/volume"  # on the pods of a volume that only one node can m
 RESTORING = "podium.dev/restoring"  # the operator waits for the status that `podium restore` will bring
 STEP = "podium.dev/step"  # Resolve, Install, Predict or Score
 SUBMITTED_IMAGE = "podium.dev/submitted-image"  # on a pod whose submission container is the participant's image
+STANDBY = "podium.dev/standby"  # on a pod that was started early: the Phase that it was kept for
 RESCORE_ASKED = "podium.dev/rescore-asked"  # when the console last asked for a rescore of its whole Phase
 JOB_NAME = "batch.kubernetes.io/job-name"
 

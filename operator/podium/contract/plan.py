@@ -108,6 +108,7 @@ class Plan:
     has_requirements: bool = False  # the submission's requirements.txt was installed
     max_unpacked_bytes: int | None = None
     cases: list[str] | None = None  # set if a leaderboard uses cases: the scores that it ranks over them
+    files: dict[str, str] | None = None  # a Submission's inline files, unless the pod mounts them
 
     @property
     def scores(self) -> bool:

@@ -163,10 +163,12 @@ class Cache:
 
 
 def owner_of(key: Key, job_or_pod: Json) -> WorkItem:
-    """Returns the Submission, the Phase or the Competition that a Job or a pod works for."""
+    """Returns the work item that looks after a Job or a pod."""
     own_labels = job_or_pod["metadata"]["labels"]
     if labels.SUBMISSION in own_labels:
         return WorkItem("Submission", key[0], own_labels[labels.SUBMISSION])
+    if labels.STANDBY in own_labels:
+        return WorkItem("Standby", key[0], own_labels[labels.STANDBY])
     if own_labels.get(labels.ROLE) == labels.ANALYSIS_ROLE:
         return WorkItem("Phase", key[0], own_labels.get(labels.PHASE, ""))
     return WorkItem("Competition", key[0], own_labels.get(labels.COMPETITION, ""))

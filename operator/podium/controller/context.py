@@ -1,6 +1,7 @@
 """Builds the services that all reconcilers share."""
 
 from collections.abc import Callable
+from functools import partial
 
 from podium.api.settings import Settings
 from podium.controller.cache import Cache
@@ -14,10 +15,12 @@ from podium.controller.phase_readiness import ReadinessCache
 from podium.controller.reader import Reader
 from podium.controller.revisions import Revisions
 from podium.controller.sites import Sites
+from podium.controller.standby.pool import StandbyPool
 from podium.controller.watches import Watches
 from podium.controller.work_queue import WorkQueue
 from podium.controller.writer import Writer
 from podium.kube.api import Api
+from podium.kube.port_forward import connect_to_port
 
 
 class Context:
@@ -41,7 +44,8 @@ class Context:
         self.writer = Writer(api, self.reader, watches, is_leader)
         self.namespace_settings = NamespaceSettings(self.reader, settings)
         self.events = Events(self.writer, clock)
-        self.jobs = Jobs(cache, self.reader, self.writer, self.queue, settings, clock)
+        self.standby = StandbyPool(partial(connect_to_port, api), self.queue, clock)
+        self.jobs = Jobs(cache, self.reader, self.writer, self.queue, settings, clock, self.standby)
         self.readiness = ReadinessCache(cache, settings.runtime_image)
         self.revisions = Revisions(cache, self.reader, self.writer, clock)
         self.network_checks = NetworkChecks(self.queue)

@@ -47,9 +47,7 @@ class Dispatcher:
 
     def allocate(self, asking: Key | None = None) -> None:
         """Reserves each free slot, and wakes the Submission that gets it, unless that is the one `asking`."""
-        used = self._active.copy()
-        for key, slots in self._reserved.items():
-            used[self.requests[key].competition] += slots
+        used = self._used()
         free = {competition: self._limit(competition) - used[competition] for competition in self._waiting}
         free_in_cluster = self._cluster_limit - used.total()
         if free_in_cluster <= 0:
@@ -67,6 +65,17 @@ class Dispatcher:
             self._note_turn(request.participant_key, self.turn + 1)
             if key != asking:
                 self._wake(key)
+
+    def free_slots(self, competition: CompetitionKey) -> tuple[int, int]:
+        """Returns how many slots no run holds or is about to claim: of the Competition's, and of the cluster's."""
+        used = self._used()
+        return self._limit(competition) - used[competition], self._cluster_limit - used.total()
+
+    def _used(self) -> Counter[CompetitionKey]:
+        used = self._active.copy()
+        for key, slots in self._reserved.items():
+            used[self.requests[key].competition] += slots
+        return used
 
     def _limit(self, key: CompetitionKey) -> int:
         competition = self._cache.competition(key)

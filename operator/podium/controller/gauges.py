@@ -15,11 +15,13 @@ from podium.controller.clock import Clock
 from podium.controller.dispatcher import Dispatcher
 from podium.controller.free_space import FreeSpace
 from podium.controller.metrics import COMPETITION, PHASE
+from podium.controller.standby.pod import Stage
+from podium.controller.standby.pool import StandbyPool
 from podium.kube.store import Key
 
 
 class Gauges(Collector):
-    """The operator's gauges. A standby reports only `podium_leader`, or sums over the replicas would double."""
+    """The operator's gauges. A replica that waits reports only `podium_leader`, or sums would double."""
 
     def __init__(
         self,
@@ -28,14 +30,16 @@ class Gauges(Collector):
         leading: Callable[[], bool],
         clock: Clock | None = None,
         free_space: FreeSpace | None = None,
+        standby: StandbyPool | None = None,
     ) -> None:
         self._cache, self._dispatcher, self._leading, self._clock = cache, dispatcher, leading, clock or Clock()
-        self._free_space = free_space or FreeSpace(cache, self._clock)
+        self._free_space, self._standby = free_space or FreeSpace(cache, self._clock), standby
 
     def collect(self) -> Iterator[Gauge]:
         yield Gauge("podium_leader", "1 if this replica is the one that acts.", int(self._leading()))
         if self._leading():
             yield from self._of_phases()
+            yield self._of_standby_pods()
             yield from self._of_competitions()
             yield from self._of_volumes()
             yield from self._of_queues()
@@ -58,6 +62,14 @@ class Gauges(Collector):
         for labels, count in counts.items():
             submissions.add_metric(labels, count)
         yield from (submissions, ready)
+
+    def _of_standby_pods(self) -> Gauge:
+        gauge = Gauge("podium_standby_pods", "Standby pods that wait for a run.", labels=(*PHASE, "state"))
+        idle = Counter((each.phase, each.stage) for each in (self._standby.idle() if self._standby else ()))
+        for key, phase in self._cache.phases.items():
+            for state in (Stage.STARTING, Stage.READY) if phase.raw["spec"].get("standby") else ():
+                gauge.add_metric((key[0], phase.raw["spec"]["competition"], key[1], state), idle[key, state])
+        return gauge
 
     def _of_competitions(self) -> Iterator[Gauge]:
         isolated = Gauge("podium_network_isolated", "1 if the last check found the network closed.", labels=COMPETITION)

@@ -13,6 +13,7 @@ from podium.controller.cache import Cache, owner_of
 from podium.controller.clock import Clock
 from podium.controller.kueue import Kueue
 from podium.controller.reader import Reader
+from podium.controller.standby.pool import StandbyPool
 from podium.controller.work_queue import WorkItem, WorkQueue
 from podium.controller.writer import Writer
 from podium.kube.api import ApiError
@@ -33,9 +34,17 @@ class Jobs:
     """
 
     def __init__(
-        self, cache: Cache, reader: Reader, writer: Writer, queue: WorkQueue, settings: Settings, clock: Clock
+        self,
+        cache: Cache,
+        reader: Reader,
+        writer: Writer,
+        queue: WorkQueue,
+        settings: Settings,
+        clock: Clock,
+        standby: StandbyPool,
     ) -> None:
         self._cache, self._reader, self._writer, self._queue, self._clock = cache, reader, writer, queue, clock
+        self._standby = standby
         self._retention = timedelta(seconds=settings.job_retention_seconds)
         self._max_retained = settings.finished_jobs_kept
         self._pending_creation: dict[WorkItem, dict[str, Workload]] = {}  # by owner, then by name
@@ -66,6 +75,13 @@ class Jobs:
 
     async def workload(self, owner: WorkItem, name: str, starting_since: datetime | None, now: datetime) -> Workload:
         """Returns the Job with its pods. For one that is suspended or slow to start, it also finds out why."""
+        workload = self._standby.as_told(
+            (owner.namespace, name), await self._workload(owner, name, starting_since, now)
+        )
+        self._standby.give_way_to(owner.namespace, workload)
+        return workload
+
+    async def _workload(self, owner: WorkItem, name: str, starting_since: datetime | None, now: datetime) -> Workload:
         if self.is_pending_creation(owner, name):
             return self._pending_creation[owner][name]
         workload = self._cache.workload((owner.namespace, name))
@@ -83,12 +99,10 @@ class Jobs:
         return workload
 
     async def create(self, owner: WorkItem, objects: JobObjects) -> None:
-        """Creates an expected Job, after its ConfigMaps. A refusal is kept for the owner's next reconcile to report."""
+        """Creates an expected Job. A refusal is kept for the owner's next reconcile to report."""
         name = objects.job["metadata"]["name"]
         try:
-            for config_map in objects.config_maps:
-                await self._ensure_config_map(owner.namespace, config_map)
-            await self._writer.create(JOBS, owner.namespace, objects.job)
+            await self.create_objects(owner.namespace, objects)
         except ApiError as error:
             if error.transient:
                 raise
@@ -101,6 +115,12 @@ class Jobs:
             self._pending_creation[owner].pop(name, None)
             self._seen.setdefault(owner, set()).add(name)
             metrics.JOB_DELAY.observe(self._queue.seconds_since_added(owner))
+
+    async def create_objects(self, namespace: str, objects: JobObjects) -> None:
+        """Creates a Job, after its ConfigMaps."""
+        for config_map in objects.config_maps:
+            await self._ensure_config_map(namespace, config_map)
+        await self._writer.create(JOBS, namespace, objects.job)
 
     async def delete_unwanted(self, owner: WorkItem, active: Collection[str], ended: Mapping[str, datetime]) -> None:
         """Deletes the owner's Jobs, except the `active` ones and, for a while, those that `ended` by themselves."""
@@ -115,7 +135,7 @@ class Jobs:
                 continue
             pods = self._cache.workload(key).pods
             is_recent = name in ended and now < ended[name] + self._retention and key not in self._over_limit
-            if is_recent and pods and all(map(is_over, pods)):
+            if is_recent and pods and (all(map(is_over, pods)) or self._standby.has_reported(key)):
                 self._queue.add_at(owner, ended[name] + self._retention)
                 self._retain(owner, name)
             else:
@@ -125,6 +145,7 @@ class Jobs:
         """Drops what is noted about a Job that is gone."""
         self._over_limit.discard(key)
         self._to_restart.discard(key)
+        self._standby.forget(key)
         if retained := self._retained.get(key[0]):
             retained.pop(key[1], None)
 

@@ -11,6 +11,7 @@ from podium.controller.competitions.reconciler import CompetitionReconciler
 from podium.controller.context import Context
 from podium.controller.dispatcher import Dispatcher
 from podium.controller.phases.reconciler import PhaseReconciler
+from podium.controller.standby.reconciler import StandbyReconciler
 from podium.controller.submissions.admission_order import AdmissionOrder
 from podium.controller.submissions.reconciler import SubmissionReconciler
 from podium.controller.triggers import Triggers
@@ -43,6 +44,7 @@ class Manager:
             "Submission": SubmissionReconciler(context, self.dispatcher, admission_order, canary).reconcile,
             "Revisions": partial(pruning.prune, context),
             "Volume": self._volumes.reconcile,
+            "Standby": StandbyReconciler(context, self.dispatcher, canary).reconcile,
         }
 
     async def run(self) -> None:

@@ -19,6 +19,8 @@ PLATFORM_FAILURES = Counter(
 )
 COMPUTE_SECONDS = Counter("podium_compute_seconds", "Time that programs have run.", PHASE)
 ANALYSES = Counter("podium_analyses", "Jobs that were started to analyse a leaderboard's cases.", PHASE)
+STANDBY_HITS = Counter("podium_standby_hits", "Runs' pods that were standby pods.", PHASE)
+STANDBY_MISSES = Counter("podium_standby_misses", "Ordinary pods that were started in spite of `standby`.", PHASE)
 QUEUE_WAIT = Histogram(
     "podium_queue_wait_seconds", "From submission to the first slot.", COMPETITION, buckets=_LONG_BUCKETS
 )
@@ -51,7 +53,7 @@ def add_competition(key: Key) -> None:
 
 def add_phase(competition: Key, phase: str) -> None:
     RUNS.labels(*competition, phase, "Scored")
-    for metric in (COMPUTE_SECONDS, RUN_SECONDS, ANALYSES):
+    for metric in (COMPUTE_SECONDS, RUN_SECONDS, ANALYSES, STANDBY_HITS, STANDBY_MISSES):
         metric.labels(*competition, phase)
 
 
@@ -62,6 +64,8 @@ def remove_competition(key: Key) -> None:
         PLATFORM_FAILURES,
         COMPUTE_SECONDS,
         ANALYSES,
+        STANDBY_HITS,
+        STANDBY_MISSES,
         QUEUE_WAIT,
         RUN_SECONDS,
         OVERHEAD,

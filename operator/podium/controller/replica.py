@@ -41,8 +41,10 @@ class Replica:
         self._sites = Sites(Sites.IN_CLUSTER if environment.in_pod else None)  # a Service has no address elsewhere
         context = Context(settings, clock, api, cache, self.watches, lambda: self._lease.held, self._sites)
         self._manager = Manager(context, self._canary)
-        REGISTRY.register(Gauges(cache, self._manager.dispatcher, self._is_acting, clock, context.free_space))
-        self._free_space = context.free_space
+        self._free_space, self._standby = context.free_space, context.standby
+        REGISTRY.register(
+            Gauges(cache, self._manager.dispatcher, self._is_acting, clock, self._free_space, self._standby)
+        )
         self._tasks: list[asyncio.Task[None]] = []
         self._connections = AsyncExitStack()
 
@@ -61,6 +63,7 @@ class Replica:
     async def stop(self) -> None:
         """Hands over to the next leader, and closes everything."""
         await self._step_down()
+        self._tasks += self._standby.connections()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -80,7 +83,7 @@ class Replica:
 
     async def _lead(self) -> None:
         """Waits for the Lease, and reconciles until it is lost."""
-        first_list = asyncio.create_task(self.watches.relist_until_done())  # a standby's cache is filled too
+        first_list = asyncio.create_task(self.watches.relist_until_done())  # so that it is quick to take over
         self._tasks.append(first_list)
         await self._lease.acquire()
         first_list.cancel()

@@ -9,7 +9,8 @@ from podium.controller.clock import Clock
 from podium.kube.store import Key
 
 # "Revisions" are a Competition's, to prune. A "Volume" is the pods that share a ReadWriteOnce claim.
-Kind = Literal["Competition", "Phase", "Submission", "Revisions", "Volume"]
+# "Standby" is a Phase's pods that have no Submission yet.
+Kind = Literal["Competition", "Phase", "Submission", "Revisions", "Volume", "Standby"]
 
 _MAX_BACKOFF_SECONDS = 15.0
 

@@ -112,6 +112,12 @@ class NetworkCheck:
         self._seconds = _THOROUGH_PROBE_SECONDS if canary.required else _QUICK_PROBE_SECONDS
         self._first_probe = _Probe(canary) if canary.host else None
 
+    def restart(self) -> None:
+        """Replaces the first probe with a new one."""
+        if self._first_probe:
+            self._first_probe.close()
+            self._first_probe = _Probe(self._canary)
+
     def is_closed(self) -> bool | None:
         """Returns whether the network is closed, or None if that cannot be told. If it is required, waits for it."""
         if self._first_probe is None:

@@ -16,6 +16,10 @@ class MemoryKill(Enum):
     INFERRED = auto()  # its container died whole, and left nobody to read the count
 
 
+class NeedsOwnPod(BaseException):
+    """Ends a standby pod's run before any program starts. It is no failure, so nothing may report it as one."""
+
+
 class ProgramRunner(Protocol):
     """Starts and stops one program, in a container or as a local process."""
 
@@ -69,6 +73,7 @@ class RunEnvironment:
     echo_logs: bool = False
     warn: Callable[[str], None] = print
     python: str = "python"  # runs a metric
+    can_link_submission: bool = True  # not in a standby pod, whose programs have no mount of it
 
     @property
     def run_folder(self) -> Path:

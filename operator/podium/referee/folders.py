@@ -11,7 +11,7 @@ from podium.contract.reasons import Failure, Reason
 from podium.contract.views import DATA_FOLDERS, PROGRAM_FOLDERS, Folder, Role, Slot
 from podium.referee import digests, metadata_files, metric
 from podium.referee.copies import Copier, check_claim
-from podium.referee.environment import RunEnvironment
+from podium.referee.environment import NeedsOwnPod, RunEnvironment
 from podium.referee.script import Commands
 from podium.referee.submission import Content, find_content
 from podium.referee.trees import Tree
@@ -97,6 +97,9 @@ class RunFolders:
     def _place_files(self) -> dict[Role, Commands]:
         """Copies the submission in as code, as results or as both, and returns the untrusted programs' commands."""
         plan = self._plan
+        for name, text in (plan.files or {}).items():
+            (path := self._environment.sources[Slot.SUBMISSION] / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode())
         content = self.submission = find_content(plan, self._environment.sources[Slot.SUBMISSION])
         commands: dict[Role, Commands] = {}
         metadata_file = None
@@ -154,11 +157,13 @@ class RunFolders:
         return self._environment.work / Role.SCORING / "run" / self._plan.layout.views[Role.SCORING].variables["tmp"]
 
     def _fill(self, folder: Folder, slot: Slot, content: Content) -> None:
-        target, is_submission = self.path(folder), slot is Slot.SUBMISSION
+        target, is_submission, linked = self.path(folder), slot is Slot.SUBMISSION, len(self.copier.linked)
         if content.name:
             self.copier.copy({content.name: content.path}, target, is_submission)
         else:
             self.copier.copy_folder(content.path, target, self._plan.sources[slot] == "projected", is_submission)
+        if is_submission and len(self.copier.linked) > linked and not self._environment.can_link_submission:
+            raise NeedsOwnPod
 
     def _record_digests(self, copies: dict[Slot, Path]) -> None:
         """Records the digests of sources that can change, and fails if reused predictions were made from others.

@@ -46,7 +46,7 @@ class PodGuard:
         self._stopping = False
         signal.signal(signal.SIGTERM, self._on_terminated)
         signal.signal(signal.SIGINT, self._on_terminated)
-        _leave_note(pod.NO_SUBMITTED_CODE)
+        leave_note(pod.NO_SUBMITTED_CODE)
 
     def await_containers(self) -> None:
         if self._is_image:
@@ -67,6 +67,15 @@ class PodGuard:
                     f"The {runner.name} container's files can be read from another container, so nothing was run. "
                     "The cluster's admin should check that no policy or runtime overrides runAsGroup.",
                 )
+
+    def containers_wait(self) -> bool:
+        """Returns whether every container still waits for its command."""
+        return all(runner.checked_in() for runner in self._runners)
+
+    def probe_network_again(self) -> None:
+        """Starts the network check anew, so that a pod which has waited does not rely on an old answer."""
+        if self._network:
+            self._network.restart()
 
     def network_is_closed(self) -> bool | None:
         return self._network.is_closed() if self._network else None
@@ -92,7 +101,7 @@ class PodGuard:
         if self._watchdog:
             self._was_paused = self._watchdog.cancel()
             self._watchdog = None
-            _leave_note(pod.NO_SUBMITTED_CODE)
+            leave_note(pod.NO_SUBMITTED_CODE)
 
     def _kill_untrusted(self) -> None:
         for runner in self._runners:
@@ -160,7 +169,7 @@ def _not_shared(runner: ContainerRunner, what: str) -> Failure:
     )
 
 
-def _leave_note(text: str) -> None:
+def leave_note(text: str) -> None:
     """Writes the termination message that stands if the referee dies. A full disk is reported elsewhere."""
     with suppress(OSError):
         TERMINATION_LOG.write_text(text)

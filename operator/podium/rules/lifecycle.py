@@ -133,7 +133,7 @@ def _follow_steps(
     for step in steps.all_steps(status):
         if not (sight := sights.get(step.run.job or "")):
             continue
-        if runs.was_never_created(step.run, sight):
+        if runs.was_never_created(step.run, sight) or runs.needs_ordinary_pod(step.run, sight):
             status = step.store(status, runs.restarted(step.run, submission, step.name, now))
         else:
             status = step.follow(status, revision, sight, max_attempts, now)

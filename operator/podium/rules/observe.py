@@ -9,8 +9,10 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from typing import Self
 
+from podium.contract import standby
 from podium.contract.objects import Json
 from podium.contract.reasons import Reason
+from podium.contract.report import Report
 from podium.rules import image_pulls, submitted_image
 from podium.rules.image_pulls import Pulls
 from podium.rules.kueue import Hold
@@ -38,6 +40,7 @@ class Workload:
     pulls: Pulls = field(default_factory=Pulls)
     hold: Hold | None = None  # what Kueue says of a suspended Job
     never_seen: bool = False  # it is missing, and this process neither created it nor saw it
+    message: str | None = None  # a standby pod's termination message, as its referee sent it ahead of the kubelet
 
     @classmethod
     def pending(cls, invalid: str | None = None, warning: str | None = None) -> Self:
@@ -82,6 +85,7 @@ class Observation:
     images: dict[str, str] = field(default_factory=dict)
     resumed: datetime | None = None  # when a queue last let the Job go
     never_seen: bool = False  # its Job is missing, and may never have been created
+    not_used: bool = False  # it is a standby pod, and it started no program
 
 
 def observe(
@@ -124,6 +128,8 @@ def _observe_job(workload: Workload, main: str, known_pod: str | None, now: date
     if workload.invalid:
         message = f"Kubernetes refused its Job. The organiser should correct the Phase: {workload.invalid}"
         return Observation(Stage.BROKEN, Reason.INVALID_SPEC, message)
+    if unused := _unused_standby(workload, main):
+        return replace(_lost(unused), not_used=True)
     if job is None and workload.pending_creation:
         return _starting(Reason.POD_REFUSED, workload.warning)
     if job is None or job["metadata"].get("deletionTimestamp"):
@@ -148,6 +154,19 @@ def _observe_job(workload: Workload, main: str, known_pod: str | None, now: date
     if has_ended or tracked or (not was_suspended and (known_pod or pods)):
         return _lost((pods and _disruption(pods[-1])) or "its pod was evicted or deleted")
     return _starting(Reason.POD_REFUSED, workload.warning)
+
+
+def _unused_standby(workload: Workload, main: str) -> str | None:
+    """Returns the referee's last word, if that is that it started no program."""
+    containers = (each for pod in workload.pods for each in pod.get("status", {}).get("containerStatuses", []))
+    messages = [each["state"].get("terminated", {}).get("message") for each in containers if each["name"] == main]
+    return next((each for each in (workload.message, *messages) if each and each.startswith(standby.NOT_USED)), None)
+
+
+def _is_complete(message: str | None) -> bool:
+    """Whether a report can stand alone. That of a failure needs the containers' exits, which can overrule it."""
+    report = Report.loads(message) if message else None
+    return report is not None and (report.succeeded or report.predicted)
 
 
 def _was_suspended(job: Json) -> bool:
@@ -188,10 +207,13 @@ def _observe_pod(pod: Json, main: str, workload: Workload, now: datetime) -> Obs
         return Observation(_IMAGE_STAGES.get(own[0], Stage.BROKEN), *own)
     if problem := _container_problem(status, workload.pulls, now) or _failed_preparation(status):
         return problem
+    if is_complete := _is_complete(workload.message):
+        exits.setdefault(main, {"exitCode": 0, "message": workload.message})
     if main in exits:
         # Wait briefly for the other containers, which may turn out to have been killed for memory.
         ended = datetime.fromisoformat(exits[main].get("finishedAt") or now.isoformat())
         settled = len(exits) == len(states) or exits[main]["exitCode"] != 0 or now >= ended + _OTHER_CONTAINERS_TIMEOUT
+        settled = settled or is_complete
         images = {each["name"]: each["imageID"] for each in status["containerStatuses"] if each.get("imageID")}
         return Observation(Stage.ENDED if settled else Stage.RUNNING, pod=name, exits=exits, images=images)
     if status.get("phase") == "Failed":

@@ -56,11 +56,16 @@ def was_never_created(run: Run, sight: Observation) -> bool:
     return sight.never_seen and run.state is State.PENDING and run.reason in not_placed
 
 
+def needs_ordinary_pod(run: Run, sight: Observation) -> bool:
+    """Whether the run was given a standby pod that did not take it, or that was lost before it was seen to run."""
+    return bool(run.standby) and (sight.not_used or (sight.stage is Stage.LOST and run.state is State.PENDING))
+
+
 def restarted(run: Run, submission: Submission, part: str, now: datetime) -> Run:
     """Gives the same attempt another Job, in the same slot. The name is new, since the old Job may yet appear."""
     restarts = (run.restarts or 0) + 1
     job = job_name(submission, part, run.attempt, restarts)
-    return started(run.model_copy(update={"restarts": restarts}), job, now)
+    return started(_without_pod(run).model_copy(update={"restarts": restarts}), job, now)
 
 
 def with_staged_digests(run: Run, spec: RunSpec, fetched: Mapping[str, str | None]) -> Run:
@@ -151,7 +156,7 @@ def _ready_to_score(run: Run, report: Report) -> Run:
 
 
 def _without_pod(run: Run) -> Run:
-    cleared = dict.fromkeys(("job", "pod", "results", "restarts", "start_time"))
+    cleared = dict.fromkeys(("job", "standby", "pod", "results", "restarts", "start_time"))
     return run.model_copy(update=cleared | {"state": State.QUEUED})
 
 

@@ -53,6 +53,12 @@ def plan_for(submission: Submission, revision: Revision, phase: str) -> Plan:
     )
 
 
+def standby_plan(revision: Revision, spec: RunSpec) -> Plan:
+    """Returns the plan of a pod that has no Submission yet. It has all that the pod's mounts depend on."""
+    is_parent = bool(revision.children) and spec.phase == revision.phase
+    return _plan(spec, SubmissionInfo("", "", ""), {} if is_parent else None)
+
+
 def submission_kind(submission: Submission) -> SourceKind:
     return "upload" if submission.status.source else "projected"
 

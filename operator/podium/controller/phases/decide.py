@@ -14,7 +14,7 @@ from podium.api.revision import Revision
 from podium.contract.conditions import ConditionType
 from podium.contract.reasons import Failure, Reason
 from podium.controller.conditions import with_readiness
-from podium.rules import analysing, migration, recreation, schedule
+from podium.rules import analysing, migration, recreation, schedule, standby
 from podium.rules.blind_children import feedback_warning
 from podium.rules.board import RESULTS_MISSING, board_of, leaderboard_of, parents_of, stated_leaderboard
 from podium.rules.eligibility import in_competition
@@ -27,6 +27,7 @@ WARNING_CONDITIONS = {
     ConditionType.MIGRATES_AFTER_CLOSE: ("SourceCloses", "SourceStaysOpen"),
     ConditionType.SELECTS_BY_PUBLIC_SCORES: ("PublicScores", "BestOfPrivateScores"),
     ConditionType.OWN_FEEDBACK: ("AsStated", "WithheldByParent"),
+    ConditionType.STANDBY: ("Kept", "NotKept"),
 }
 _RESTORE_POLL = timedelta(seconds=5)  # a Phase's status is not watched, so one that awaits a restore is polled
 _MAX_ROWS = 100
@@ -48,6 +49,7 @@ class Observed:
     inherited_fields: Sequence[str] = ()  # those that it takes from the Phase that it extends
     disqualified: Collection[str] = ()  # participants' names
     is_analysing: bool = False  # a Job is at work on its cases
+    standby_failure: str | None = None  # why a standby pod of its does not start
 
     @property
     def status_time(self) -> datetime:
@@ -124,6 +126,11 @@ def _with_state_and_board(observed: Observed, phase: Phase, competition: Competi
         conditions = _with_warning(conditions, ConditionType.OWN_FEEDBACK, feedback_warning(phase, parents), observed)
     else:
         conditions = _without(conditions, ConditionType.OWN_FEEDBACK)
+    if phase.spec.standby and isinstance(observed.readiness, Revision):
+        problem = standby.warning(phase, competition, observed.readiness) or observed.standby_failure
+        conditions = _with_warning(conditions, ConditionType.STANDBY, problem, observed)
+    else:
+        conditions = _without(conditions, ConditionType.STANDBY)
     conditions, analysis_due = _with_analysis(conditions, needs, observed, entries)
     applying = leaderboard_of(phase, competition, parents)
     analysis = status.analysis if applying and applying.uses_cases else None

@@ -40,7 +40,10 @@ class PhaseReconciler:
         self._analyser = Analyser(context)
 
     async def reconcile(self, item: WorkItem) -> None:
-        if not (parsed := self._cache.phases.get(item.key)):
+        parsed = self._cache.phases.get(item.key)
+        if (parsed and parsed.raw["spec"].get("standby")) or self._context.standby.is_kept_for(item.key):
+            self._context.queue.add(WorkItem("Standby", *item.key), urgent=False)
+        if not parsed:
             return
         before = PhaseStatus.model_validate(parsed.raw.get("status", {}))
         migration = before.migration
@@ -116,6 +119,7 @@ class PhaseReconciler:
             entries=[entry for each in feeding for entry in self._cache.entries(item.namespace, each.name)],
             inherited_fields=taken_fields(stated, spec) if stated and spec and spec.extends else (),
             disqualified=self._cache.disqualified(_competition_of(phase)) if phase else (),
+            standby_failure=self._context.standby.failures.get(item.key),
         )
 
     async def _announce(self, raw: Json, before: PhaseStatus, after: PhaseStatus) -> None:

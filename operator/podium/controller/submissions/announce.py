@@ -13,12 +13,15 @@ from podium.rules.runs import AWAITS_UNPACKING
 _BLOCKED_REASONS = (Reason.UNSCHEDULABLE, Reason.POD_REFUSED, Reason.IMAGE_UNAVAILABLE)
 _SECOND_TRY = "it failed, and runs again with its archive's top folder treated the other way."
 _RESTARTED = "its Job was never created, or was passed over by the scheduler. A new one starts, as the same attempt."
+_NO_STANDBY = "its standby pod was lost or stale, or its files are too large to copy. An ordinary pod starts."
 _PREEMPTED = "the cluster's queue stopped its pod. It starts again when resumed, at no cost in quota or attempts."
 _STALE = "a source may have changed since its predictions were made, so they are made again."
 
 
 async def announce(context: Context, raw: Json, before: Submission, after: Submission) -> None:
     _update_metrics(before, after)
+    phase = context.cache.phase((after.namespace, after.spec.phase))
+    _count_standby_use(before, after, bool(phase and phase.spec.standby))
     for isolated in _new_network_checks(before, after):
         context.network_checks.note((after.namespace, after.status.competition or ""), isolated)
     await _post_events(context.events, raw, before, after)
@@ -51,6 +54,17 @@ def _update_metrics(before: Submission, after: Submission) -> None:
                 metrics.PLATFORM_FAILURES.labels(*competition).inc()
 
 
+def _count_standby_use(before: Submission, after: Submission, is_wanted: bool) -> None:
+    """Counts each pod once: a standby when it has done its part, and an ordinary pod when it is asked for."""
+    phase = after.namespace, after.status.competition or "", after.spec.phase
+    for old, new in _changed_runs(before, after):
+        has_new_job = new.job != (old.job if old else None)
+        if old and old.standby and old.holds_slot and (has_new_job or new.state.final) and not new.restarts:
+            metrics.STANDBY_HITS.labels(*phase).inc()
+        if is_wanted and has_new_job and new.job and not new.standby and (not new.restarts or (old and old.standby)):
+            metrics.STANDBY_MISSES.labels(*phase).inc()
+
+
 def _new_network_checks(before: Submission, after: Submission) -> Iterator[bool]:
     for old, new in _changed_runs(before, after):
         if new.network_isolated is not None and old and old.job == new.job and not old.state.final:
@@ -72,7 +86,7 @@ async def _post_events(events: Events, raw: Json, before: Submission, after: Sub
             why = f"{run.last_loss}. It runs again." if run.last_loss else _SECOND_TRY if run.first_failure else _STALE
             await events.post(raw, Reason.RETRYING, f"{run.phase}: {why}", warning=bool(run.last_loss))
         elif old_run and run.job != old_run.job and run.restarts:
-            await events.post(raw, Reason.RETRYING, f"{run.phase}: {_RESTARTED}")
+            await events.post(raw, Reason.RETRYING, f"{run.phase}: {_NO_STANDBY if old_run.standby else _RESTARTED}")
         elif old_run and old_run.pod not in (None, run.pod) and run.job == old_run.job and not run.state.final:
             await events.post(raw, Reason.SUSPENDED, f"{run.phase}: {_PREEMPTED}")
         elif (run.reason in _BLOCKED_REASONS or run.state is State.FAILED) and (

@@ -12,6 +12,7 @@ from podium.controller.cache import Parsed
 from podium.controller.canary import CanaryAddress
 from podium.controller.context import Context
 from podium.controller.dispatcher import Dispatcher
+from podium.controller.standby.hand_over import HandOver
 from podium.controller.submissions import announce
 from podium.controller.submissions.admission_order import AdmissionOrder
 from podium.controller.submissions.decide import Decision, Observed, decide, rejected_as_invalid, start_steps
@@ -38,7 +39,7 @@ class SubmissionReconciler:
     ) -> None:
         self._context, self._dispatcher = context, dispatcher
         self._admission_order, self._canary = admission_order, canary
-        self._observer = Observer(context)
+        self._observer, self._hand_over = Observer(context), HandOver(context)
 
     async def reconcile(self, item: WorkItem) -> None:
         try:
@@ -76,15 +77,18 @@ class SubmissionReconciler:
         log.debug("Decided: %s", decision, extra=logs.about(*item))
         if after == before:
             return decision
-        # Expect the new Jobs before the write: if its answer is lost, the status may still name them.
-        for job in filter(None, {run.job for run in after.all_runs} - {run.job for run in before.all_runs}):
-            self._context.jobs.expect(item, job)
-        try:
-            await self._context.writer.write_status(SUBMISSIONS, raw, after)
-        except ApiError:
-            self._observer.note_failed_write(item.key)
-            raise
-        return decision
+        new_jobs = {run.job for run in after.all_runs if run.job} - {run.job for run in before.all_runs}
+        with self._hand_over.reserving(item, decision.submission, decision.revision, new_jobs) as submission:
+            # Expect the new Jobs before the write: if its answer is lost, the status may still name them.
+            for run in submission.status.all_runs:
+                if run.job and run.job in new_jobs:
+                    self._context.jobs.expect(item, run.job)
+            try:
+                await self._context.writer.write_status(SUBMISSIONS, raw, submission.status)
+            except ApiError:
+                self._observer.note_failed_write(item.key)
+                raise
+        return replace(decision, submission=submission)
 
     async def _store_revision(self, observed: Observed, decision: Decision) -> Decision:
         """Stores the revision that the decision pins. If Kubernetes refuses it, decides again with that failure."""
@@ -104,6 +108,7 @@ class SubmissionReconciler:
         jobs, submission, revision = self._context.jobs, decision.submission, decision.revision
         if decision.requeue_after is not None:
             self._context.queue.add_after(item, decision.requeue_after)
+        self._context.standby.note_slots_changed()
         all_steps = steps.all_steps(submission.status)
         active = {step.run.job: step for step in all_steps if step.run.job and step.run.holds_slot}
         if revision:
@@ -120,8 +125,8 @@ class SubmissionReconciler:
                 if jobs.is_pending_creation(item, name)
             ]
             # Wait for all of them even if one fails, so that none is still under way during the next reconcile.
-            errors = await asyncio.gather(*(jobs.create(item, each) for each in to_create), return_exceptions=True)
-            for error in filter(None, errors):
+            writes = [*(jobs.create(item, each) for each in to_create), *self._hand_over.adoptions(submission)]
+            for error in filter(None, await asyncio.gather(*writes, return_exceptions=True)):
                 raise error
         ended = {step.run.job: step.run.end_time for step in all_steps if step.run.job and step.run.end_time}
         await jobs.delete_unwanted(item, active, ended)
@@ -129,6 +134,7 @@ class SubmissionReconciler:
     async def _clean_up(self, item: WorkItem) -> None:
         """Frees the slots and deletes the Jobs of a Submission that is gone."""
         self._dispatcher.claim(item.key, None)
+        self._context.standby.note_slots_changed()
         await self._context.jobs.delete_unwanted(item, active=(), ended={})
 
     async def _reject_invalid(self, item: WorkItem, parsed: Parsed[Submission]) -> None:
