@@ -57,8 +57,8 @@ long-test: test-tools up ## Run the cluster tests that `make test` has no time f
 kueue-test: up ## Run the tests that need Kueue, which you have installed on the cluster
 	source .local/env && pytest tests/kueue
 
-chaos: up ## Score 200 fan-out Submissions while nodes, pods and the operator are killed (SEED=1)
-	source .local/env && python -m tests.cluster.chaos --seed $(or $(SEED),1)
+chaos: up ## Score 200 fan-out Submissions while nodes, pods and the operator are killed (SEED=1; STANDBY=2 adds standby pods)
+	source .local/env && python -m tests.cluster.chaos --seed $(or $(SEED),1) --standby $(or $(STANDBY),0)
 
 bench: up ## Measure Podium beside bare Kubernetes (ONLY="fan-out stored" picks some)
 	source .local/env && python -m tests.bench $(if $(ONLY),--only $(ONLY))

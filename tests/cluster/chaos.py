@@ -8,6 +8,7 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import requests
 
@@ -16,12 +17,14 @@ from tests.cluster import kube, nodes, release
 from tests.cluster.kube import Refused, until
 from tests.cluster.node_faults import NODE_FAULTS, RETRY_SECONDS, NodeFaultInjector
 from tests.cluster.scenario import FINAL, Scenario, board
+from tests.cluster.standby import count as count_standby
 from tests.cluster.test_fan_out import SUM, child
 
 OUTAGE_ERRORS = (requests.RequestException, Refused, ValueError)
 CHILDREN = "ab"
 PARTICIPANTS = 20
 RUN_FAULTS = ("evict_pod", "delete_pod", "delete_job")
+AT_A_TIME = 3
 SLOTS = 14  # the runs on a lost node keep theirs for a while, and the other nodes should have work meanwhile
 
 
@@ -142,24 +145,43 @@ def offline_board(answers):
     return [(1 + sum(other > total for other, _ in order), name, total) for total, name in order]
 
 
-def run_chaos(scenario, seed, count, node_scenario=None, log=print):
+def run_chaos(scenario, seed, count, node_scenario=None, log=print, standby=0):
     """Scores `count` Submissions under faults, checks the results, and returns the run's figures.
 
     With `node_scenario`, a second namespace for the runs that time them, there are node faults too.
+    With `standby`, the Submissions come a few at a time: a full queue would leave no slot for a standby pod.
     """
     rng = random.Random(seed)
     scenario.competition(storage={"accessMode": "ReadWriteMany"}, maxConcurrentRuns=SLOTS)
     for name in CHILDREN:
         child(scenario, name)
-    scenario.phase(children=[{"phase": name} for name in CHILDREN], scoring=SUM, leaderboard=board("total"))
+    children = [{"phase": name} for name in CHILDREN]
+    scenario.phase(children=children, scoring=SUM, leaderboard=board("total"), standby=standby)
     scenario.readiness()
     node_injector = node_scenario and NodeFaultInjector(node_scenario, random.Random(rng.random()))
     history, began = HistoryRecorder(scenario.namespace), time.monotonic()
     answers, injected, node_faults = {}, Counter(), {}
-    for _ in range(count):
-        participant, points = f"team-{rng.randrange(PARTICIPANTS)}", [rng.randrange(50) for _ in CHILDREN]
-        text = "".join(f"{name} {number}\n" for name, number in zip(CHILDREN, points, strict=True))
-        answers[scenario.submit(text, participant=participant)] = participant, points
+    for number in range(count):
+        answers[f"entry-{number:03}"] = f"team-{rng.randrange(PARTICIPANTS)}", [rng.randrange(50) for _ in CHILDREN]
+
+    def submit(name):
+        participant, points = answers[name]
+        text = "".join(f"{child} {number}\n" for child, number in zip(CHILDREN, points, strict=True))
+        if not scenario.get(SUBMISSIONS, name):  # an earlier request may have lost only its answer
+            scenario.submit(text, participant=participant, name=name)
+
+    def submit_in_turn():
+        for number, name in enumerate(answers):
+            wait_until_ended(number - AT_A_TIME + 1)
+            # Most wait for a standby pod. The others arrive while the pods are still starting.
+            if number % 4:
+                until(has_ready_standby, "a standby pod", timeout=900)
+            retry_during_outage(partial(submit, name))
+
+    def has_ready_standby():
+        assert not history.stopped.is_set(), "the run was stopped"
+        with suppress(*OUTAGE_ERRORS):
+            return count_standby(scenario, "pods", state="Ready")
 
     def wait_until_ended(at_least):
         def reached():
@@ -187,12 +209,16 @@ def run_chaos(scenario, seed, count, node_scenario=None, log=print):
     plan = plan_faults(rng, count, with_nodes=bool(node_scenario))
     in_runs = [fault for fault in plan if fault[1] in RUN_FAULTS]
     others = [fault for fault in plan if fault[1] not in RUN_FAULTS]
+    for name in () if standby else answers:
+        submit(name)
     try:
-        with ThreadPoolExecutor(1) as background:
+        with ThreadPoolExecutor(2) as background:
+            submitting = background.submit(submit_in_turn if standby else list)
             injecting = background.submit(inject_in_turn, in_runs, random.Random(rng.random()))
             try:
                 inject_in_turn(others, random.Random(rng.random()))
                 injecting.result()
+                submitting.result()
             except BaseException:
                 history.stopped.set()  # ends the background's wait
                 raise
@@ -209,10 +235,13 @@ def run_chaos(scenario, seed, count, node_scenario=None, log=print):
         assert len(history.after_ending[name]) == 1, f"{name} changed after it ended: {history.after_ending[name]}"
         assert len(history.parent_results[name]) == 1, f"{name} has parent results {history.parent_results[name]}"
     assert {key: jobs for key, jobs in history.attempt_jobs.items() if len(jobs) > 1} == {}
+    assert max(Counter(job for jobs in history.attempt_jobs.values() for job in jobs).values()) == 1, "a Job ran twice"
     assert {name: uids for name, uids in history.job_uids.items() if len(uids) > 1} == {}
     assert [(row["rank"], row["submission"], row["scores"]["total"]) for row in rows] == expected
     assert all(fault["retried_after_seconds"] <= RETRY_SECONDS for fault in node_faults.values()), node_faults
-    retries = sum(run["attempt"] - 1 for status in history.statuses.values() for run in status["runs"])
+    runs = [run for status in history.statuses.values() for run in status["runs"]]
+    retries, in_standby = sum(run["attempt"] - 1 for run in runs), sum("standby" in run for run in runs)
+    assert bool(in_standby) == bool(standby)
     seconds = round(time.monotonic() - began)
     return {
         "seed": seed,
@@ -221,6 +250,8 @@ def run_chaos(scenario, seed, count, node_scenario=None, log=print):
         **node_faults,
         "jobs": len(history.job_uids),
         "retries": retries,
+        "restarts": sum(run.get("restarts", 0) for run in runs),
+        "runs_in_standby_pods": in_standby,
         "seconds": seconds,
     }
 
@@ -229,10 +260,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--submissions", type=int, default=200)
+    parser.add_argument("--standby", type=int, default=0)
     arguments = parser.parse_args()
     nodes.require_three()
     main, held = Scenario("chaos"), Scenario("chaos-nodes")
-    print("Passed:", json.dumps(run_chaos(main, arguments.seed, arguments.submissions, held)))
+    print(
+        "Passed:", json.dumps(run_chaos(main, arguments.seed, arguments.submissions, held, standby=arguments.standby))
+    )
     # Not reached after a failure, so the namespaces can be inspected.
     main.close()
     held.close()

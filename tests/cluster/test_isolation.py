@@ -2,6 +2,7 @@
 
 By default each case runs in one layout, and the cases rotate through them. PODIUM_EXHAUSTIVE=1 runs each in all.
 Beside the two modes of a shared pod, a case's `mode` can be SeparatePods, or Image for a submitted image.
+`make long-test` runs every case in standby pods too.
 """
 
 import hashlib
@@ -19,11 +20,21 @@ from podium.contract.layouts import LayoutName, Mode
 from podium.kube.resources import EVENTS
 from tests.cluster import kube, release
 from tests.cluster.kube import SECRETS, Refused, until
-from tests.cluster.scenario import RUN_SUBMISSION, board, sh
+from tests.cluster.scenario import RUN_SUBMISSION, Scenario, board, sh
+from tests.cluster.standby import StandbyScenario
 
 LAYOUTS, MODES = get_args(LayoutName), get_args(Mode)
 APART = ("SeparatePods", "Image")
 PROGRAMS = Path(__file__).parent / "programs"
+
+
+@pytest.fixture(
+    params=[pytest.param(Scenario, id="new"), pytest.param(StandbyScenario, id="standby", marks=pytest.mark.long)]
+)
+def scenario(request):
+    scenario = request.param()
+    yield scenario
+    scenario.close()
 
 
 def matrix(modes_by_item, layouts=LAYOUTS, only_exhaustive=(), in_ci=()):
@@ -110,6 +121,7 @@ def test_a_probe_finds_only_its_own_files_and_nothing_it_plants_reaches_the_scor
         name = contest.submit(phase=mode.lower(), participant=f"team-{mode}", source={"files": probe_files(mode)})
 
         assert contest.scores(name) == probe_scores(mode)
+        until(lambda name=name: not running_containers(contest, name), "its containers to end")
         [pod] = contest.pods(name)
         states = {container["name"]: container["state"] for container in pod["status"]["containerStatuses"]}
         assert "forged" in states["ingestion"]["terminated"]["message"]

@@ -48,7 +48,7 @@ class StandbyPod:
         self.connection: asyncio.Task[None] | None = None
         self._on_change = on_change
         self._assignment: asyncio.Queue[str] = asyncio.Queue()
-        self._deadline = asyncio.timeout(None)
+        self._deadline = asyncio.Timeout(None)
 
     @property
     def is_idle(self) -> bool:
