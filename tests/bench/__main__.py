@@ -7,7 +7,7 @@ from pathlib import Path
 
 from podium.kube.api import connect
 from podium.kube.store import collect_garbage_rarely
-from tests.bench import cases, metrics, runs, rush, scale, scale_out, sizes
+from tests.bench import cases, metrics, runs, rush, scale, scale_out, sizes, standby
 from tests.bench.common import one_node
 
 # Each benchmark, with its number of rounds.
@@ -17,11 +17,13 @@ ON_ONE_NODE = {
     "metrics": (metrics.million_rows, 3),
     "cases": (cases.cases, 3),
     "fan-out": (runs.fan_out, 5),
+    "standby": (standby.standby, 5),
     "throughput": (runs.throughput, 2),
     "sizes": (sizes.sizes, 5),
     "burst": (scale.burst, 3),
     "stored": (scale.stored, 5),
     "rush": (rush.rush, 5),
+    "growth": (scale.growth, 5),  # last, since it leaves the cluster busy
 }
 BENCHMARKS = ON_THREE_NODES | ON_ONE_NODE
 

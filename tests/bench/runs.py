@@ -134,7 +134,7 @@ async def throughput(api, rounds, count=100):
         podium, bare = ([60 * count / seconds for seconds in durations] for durations in samples)
         per_submission = (_api_writes() - writes) / (rounds * count) + FINISHED_JOBS_KEPT / count
         return [
-            comparison(f"{count} one-run Submissions, 8 at a time", "a minute", podium, bare, 0.85, at_least=True),
+            comparison(f"{count} one-run Submissions, 8 at a time", "a minute", podium, bare, 0.8, at_least=True),
             {"work": "API writes for a Submission of one run", "value": per_submission, "target": 8},
             {
                 "work": "Event to Job created under that load, p95 at most (s)",

@@ -24,7 +24,7 @@ from tests.bench.common import (
 from tests.bench.runs import after_cleanup
 from tests.cluster import kube, release
 from tests.cluster.kube import until
-from tests.cluster.scenario import board
+from tests.cluster.scenario import Scenario, board
 
 STORED = 10_000
 RESTORING_LABEL = {"podium.dev/restoring": "true"}  # the operator ignores such a Submission until it has a status
@@ -130,6 +130,35 @@ async def stored(api, rounds):
             comparison("Its peak memory", "MB", podium_memory, kopf_memory, 2),
             *rates,
         ]
+
+
+async def growth(api, rounds):
+    """Compares 100,000 stored with 10,000. It does not wait for their deletion, which takes many minutes."""
+    scenario, replicas = Scenario("bench"), len(release.pods())
+    time_one_submission = after_cleanup(scenario, lambda: seconds_until(api, scenario, [submission("main")]))
+
+    async def after_storing(count, status):
+        release.scale(0)  # storing is much faster then
+        await store_finished(api, scenario, status, count)
+        (restarts,) = await interleaved(min(rounds, 3), lambda: restart(api, scenario))
+        (latencies,) = await interleaved(rounds, time_one_submission)
+        return *zip(*restarts, strict=True), latencies
+
+    try:
+        scenario.competition()
+        scenario.phase(leaderboard=board("score"), **TRIVIAL)
+        scenario.readiness()
+        await time_one_submission()
+        status = scenario.list(SUBMISSIONS)[0]["status"]
+        few, many = await after_storing(STORED, status), await after_storing(9 * STORED, status)
+    finally:
+        scenario.close()
+        release.scale(replicas)
+    return [
+        comparison("Restart with 100,000 stored, beside 10,000", "s", many[0], few[0], 11),
+        comparison("Its peak memory", "MB", many[1], few[1], 11),
+        comparison("One Submission with 100,000 stored, beside 10,000", "s", many[2], few[2], 1.2),
+    ]
 
 
 async def burst(api, rounds, count=1000):

@@ -143,6 +143,9 @@ def test_a_pod_whose_data_was_moved_away_is_not_used(contest):
     contest.kubectl("exec", "shell", "--", "sh", "-c", swap)
     assert contest.scores(contest.submit()) == {"score": 2}
 
+    contest.kubectl("exec", "shell", "--", "sh", "-c", "cd /data; rm -r truth; ln -s old truth")
+    assert "leads through a link" in await_condition(contest, "False")
+
 
 def test_pods_use_only_free_slots(scenario):
     scenario.competition(maxConcurrentRuns=1)

@@ -1823,8 +1823,9 @@ spec:
                   or while a restore has not brought back all results. `MigratesAfterClose` is false if the Phase of `migrateFrom`
                   stays open after its entries have moved. `SelectsByPublicScores` is false if a private score selects among
                   all of a participant''s Submissions. `OwnFeedback` is false if a parent withholds more from this child''s
-                  own Submissions than the child does. `Analysed` is Unknown while mean ranks over cases or intervals are
-                  computed, and false if some cannot be.'
+                  own Submissions than the child does. `Standby` is false if it cannot have all the standby pods that it asks
+                  for. `Analysed` is Unknown while mean ranks over cases or intervals are computed, and false if some cannot
+                  be.'
                 items:
                   description: Reports one aspect of an object's state.
                   properties:

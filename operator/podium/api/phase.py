@@ -341,6 +341,7 @@ class PhaseStatus(Model):
     `MigratesAfterClose` is false if the Phase of `migrateFrom` stays open after its entries have moved.
     `SelectsByPublicScores` is false if a private score selects among all of a participant's Submissions.
     `OwnFeedback` is false if a parent withholds more from this child's own Submissions than the child does.
+    `Standby` is false if it cannot have all the standby pods that it asks for.
     `Analysed` is Unknown while mean ranks over cases or intervals are computed, and false if some cannot be."""
     has_submissions: bool | None = None
     """True while it, or a parent, has a Submission that was admitted."""

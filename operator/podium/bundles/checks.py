@@ -17,7 +17,7 @@ from podium.bundles.crd_rules import broken_rules
 from podium.bundles.model import Imported
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
-from podium.rules import answers
+from podium.rules import answers, standby
 from podium.rules.blind_children import feedback_warning
 from podium.rules.board import parents_of
 from podium.rules.effective import effective_in_namespace
@@ -67,12 +67,15 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
         for kind, name in _references(model):
             if (kind, name) not in parsed:
                 imported.warn(file, key, f"{kind} {name} is not among these objects, so it must exist in the cluster.")
-        if isinstance(model, Phase) and (failure := _readiness_failure(model, parsed)):
+        verdict = _operators_verdict(model, parsed) if isinstance(model, Phase) else None
+        if isinstance(model, Phase) and isinstance(failure := verdict, Failure):
             # Manifests with no Competition are a partial set, so a missing Phase may already be in the cluster.
             is_partial = ("Competition", model.spec.competition) not in parsed
             is_missing = failure.reason in (Reason.CHILD_NOT_FOUND, Reason.PHASE_NOT_FOUND)
             report = imported.warn if is_missing and is_partial else imported.error
             report(file, key, failure.message)
+        if isinstance(verdict, str):
+            imported.warn(file, f"{key} spec.standby", verdict)
         if isinstance(model, Phase) and (warning := feedback_warning(model, parents_of(model, effective))):
             imported.warn(file, key, warning)
         if isinstance(model, Phase) and manifest["spec"].get("form") and not model.spec.accepts_submissions:
@@ -139,8 +142,11 @@ def _has_all_bases(phase: Phase, parsed: _Parsed) -> bool:
         return False
 
 
-def _readiness_failure(phase: Phase, parsed: _Parsed) -> Failure | None:
-    """Returns why the operator would not make this Phase Ready, unless an error already reported is the cause."""
+def _operators_verdict(phase: Phase, parsed: _Parsed) -> Failure | str | None:
+    """Returns why the operator would not make this Phase Ready, or else why it would not keep its standby pods.
+
+    It returns None if an error that was already reported is the cause.
+    """
     phases = {
         name: model if isinstance(model, Phase) else None for (kind, name), model in parsed.items() if kind == "Phase"
     }
@@ -152,7 +158,7 @@ def _readiness_failure(phase: Phase, parsed: _Parsed) -> Failure | None:
         competition = Competition.model_validate({"metadata": {"name": phase.spec.competition}})
     claim = competition.spec.storage.existing_claim or "own-volume"
     try:
-        resolve(phase, competition, phases, "runtime", Volume(claim_name=claim, uid=""))
+        revision = resolve(phase, competition, phases, "runtime:any", Volume(claim_name=claim, uid=""))
     except Failure as failure:
         return failure
-    return None
+    return standby.warning(phase, competition, revision) if phase.spec.standby else None

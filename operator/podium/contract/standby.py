@@ -10,7 +10,8 @@ from typing import Self
 
 from podium.contract.plan import Plan
 
-VARIABLE = "PODIUM_STANDBY"  # set in the referee's container, whose plan is then for no Submission yet
+# Set in the referee's container, whose plan is then for no Submission yet. It holds each claim source's path, as JSON.
+VARIABLE = "PODIUM_STANDBY"
 PORT = 47613
 UPLOADS = "/podium-uploads"  # all submitted files, in the referee's container alone
 

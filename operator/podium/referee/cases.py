@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from statistics import fmean
 
 from podium.contract import cases
 from podium.contract.plan import Plan
@@ -29,5 +28,5 @@ def check(plan: Plan, output: Tree, scores: Mapping[str, float]) -> tuple[dict[s
     for key in plan.cases or ():
         values = [value for value in table.scores.get(key.casefold(), ()) if not math.isnan(value)]
         if values and key not in scores:
-            means[key] = fmean(values)
+            means[key] = math.fsum(values) / len(values)
     return means, ""

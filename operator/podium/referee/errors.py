@@ -1,7 +1,7 @@
 """Turns any exception in the referee into a Failure that can be reported."""
 
 import errno
-import traceback
+import sys
 
 from podium.contract import plan, volume
 from podium.contract.reasons import Failure, Reason
@@ -16,7 +16,7 @@ def as_failure(error: Exception) -> Failure:
         return Failure(Reason.VOLUME_FULL, "The disk is full. The organiser should enlarge or clear the volume.")
     if isinstance(error, OSError) and _is_on_volume(error) and (failure := volume_failure(error)):
         return failure
-    traceback.print_exception(error)
+    sys.excepthook(type(error), error, error.__traceback__)
     return Failure(Reason.INTERNAL_ERROR, f"The referee failed. Tell the organiser, and submit again.\n{error!r}")
 
 

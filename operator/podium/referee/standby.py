@@ -1,14 +1,18 @@
 """Keeps a standby pod waiting until the operator gives it a Submission, and then referees that run."""
 
 import importlib
+import json
+import os
+import re
 import socket
+from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from podium.contract import standby, volume
 from podium.contract.plan import SOURCES, Plan
 from podium.contract.pod import NO_SUBMITTED_CODE
-from podium.contract.reasons import Failure
+from podium.contract.reasons import Failure, Reason
 from podium.contract.standby import Assignment
 from podium.referee.environment import NeedsOwnPod
 from podium.referee.guard import TERMINATION_LOG, PodGuard, leave_note
@@ -61,6 +65,7 @@ class OperatorLine:
         connection.settimeout(standby.SILENCE_SECONDS)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         mounted = _source_mounts()
+        check_claim_paths(json.loads(os.environ[standby.VARIABLE]), mounted)
         self.say(standby.READY)
         with suppress(OSError), connection.makefile(encoding="utf-8", newline="\n") as lines:
             for line in lines:
@@ -84,4 +89,14 @@ class OperatorLine:
 
 def _source_mounts() -> list[str]:
     """Returns the kernel's line for each mounted source. It changes when that folder is moved or deleted."""
-    return [line for line in Path("/proc/self/mountinfo").read_text("latin-1").splitlines() if f" {SOURCES}/" in line]
+    lines = os.fsdecode(Path("/proc/self/mountinfo").read_bytes()).split("\n")
+    return [line for line in lines if f" {SOURCES}/" in line]
+
+
+def check_claim_paths(paths: Mapping[str, str], mounts: list[str]) -> None:
+    """Fails if a mounted folder is not at its claim's path. A link led there, and a change to it would go unseen."""
+    for slot, path in paths.items():
+        ending = re.sub(r"[ \t\n\\]", lambda found: f"\\{ord(found[0]):03o}", f"/{PurePosixPath(path)}")
+        if ending != "/." and not any(f"{ending} " in line and f" {SOURCES}/{slot} " in line for line in mounts):
+            message = f"The path of the {slot} claim leads through a link, which could change. Give the real path."
+            raise Failure(Reason.INVALID_SPEC, message)

@@ -1,5 +1,6 @@
 """Builds the Job of one run or of a standby pod, and the ConfigMaps that hold its inline files."""
 
+import json
 from dataclasses import dataclass, replace
 
 from podium.api.revision import Revision, RunSpec
@@ -69,7 +70,8 @@ def standby_objects(
     if plan.children is None:
         uploads = {"subPath": str(volume.Area.SUBMISSIONS), "mountPath": standby.UPLOADS, "readOnly": True}
         mounts.append({"name": pods.STORE, **uploads})
-    pod_spec = _pod_spec(settings, spec, plan, volumes, {standby.VARIABLE: "true"}, mounts)
+    paths = {slot: source.claim.path for slot, source in spec.sources().items() if source.claim and source.claim.path}
+    pod_spec = _pod_spec(settings, spec, plan, volumes, {standby.VARIABLE: json.dumps(paths)}, mounts)
     pod_spec["initContainers"] = [folders.init_container(settings, [])]
     pod_spec["activeDeadlineSeconds"] += standby.MAX_IDLE_SECONDS
     pod_labels = {

@@ -43,7 +43,7 @@ def init(
         typer.Option(case_sensitive=False, help="Participants send results, code, or code for several datasets."),
     ] = Template.RESULTS,
     id_column: Annotated[
-        str | None, typer.Option("--id", help="The column that names each row. Default: the first.")
+        str | None, typer.Option("--id", help="The column that names each row. Default: `id`, or else the first.")
     ] = None,
     target: Annotated[
         list[str] | None, typer.Option(help="A column to predict; repeatable. Default: all others.")
