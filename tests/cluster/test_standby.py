@@ -143,8 +143,13 @@ def test_a_pod_whose_data_was_moved_away_is_not_used(contest):
     contest.kubectl("exec", "shell", "--", "sh", "-c", swap)
     assert contest.scores(contest.submit()) == {"score": 2}
 
-    contest.kubectl("exec", "shell", "--", "sh", "-c", "cd /data; rm -r truth; ln -s old truth")
-    assert "leads through a link" in await_condition(contest, "False")
+    for folder, score in (("old", 1), ("new", 2)):
+        await_ready(contest)
+        link = f"cd /data; test -L truth || mv truth new; ln -sfn {folder} truth"
+        contest.kubectl("exec", "shell", "--", "sh", "-c", link)
+        assert contest.scores(contest.submit()) == {"score": score}
+    await_ready(contest)
+    assert how_it_ran(contest, contest.submit()) == [(True, 1)]
 
 
 def test_pods_use_only_free_slots(scenario):

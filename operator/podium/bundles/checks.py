@@ -11,6 +11,7 @@ from podium.api.competition import Competition, Volume
 from podium.api.crds import KINDS
 from podium.api.phase import Phase
 from podium.api.problems import problems
+from podium.api.revision import Revision
 from podium.api.submission import Submission
 from podium.bundles import limits
 from podium.bundles.crd_rules import broken_rules
@@ -67,15 +68,19 @@ def check(imported: Imported, file_of: Callable[[Json], str]) -> None:
         for kind, name in _references(model):
             if (kind, name) not in parsed:
                 imported.warn(file, key, f"{kind} {name} is not among these objects, so it must exist in the cluster.")
-        verdict = _operators_verdict(model, parsed) if isinstance(model, Phase) else None
-        if isinstance(model, Phase) and isinstance(failure := verdict, Failure):
+        readiness = _readiness(model, parsed) if isinstance(model, Phase) else None
+        if isinstance(model, Phase) and isinstance(failure := readiness, Failure):
             # Manifests with no Competition are a partial set, so a missing Phase may already be in the cluster.
             is_partial = ("Competition", model.spec.competition) not in parsed
             is_missing = failure.reason in (Reason.CHILD_NOT_FOUND, Reason.PHASE_NOT_FOUND)
             report = imported.warn if is_missing and is_partial else imported.error
             report(file, key, failure.message)
-        if isinstance(verdict, str):
-            imported.warn(file, f"{key} spec.standby", verdict)
+        if (
+            isinstance(model, Phase)
+            and isinstance(readiness, Revision)
+            and (warning := standby.warning(model, _competition_of(model, parsed), readiness))
+        ):
+            imported.warn(file, f"{key} spec.standby", warning)
         if isinstance(model, Phase) and (warning := feedback_warning(model, parents_of(model, effective))):
             imported.warn(file, key, warning)
         if isinstance(model, Phase) and manifest["spec"].get("form") and not model.spec.accepts_submissions:
@@ -142,23 +147,24 @@ def _has_all_bases(phase: Phase, parsed: _Parsed) -> bool:
         return False
 
 
-def _operators_verdict(phase: Phase, parsed: _Parsed) -> Failure | str | None:
-    """Returns why the operator would not make this Phase Ready, or else why it would not keep its standby pods.
+def _competition_of(phase: Phase, parsed: _Parsed) -> Competition:
+    competition = parsed.get(("Competition", phase.spec.competition))
+    if isinstance(competition, Competition):
+        return competition
+    return Competition.model_validate({"metadata": {"name": phase.spec.competition}})
 
-    It returns None if an error that was already reported is the cause.
-    """
+
+def _readiness(phase: Phase, parsed: _Parsed) -> Revision | Failure | None:
+    """Returns its revision, or why the operator would not make it Ready, unless a reported error is the cause."""
     phases = {
         name: model if isinstance(model, Phase) else None for (kind, name), model in parsed.items() if kind == "Phase"
     }
     needed = [child.phase for child in phase.spec.children] + ([phase.spec.extends] if phase.spec.extends else [])
     if any(phases.get(name, phase) is None for name in needed) or not (phase.spec.scoring or needed):
         return None
-    competition = parsed.get(("Competition", phase.spec.competition))
-    if not isinstance(competition, Competition):
-        competition = Competition.model_validate({"metadata": {"name": phase.spec.competition}})
+    competition = _competition_of(phase, parsed)
     claim = competition.spec.storage.existing_claim or "own-volume"
     try:
-        revision = resolve(phase, competition, phases, "runtime:any", Volume(claim_name=claim, uid=""))
+        return resolve(phase, competition, phases, "runtime:any", Volume(claim_name=claim, uid=""))
     except Failure as failure:
         return failure
-    return standby.warning(phase, competition, revision) if phase.spec.standby else None

@@ -14,6 +14,7 @@ from podium.contract.plan import Plan
 VARIABLE = "PODIUM_STANDBY"
 PORT = 47613
 UPLOADS = "/podium-uploads"  # all submitted files, in the referee's container alone
+CLAIMS = "/podium-claims"  # there too: the root of each claim that is mounted by a path
 
 READY = "ready"
 TAKEN = "taken"

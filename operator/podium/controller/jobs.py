@@ -74,7 +74,10 @@ class Jobs:
         return name in pending
 
     async def workload(self, owner: WorkItem, name: str, starting_since: datetime | None, now: datetime) -> Workload:
-        """Returns the Job with its pods. For one that is suspended or slow to start, it also finds out why."""
+        """Returns the Job with its pods. For one that is suspended or slow to start, it also finds out why.
+
+        Every Job that is waited for passes here, so this is also where standby pods learn that they are in the way.
+        """
         workload = self._standby.as_told(
             (owner.namespace, name), await self._workload(owner, name, starting_since, now)
         )

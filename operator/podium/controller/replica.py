@@ -21,6 +21,7 @@ from podium.controller.manager import Manager
 from podium.controller.sites import Sites
 from podium.controller.watches import Watches
 from podium.kube.api import Api, connect
+from podium.kube.proxy import NO_LIMIT
 from podium.kube.store import collect_garbage_rarely
 
 RESTART_DELAY_SECONDS = 1
@@ -53,7 +54,8 @@ class Replica:
         """Returns once Kopf can begin to watch. The rest goes on in the background."""
         collect_garbage_rarely()
         async with AsyncExitStack() as connections:
-            replica = cls(await connections.enter_async_context(connect()), environment)
+            # Each standby pod holds a connection, and must not leave the Lease without one.
+            replica = cls(await connections.enter_async_context(connect(max_connections=NO_LIMIT)), environment)
             await connections.enter_async_context(endpoints.serve(replica.watches, environment.in_pod))
             await replica.watches.wait_for_definitions()
             await replica._start_tasks()

@@ -12,6 +12,7 @@ from podium.controller.submissions.admission_order import AdmissionOrder
 from podium.controller.work_queue import WorkItem
 from podium.kube.store import Key
 from podium.rules.entries import Entry
+from podium.rules.observe import Workload
 
 _BOARD_DELAY_SECONDS = 0.25  # lets Submissions that end together share one write of the board
 _RANKED_PER_SECOND = 10_000
@@ -130,6 +131,8 @@ class Triggers:
             self._queue.add(WorkItem("Volume", key[0], volume), urgent=False)
         if labels.JOB_NAME in own_labels:
             self._queue.add(owner_of(key, pod))
+        elif new:  # a site's, or a transfer pod
+            self._context.standby.give_way_to(key[0], Workload(pods=[new]))
 
 
 def _was_in_time(entry: Entry | None, target: Phase) -> bool:

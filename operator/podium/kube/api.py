@@ -15,7 +15,7 @@ from kubernetes.aio.utils import retry_after_seconds
 
 from podium.contract.objects import Json
 from podium.kube.login import Login, LoginError, log_in
-from podium.kube.proxy import connection_problem
+from podium.kube.proxy import MAX_CONNECTIONS, connection_problem
 from podium.kube.resources import Resource
 
 TIMEOUT = 30.0
@@ -341,11 +341,11 @@ class Api:
 
 
 @asynccontextmanager
-async def connect(context: str | None = None) -> AsyncIterator[Api]:
+async def connect(context: str | None = None, max_connections: int = MAX_CONNECTIONS) -> AsyncIterator[Api]:
     """Gives an Api for a kubeconfig's context or, in a pod with no kubeconfig, for the service account."""
     async with AsyncExitStack() as stack:
         try:
-            login = await stack.enter_async_context(log_in(context))
+            login = await stack.enter_async_context(log_in(context, max_connections))
         except LoginError as error:
             raise ApiError(0, "NoConfiguration", str(error)) from error
         yield Api(login)

@@ -32,9 +32,9 @@ class Login:
     client: ApiClient
     session: aiohttp.ClientSession
 
-    def __init__(self, sessions: AsyncExitStack) -> None:
+    def __init__(self, sessions: AsyncExitStack, max_connections: int) -> None:
         self.namespace = "default"
-        self._sessions = sessions
+        self._sessions, self._max_connections = sessions, max_connections
         self._configuration = Configuration()
         # Python 3.13 would refuse the CAs of older EKS clusters, which have no key identifiers. kubectl accepts them.
         self._configuration.disable_strict_ssl_verification = True
@@ -81,6 +81,7 @@ class Login:
         self.session = self.client.rest_client.pool_manager = open_session(
             self._proxy,
             self.client.rest_client.ssl_context,
+            self._max_connections,
             timeout=aiohttp.ClientTimeout(),  # each request has its own
             read_bufsize=2**21,  # a watch event is one line, as long as the largest object
         )
@@ -88,7 +89,7 @@ class Login:
 
 
 @asynccontextmanager
-async def log_in(context: str | None) -> AsyncIterator[Login]:
+async def log_in(context: str | None, max_connections: int) -> AsyncIterator[Login]:
     """Uses the kubeconfig if there is one, and otherwise the pod's service account."""
     search_path = os.environ.get("KUBECONFIG") or "~/.kube/config"
     files = [path for path in map(os.path.expanduser, search_path.split(os.pathsep)) if os.path.isfile(path)]
@@ -96,7 +97,7 @@ async def log_in(context: str | None) -> AsyncIterator[Login]:
     if not files and not in_pod:
         raise LoginError(f"No kubeconfig at {search_path}. Set KUBECONFIG to the file that kubectl uses.")
     async with AsyncExitStack() as sessions:
-        login = Login(sessions)
+        login = Login(sessions, max_connections)
         try:
             if in_pod:
                 login.use_service_account()

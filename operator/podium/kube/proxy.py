@@ -16,6 +16,8 @@ import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from yarl import URL
 
+MAX_CONNECTIONS = 100
+NO_LIMIT = 0
 SOCKS_PORT = 1080
 
 
@@ -31,17 +33,19 @@ def bypasses_proxy(url: str) -> bool:
     return target.host == "localhost" or any(_matches(entry.strip(), target) for entry in entries)
 
 
-def open_session(proxy: str | None, tls: ssl.SSLContext | bool = True, **options: Any) -> aiohttp.ClientSession:
-    """Opens a session through an HTTP, HTTPS or SOCKS5 proxy, or a direct one.
+def open_session(
+    proxy: str | None, tls: ssl.SSLContext | bool = True, limit: int = MAX_CONNECTIONS, **options: Any
+) -> aiohttp.ClientSession:
+    """Opens a session through an HTTP, HTTPS or SOCKS5 proxy, or a direct one, of at most `limit` connections.
 
     Give credentials with each request, never in `options`: aiohttp sends a session's own headers to the proxy too.
     """
     address = URL(proxy if "://" in proxy else f"http://{proxy}") if proxy else None
     if address and address.scheme in ("socks5", "socks5h"):
-        return aiohttp.ClientSession(connector=_SocksConnector(address, tls), **options)
+        return aiohttp.ClientSession(connector=_SocksConnector(address, tls, limit), **options)
     if address and address.scheme not in ("http", "https"):
         raise ValueError(f"A proxy's address must start with http://, https:// or socks5://, not {address.scheme}://.")
-    return aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=tls), proxy=address, **options)
+    return aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=tls, limit=limit), proxy=address, **options)
 
 
 def connection_problem(error: Exception) -> str:
@@ -54,8 +58,8 @@ def connection_problem(error: Exception) -> str:
 class _SocksConnector(aiohttp.TCPConnector):
     """Connects through a SOCKS5 proxy. The ready-made connector in aiohttp-socks ignores `tls-server-name`."""
 
-    def __init__(self, address: URL, tls: ssl.SSLContext | bool) -> None:
-        super().__init__(ssl=tls)
+    def __init__(self, address: URL, tls: ssl.SSLContext | bool, limit: int) -> None:
+        super().__init__(ssl=tls, limit=limit)
         self._address = address
 
     async def _create_connection(self, req: aiohttp.ClientRequest, traces: object, timeout: object) -> ResponseHandler:

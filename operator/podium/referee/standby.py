@@ -3,11 +3,9 @@
 import importlib
 import json
 import os
-import re
 import socket
-from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from podium.contract import standby, volume
 from podium.contract.plan import SOURCES, Plan
@@ -64,12 +62,13 @@ class OperatorLine:
             return None
         connection.settimeout(standby.SILENCE_SECONDS)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        mounted = _source_mounts()
-        check_claim_paths(json.loads(os.environ[standby.VARIABLE]), mounted)
+        if slot := _moved_source():
+            message = f"It cannot follow the path of the {slot} claim. Let Podium's user enter each folder on it."
+            raise Failure(Reason.DATA_MISSING, message)
         self.say(standby.READY)
         with suppress(OSError), connection.makefile(encoding="utf-8", newline="\n") as lines:
             for line in lines:
-                if not line.endswith("\n") or not self._guard.containers_wait() or _source_mounts() != mounted:
+                if not line.endswith("\n") or not self._guard.containers_wait() or _moved_source():
                     break
                 if line.strip():
                     self.has_assigned = True
@@ -87,16 +86,11 @@ class OperatorLine:
                 self._connection.sendall(f"{line}\n".encode())
 
 
-def _source_mounts() -> list[str]:
-    """Returns the kernel's line for each mounted source. It changes when that folder is moved or deleted."""
-    lines = os.fsdecode(Path("/proc/self/mountinfo").read_bytes()).split("\n")
-    return [line for line in lines if f" {SOURCES}/" in line]
-
-
-def check_claim_paths(paths: Mapping[str, str], mounts: list[str]) -> None:
-    """Fails if a mounted folder is not at its claim's path. A link led there, and a change to it would go unseen."""
-    for slot, path in paths.items():
-        ending = re.sub(r"[ \t\n\\]", lambda found: f"\\{ord(found[0]):03o}", f"/{PurePosixPath(path)}")
-        if ending != "/." and not any(f"{ending} " in line and f" {SOURCES}/{slot} " in line for line in mounts):
-            message = f"The path of the {slot} claim leads through a link, which could change. Give the real path."
-            raise Failure(Reason.INVALID_SPEC, message)
+def _moved_source() -> str | None:
+    """Names a claim source whose path no longer leads to the folder that is mounted: a new pod would get another."""
+    for slot, path in json.loads(os.environ[standby.VARIABLE]).items():
+        with suppress(OSError):
+            if Path(standby.CLAIMS, slot, path).samefile(Path(SOURCES, slot)):
+                continue
+        return str(slot)
+    return None

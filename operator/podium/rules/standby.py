@@ -47,6 +47,8 @@ def obstacle(spec: RunSpec) -> str | None:
     for slot, source in spec.sources().items():
         if source.config_map or source.secret:
             return f"a started pod sees a change to its {slot} ConfigMap or Secret late. Use files, a url or an upload"
+        if source.claim and source.claim.path and not spec.scoring:  # only a mount of the whole claim would show that
+            return f"a pod that only predicts cannot see its {slot} folder being replaced. Use a claim with no path"
     for role, container in spec.containers().items():
         if any(variable.value_from for variable in container.env):
             return f"a started pod never sees a change to a valueFrom of {role}. Give the value itself"
@@ -59,12 +61,14 @@ def obstacle(spec: RunSpec) -> str | None:
 
 def warning(phase: Phase, competition: Competition, revision: Revision) -> str | None:
     """Says why the specs keep the Phase from having all the standby pods that it asks for."""
+    if not phase.spec.standby:
+        return None
     if not phase.spec.accepts_submissions:
         return "This Phase takes no Submissions, so it has no standby pods. Set standby on its parent."
     for spec in _all_pods(revision):
         if why := obstacle(spec):
             return f"Phase {spec.phase} lacks a standby pod, because {why}."
-    wanted, slots = (phase.spec.standby or 0) * len(_all_pods(revision)), competition.spec.max_concurrent_runs
+    wanted, slots = phase.spec.standby * len(_all_pods(revision)), competition.spec.max_concurrent_runs
     if wanted > slots:
         return f"Standby pods use free slots. It asks for {wanted}, and the Competition's maxConcurrentRuns is {slots}."
     return None

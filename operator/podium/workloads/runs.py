@@ -71,6 +71,7 @@ def standby_objects(
         uploads = {"subPath": str(volume.Area.SUBMISSIONS), "mountPath": standby.UPLOADS, "readOnly": True}
         mounts.append({"name": pods.STORE, **uploads})
     paths = {slot: source.claim.path for slot, source in spec.sources().items() if source.claim and source.claim.path}
+    mounts += [volumes.mount_of_root(slot, f"{standby.CLAIMS}/{slot}") for slot in paths]
     pod_spec = _pod_spec(settings, spec, plan, volumes, {standby.VARIABLE: json.dumps(paths)}, mounts)
     pod_spec["initContainers"] = [folders.init_container(settings, [])]
     pod_spec["activeDeadlineSeconds"] += standby.MAX_IDLE_SECONDS

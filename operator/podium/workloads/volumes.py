@@ -55,6 +55,10 @@ class Volumes:
     def mount(self, name: str, path: str) -> Json:
         return self._mounts[name] | {"mountPath": path, "readOnly": True}
 
+    def mount_of_root(self, name: str, path: str) -> Json:
+        """Mounts the whole claim that the source is on."""
+        return {"name": self._mounts[name]["name"], "mountPath": path, "readOnly": True}
+
     def _add_projected(self, name: str, entry: Json) -> None:
         self.entries.append({"name": f"source-{name}", **entry})
         self._mounts[name] = {"name": f"source-{name}"}

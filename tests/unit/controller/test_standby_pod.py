@@ -10,6 +10,7 @@ from podium.contract import standby
 from podium.controller.standby.pod import Stage, StandbyPod
 from podium.kube.api import ApiError
 from podium.rules.standby import Shape
+from tests.unit.builders import NOW
 from tests.unit.controller.simulation.virtual_time import VirtualLoop
 
 ASSIGNMENT = SimpleNamespace(dumps=lambda: "the plan")
@@ -21,9 +22,7 @@ class Referee:
     def __init__(self, loop):
         self.loop, self.refusals, self.connections, self.received = loop, [], 0, []
         self._lines = asyncio.Queue()
-        self.pod = StandbyPod(
-            ("contest", "main"), ("contest", "digits"), "job", Shape("r", "main", (), 1), lambda _: None
-        )
+        self.pod = StandbyPod(("contest", "job"), "main", "digits", Shape("r", "main", (), 1), "", NOW, lambda _: None)
 
     def start(self):
         self.loop.call_soon(self.pod.connect, self._connect, "pod")

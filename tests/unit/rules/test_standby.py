@@ -70,6 +70,11 @@ def test_there_is_a_shape_for_each_pod_of_a_submission(phases, expected):
             {"scoring": PROGRAM | {"env": [{"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "a", "key": "b"}}}]}},
             "valueFrom of scoring",
         ),
+        ({"inputData": {"claim": {"name": "data", "path": "a"}}, "ingestion": PROGRAM}, None),
+        (
+            {"inputData": {"claim": {"name": "data", "path": "a"}}, "ingestion": PROGRAM, "isolation": "SeparatePods"},
+            "a claim with no path",
+        ),
         ({"pod": {"labels": {"kueue.x-k8s.io/queue-name": "gpus"}}}, "Kueue"),
         ({"acceptsSubmissions": False}, "Set standby on its parent"),
         ({"standby": 9}, "It asks for 9, and the Competition's maxConcurrentRuns is 8"),

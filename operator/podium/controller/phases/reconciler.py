@@ -119,7 +119,7 @@ class PhaseReconciler:
             entries=[entry for each in feeding for entry in self._cache.entries(item.namespace, each.name)],
             inherited_fields=taken_fields(stated, spec) if stated and spec and spec.extends else (),
             disqualified=self._cache.disqualified(_competition_of(phase)) if phase else (),
-            standby_failure=self._context.standby.failures.get(item.key),
+            standby_failure=self._context.standby.failure_of(item.key),
         )
 
     async def _announce(self, raw: Json, before: PhaseStatus, after: PhaseStatus) -> None:

@@ -42,7 +42,7 @@ class HandOver:
                 shape = shape_for(submission, revision, run) if run.job in new_jobs and run.holds_slot else None
                 if shape and (pod := self._pool.reserve(phase, shape, item)):
                     reserved[run.phase] = pod
-                    run = run.model_copy(update={"job": pod.job, "standby": True})
+                    run = run.model_copy(update={"job": pod.key[1], "standby": True})
                 runs.append(run)
             yield (submission := lifecycle.changed(submission, runs=runs))
             for name, pod in reserved.items():

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, suppress
+from datetime import datetime
 from enum import StrEnum
 
 from aiohttp import ClientError
@@ -37,9 +38,18 @@ class StandbyPod:
     """A standby pod that this process started. No other is connected to: submitted code may be listening in it."""
 
     def __init__(
-        self, phase: Key, competition: Key, job: str, shape: Shape, on_change: Callable[["StandbyPod"], None]
+        self,
+        key: Key,
+        phase: str,
+        competition: str,
+        shape: Shape,
+        canary_host: str,
+        created: datetime,
+        on_change: Callable[["StandbyPod"], None],
     ) -> None:
-        self.phase, self.competition, self.job, self.shape = phase, competition, job, shape
+        self.key, self.phase, self.competition = key, (key[0], phase), (key[0], competition)  # the first is its Job's
+        self.shape, self.canary_host = shape, canary_host
+        self.created = self.next_look_at_events = created
         self.stage = Stage.STARTING
         self.was_ready = False
         self.owner: WorkItem | None = None  # its Submission

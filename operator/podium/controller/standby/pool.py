@@ -6,6 +6,7 @@ from dataclasses import replace
 from podium.contract import standby
 from podium.controller.clock import Clock
 from podium.controller.standby.pod import Connect, Stage, StandbyPod
+from podium.controller.standby.troubles import Troubles
 from podium.controller.work_queue import WorkItem, WorkQueue
 from podium.kube.store import Key
 from podium.rules.observe import Workload
@@ -21,19 +22,18 @@ class StandbyPool:
     def __init__(self, connect: Connect, queue: WorkQueue, clock: Clock) -> None:
         self.connect, self._queue, self._clock = connect, queue, clock
         self.pods: dict[Key, StandbyPod] = {}  # by Job
-        self.wanting: set[Key] = set()  # the open Phases that ask for any
-        self.failures: dict[Key, str] = {}  # by Phase, for its condition
+        self.wanting: dict[Key, Troubles] = {}  # the open Phases that ask for any
         self._gone: list[tuple[float, StandbyPod]] = []  # with when each may be replaced
         self._giving_way: dict[str | None, float] = {}  # until when, in a namespace or in all
-
-    def add(self, phase: Key, competition: Key, job: str, shape: Shape) -> None:
-        self.pods[phase[0], job] = StandbyPod(phase, competition, job, shape, self._wake)
 
     def idle(self) -> list[StandbyPod]:
         return [pod for pod in self.pods.values() if pod.is_idle]
 
     def is_kept_for(self, phase: Key) -> bool:
         return phase in self.wanting
+
+    def failure_of(self, phase: Key) -> str | None:
+        return self.wanting[phase].summary() if phase in self.wanting else None
 
     def reserve(self, phase: Key, shape: Shape, owner: WorkItem) -> StandbyPod | None:
         for pod in self.pods.values():
@@ -64,7 +64,7 @@ class StandbyPool:
         return job in self.pods and self.pods[job].message is not None
 
     def give_way_to(self, namespace: str, workload: Workload) -> None:
-        """Has the standby pods removed for a while, if they may hold what this Job's pod waits for."""
+        """Has the standby pods removed for a while, if they may hold what this workload waits for."""
         if where := shortage(workload):
             self._giving_way[namespace if where == "Namespace" else None] = self._clock.monotonic() + _GIVE_WAY_SECONDS
             self.note_slots_changed()
@@ -85,5 +85,5 @@ class StandbyPool:
     def connections(self) -> list[asyncio.Task[None]]:
         return [pod.connection for pod in self.pods.values() if pod.connection]
 
-    def _wake(self, pod: StandbyPod) -> None:
+    def wake(self, pod: StandbyPod) -> None:
         self._queue.add(pod.owner or WorkItem("Standby", *pod.phase))

@@ -20,8 +20,7 @@ _STALE = "a source may have changed since its predictions were made, so they are
 
 async def announce(context: Context, raw: Json, before: Submission, after: Submission) -> None:
     _update_metrics(before, after)
-    phase = context.cache.phase((after.namespace, after.spec.phase))
-    _count_standby_use(before, after, bool(phase and phase.spec.standby))
+    _count_standby_use(before, after, context.standby.is_kept_for((after.namespace, after.spec.phase)))
     for isolated in _new_network_checks(before, after):
         context.network_checks.note((after.namespace, after.status.competition or ""), isolated)
     await _post_events(context.events, raw, before, after)
@@ -59,7 +58,8 @@ def _count_standby_use(before: Submission, after: Submission, is_wanted: bool) -
     phase = after.namespace, after.status.competition or "", after.spec.phase
     for old, new in _changed_runs(before, after):
         has_new_job = new.job != (old.job if old else None)
-        if old and old.standby and old.holds_slot and (has_new_job or new.state.final) and not new.restarts:
+        has_run = bool(new.pod or new.prediction_pod or (old and new.attempt > old.attempt))
+        if old and old.standby and old.holds_slot and (has_new_job or new.state.final) and has_run and not new.restarts:
             metrics.STANDBY_HITS.labels(*phase).inc()
         if is_wanted and has_new_job and new.job and not new.standby and (not new.restarts or (old and old.standby)):
             metrics.STANDBY_MISSES.labels(*phase).inc()
