@@ -1,12 +1,12 @@
-"""Moves files to and from a Competition's volume, through a short-lived pod."""
+"""Moves files to and from a Competition's volume, through a transfer pod."""
 
 import asyncio
 import hashlib
 import json
 import tarfile
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import aclosing, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,24 +15,26 @@ from podium.contract.reasons import Failure, Reason
 from podium.contract.staging import StagingResult
 from podium.contract.volume import Area
 from podium.kube.api import Api, ApiError
-from podium.kube.execute import execute
-from podium.kube.resources import COMPETITIONS, POD_TEMPLATES, PODS
+from podium.kube.execute import Exit, execute
+from podium.kube.transfer_pod import TransferPod, transfer_pod
 from podium.store.folders import extract_tar
 from podium.store.uploads import check_size, size_limit
 
 CONTAINER = "agent"
 AGENT = ["python", "-m", "podium.store.agent"]
-TEMPLATE_SECONDS = 60
-START_SECONDS = 300
 PING_SECONDS = 45
 MESSAGE_BYTES = 2**18
-FATAL_WAITING_REASONS = {"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
+SMALL_BYTES = 2**18  # sending this much takes no longer than asking whether it is needed
+
+
+class _PodFailure(Failure):
+    """A verb ended with no word from the agent, as it does when the pod stops."""
 
 
 class VolumeClient:
     """Works on a Competition's volume by running podium.store.agent in a transfer pod."""
 
-    def __init__(self, api: Api, ns: str, pod: str) -> None:
+    def __init__(self, api: Api, ns: str, pod: TransferPod) -> None:
         self._api = api
         self._ns = ns
         self._pod = pod
@@ -40,17 +42,39 @@ class VolumeClient:
     async def upload(
         self, area: Area, path: Path, filename: str, on_progress: Callable[[int], object] = lambda sent: None
     ) -> StagingResult:
-        """Uploads a file, unless the volume already has it. `on_progress` gets the number of bytes sent so far."""
+        """Uploads a file. A large one is not sent if the volume has it. `on_progress` gets the bytes sent so far."""
         size = path.stat().st_size
         check_size(size, size_limit(area))
         arguments = {"area": area, "sha256": await asyncio.to_thread(_digest, path), "filename": filename}
 
         answer = bytearray()
-        await self.run("has", arguments, answer.extend)
-        if not answer:
-            await self.run("receive", {**arguments, "size": size}, answer.extend, _content(path, size, on_progress))
+        ask = partial(self.run, "has", arguments, answer.extend)
+        send = partial(self.run, "receive", {**arguments, "size": size}, answer.extend)
+        if size > SMALL_BYTES:
+            await ask()
+            if not answer:
+                await send(_content(path, size, on_progress))
+        else:
+            try:
+                await send(b"".join([chunk async for chunk in _content(path, size, lambda sent: None)]))
+            except Failure:
+                await ask()  # a full volume takes no bytes, but may have these already
+                if not answer:
+                    raise
         on_progress(size)
         return StagingResult.loads(answer.decode())
+
+    async def has_each(self, uploads: Sequence[tuple[Area, str, str]]) -> list[bool]:
+        """Tells which of the uploads, given as area, digest and file name, are on the volume."""
+        asked = [{"area": area, "sha256": sha256, "filename": filename} for area, sha256, filename in uploads]
+        if self._pod.is_shared:
+            request, answer = json.dumps(asked).encode(), bytearray()
+            await self.run("has_each", {"size": len(request)}, answer.extend, request)
+            return list(json.loads(answer))
+        answers = [bytearray() for _ in asked]  # an older operator's image lacks that verb
+        for arguments, answer in zip(asked, answers, strict=True):
+            await self.run("has", arguments, answer.extend)
+        return list(map(bool, answers))
 
     async def download(
         self, path: str, dest: Path, on_progress: Callable[[int], object] = lambda received: None
@@ -61,7 +85,7 @@ class VolumeClient:
     async def download_cases(self, runs: list[str], dest: Path, on_progress: Callable[[int], object]) -> int:
         """Copies the cases files of these runs' folders into `dest`, laid out like the volume. Returns their number."""
         request = json.dumps(runs).encode()
-        send = partial(self.run, "cases", {"size": len(request)}, stdin=_in_messages(request))
+        send = partial(self.run, "cases", {"size": len(request)}, stdin=request)
         return await self._extract(send, dest, on_progress)
 
     async def _extract(
@@ -103,6 +127,7 @@ class VolumeClient:
     async def load_snapshot(self, path: Path, on_progress: Callable[[int], object]) -> None:
         """Unpacks a tar from `save_snapshot` onto the volume."""
         size = path.stat().st_size
+        await self._ping()
         await self.run("load", {"size": size}, lambda data: None, _content(path, size, on_progress))
 
     async def collectable(self) -> list[str]:
@@ -115,7 +140,7 @@ class VolumeClient:
         """Removes those of `folders` that are old enough, and returns them with their sizes."""
         request, answer = json.dumps(folders).encode(), bytearray()
         arguments = {"size": len(request), "older_than": older_than, "dry_run": dry_run}
-        await self.run("remove", arguments, answer.extend, _in_messages(request))
+        await self.run("remove", arguments, answer.extend, request)
         return [(folder, size) for folder, size in json.loads(answer)]
 
     async def logs(
@@ -137,6 +162,8 @@ class VolumeClient:
             await event.wait()
             yield b"\n"
 
+        if until:
+            await self._ping()
         await self.run("logs", {"path": path, "follow": until is not None}, split, stop(until) if until else None)
 
     async def run(
@@ -144,92 +171,67 @@ class VolumeClient:
         verb: str,
         arguments: Json,
         on_stdout: Callable[[bytes], object],
-        stdin: AsyncIterator[bytes] | None = None,
+        stdin: AsyncIterator[bytes] | bytes | None = None,
     ) -> None:
-        """Runs one verb of podium.store.agent, and raises its failure."""
-        command = [*AGENT, verb, json.dumps(arguments)]
-        outcome = await execute(self._api, self._ns, self._pod, CONTAINER, command, on_stdout, stdin)
-        if outcome.succeeded:
-            return
-        last_line = outcome.stderr.strip().rpartition("\n")[2]
+        """Runs one verb of podium.store.agent, and raises its failure.
+
+        A shared pod can stop at any time. So a verb that got no answer is repeated once in another pod, unless its
+        input is a stream, which cannot be read again.
+        """
+        command, pod, has_answered = [*AGENT, verb, json.dumps(arguments)], self._pod.name, False
+
+        def receive(data: bytes) -> None:
+            nonlocal has_answered
+            has_answered = True
+            on_stdout(data)
+
+        async def attempt() -> None:
+            chunks = _in_messages(stdin) if isinstance(stdin, bytes) else stdin
+            outcome = await execute(self._api, self._ns, self._pod.name, CONTAINER, command, receive, chunks)
+            if not outcome.succeeded:
+                raise _failure_in(outcome)
+
         try:
-            result = StagingResult.loads(last_line)
-            failure = Failure(Reason(result.reason or ""), result.message)
-        except (ValueError, TypeError):
-            message = f"The transfer pod failed: {outcome.message}. {last_line}"
-            failure = Failure(Reason.INTERNAL_ERROR, message.strip())
-        raise failure
+            await attempt()
+        except (ApiError, _PodFailure) as error:
+            is_refused = isinstance(error, ApiError) and error.status in (401, 403, 429)
+            if is_refused or has_answered or isinstance(stdin, AsyncIterator) or not self._pod.is_shared:
+                raise
+            await self._pod.replace(pod)
+            await attempt()
 
     async def keep_alive(self) -> None:
         """Pings the agent for ever, because an idle transfer pod exits."""
         while True:
             await asyncio.sleep(PING_SECONDS)
             with suppress(ApiError, Failure):  # the next real verb reports it
-                await self.run("ping", {}, lambda data: None)
+                await self._ping()
+
+    async def _ping(self) -> None:
+        """Restarts the pod's idle timer, or replaces a pod that has stopped. Call it before a verb with a stream."""
+        await self.run("ping", {}, lambda data: None)
 
 
 @asynccontextmanager
 async def open_volume(api: Api, ns: str, competition: str) -> AsyncIterator[VolumeClient]:
-    """Starts a transfer pod for the Competition, and deletes it afterwards."""
-    pod = await api.create(PODS, ns, pod_from(await _template(api, ns, competition)))
-    name = pod["metadata"]["name"]
-    volume = VolumeClient(api, ns, name)
-    pinger = asyncio.create_task(volume.keep_alive())
+    """Gives a client for the Competition's volume, through a transfer pod that is running or that it starts."""
+    async with transfer_pod(api, ns, competition) as pod:
+        volume = VolumeClient(api, ns, pod)
+        pinger = asyncio.create_task(volume.keep_alive())
+        try:
+            yield volume
+        finally:
+            pinger.cancel()
+
+
+def _failure_in(outcome: Exit) -> Failure:
+    """Returns the failure that the agent reported, or else a _PodFailure."""
+    last_line = outcome.stderr.strip().rpartition("\n")[2]
     try:
-        await _wait_until_running(api, ns, name)
-        yield volume
-    finally:
-        pinger.cancel()
-        with suppress(ApiError):  # an idle pod exits anyway
-            await api.delete(PODS, ns, name, grace_seconds=1, timeout=10)
-
-
-def pod_from(template: Json) -> Json:
-    """Builds a transfer pod from the Competition's PodTemplate."""
-    # Setting blockOwnerDeletion can need rights on the owner that a user lacks.
-    owners = [{**owner, "blockOwnerDeletion": False} for owner in template["metadata"].get("ownerReferences", [])]
-    metadata = {key: template["template"].get("metadata", {}).get(key, {}) for key in ("labels", "annotations")}
-    metadata |= {"generateName": f"{template['metadata']['name'][:57]}-", "ownerReferences": owners}
-    return {"metadata": metadata, "spec": template["template"]["spec"]}
-
-
-async def _template(api: Api, ns: str, competition: str) -> Json:
-    """Returns the transfer PodTemplate. It waits, since a Competition that was only just applied has none yet."""
-    for _ in range(2 * TEMPLATE_SECONDS):
-        if template := await api.get(POD_TEMPLATES, ns, f"{competition}-transfer"):
-            return template
-        stored = await api.get(COMPETITIONS, ns, competition)
-        if not stored:
-            message = f"There is no Competition {competition} in namespace {ns}. Apply it first."
-            raise Failure(Reason.COMPETITION_NOT_FOUND, message)
-        await asyncio.sleep(0.5)
-    cause = _unmet_condition(stored or {}) or "Check that the operator runs and watches this namespace."
-    raise Failure(Reason.COMPETITION_NOT_READY, f"Competition {competition} is not ready. {cause}")
-
-
-async def _wait_until_running(api: Api, ns: str, name: str) -> None:
-    cause = ""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(START_SECONDS), aclosing(api.watch(PODS, ns, name)) as states:
-            async for pod in states:
-                if not pod:
-                    raise Failure(Reason.START_FAILED, "The transfer pod was deleted before it started. Try again.")
-                status = pod.get("status", {})
-                state = (status.get("containerStatuses") or [{}])[0].get("state", {})
-                if "running" in state:
-                    return
-                detail = state.get("waiting") or state.get("terminated") or status
-                cause = f"{detail.get('reason', '')} {detail.get('message', '')}".strip() or _unmet_condition(pod)
-                if detail.get("reason") in FATAL_WAITING_REASONS or status.get("phase") in ("Failed", "Succeeded"):
-                    raise Failure(Reason.START_FAILED, f"The transfer pod cannot start: {cause}")
-    message = f"The transfer pod did not start in {START_SECONDS} seconds; see `kubectl get events -n {ns}`."
-    raise Failure(Reason.START_FAILED, f"{message} {cause}")
-
-
-def _unmet_condition(raw: Json) -> str:
-    """Returns the message of the object's first condition that is not true."""
-    conditions = raw.get("status", {}).get("conditions", [])
-    return next((condition.get("message", "") for condition in conditions if condition["status"] != "True"), "")
+        result = StagingResult.loads(last_line)
+        return Failure(Reason(result.reason or ""), result.message)
+    except (ValueError, TypeError):
+        return _PodFailure(Reason.INTERNAL_ERROR, f"The transfer pod failed: {outcome.message}. {last_line}".strip())
 
 
 async def _in_messages(data: bytes) -> AsyncIterator[bytes]:

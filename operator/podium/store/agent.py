@@ -10,6 +10,7 @@ import select
 import signal
 import socket
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -31,6 +32,7 @@ from podium.store.sweep import collectable, sweep
 from podium.store.unpacking import ONLY_SMALL
 
 IDLE_SECONDS = 120.0
+STOPPING_SECONDS = 2.0  # longer than a client pauses between two verbs
 POLL_SECONDS = 0.25
 # Every verb stays connected to this while it works, which keeps `idle` running.
 # An abstract socket needs no writable folder.
@@ -38,14 +40,21 @@ ACTIVITY_SOCKET = "\0podium-agent"
 
 
 def idle(root: Path) -> None:
-    """Runs as the pod's main process. It exits when unused, in case the client died before it could delete the pod."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    """Runs as the pod's main process, and exits when unused. SIGTERM only makes that sooner, since clients share it."""
+    patience, last_used = IDLE_SECONDS, time.monotonic()
+
+    def stop_soon(*_: object) -> None:
+        nonlocal patience
+        patience = STOPPING_SECONDS
+
+    signal.signal(signal.SIGTERM, stop_soon)
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(ACTIVITY_SOCKET)
         listener.listen()
         working: list[socket.socket] = []
-        while ready := select.select([listener, *working], [], [], None if working else IDLE_SECONDS)[0]:
-            for connection in ready:
+        while working or time.monotonic() - last_used < patience:
+            for connection in select.select([listener, *working], [], [], POLL_SECONDS)[0]:
+                last_used = time.monotonic()
                 if connection is listener:
                     working.append(listener.accept()[0])
                 else:
@@ -60,10 +69,13 @@ def ping(root: Path) -> None:
 def has(root: Path, area: str, sha256: str, filename: str) -> None:
     """Prints the upload's StagingResult if the volume has it, and otherwise nothing."""
     asked = datetime.now(UTC)
-    if re.fullmatch("[0-9a-f]{64}", sha256) and (
-        result := uploads.find(root, Area(area), sha256, filename, ONLY_SMALL)
-    ):
+    if result := _stored(root, area, sha256, filename):
         _print_upload(result, asked)
+
+
+def has_each(root: Path, size: int) -> None:
+    """Takes a JSON list of the arguments of `has` on stdin, and prints a list that says which the volume has."""
+    print(json.dumps([bool(_stored(root, **upload)) for upload in json.loads(b"".join(_stdin(size)))]))
 
 
 def receive(root: Path, area: str, sha256: str, filename: str, size: int) -> None:
@@ -129,7 +141,7 @@ def remove(root: Path, size: int, older_than: float, dry_run: bool) -> None:
 
 
 VERBS: dict[str, Callable[..., None]] = {
-    verb.__name__: verb for verb in (idle, ping, has, receive, send, cases, logs, save, load, survey, remove)
+    verb.__name__: verb for verb in (idle, ping, has, has_each, receive, send, cases, logs, save, load, survey, remove)
 }
 
 
@@ -150,6 +162,11 @@ def main(arguments: list[str], root: Path = Path(volume.MOUNT)) -> int:
             print(StagingResult(reason=failure.reason.value, message=failure.message).dumps(), file=sys.stderr)
             return 1
     return 0
+
+
+def _stored(root: Path, area: str, sha256: str, filename: str) -> StagingResult | None:
+    is_digest = re.fullmatch("[0-9a-f]{64}", sha256)
+    return uploads.find(root, Area(area), sha256, filename, ONLY_SMALL) if is_digest else None
 
 
 def _print_upload(result: StagingResult, received: datetime) -> None:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 TRANSIENT_REASONS = {Reason.STAGING, Reason.COMPETITION_NOT_READY}
 # A fault must last this long to count. The operator sees objects one by one, so a mended one can show briefly.
 SETTLE_SECONDS = 3
+FIRST_POLL_SECONDS = 0.05  # the pause grows from this, so that a short wait is not rounded up
 POLL_SECONDS = 0.3
 SITE_FIELDS = ("site", "logo", "assets", "pages")
 
@@ -187,7 +188,7 @@ async def _until_ready(
         printed.update(waiting)
         if now - start > timeout:
             raise CommandError(f"Not ready after {timeout} seconds. {max(waiting)} Apply again to go on waiting.")
-        await asyncio.sleep(POLL_SECONDS)
+        await asyncio.sleep(min(POLL_SECONDS, FIRST_POLL_SECONDS + (now - start) / 25))
 
 
 def _current_condition(raw: Json, generation: int, kind: str) -> Json | None:

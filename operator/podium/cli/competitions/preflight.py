@@ -26,6 +26,7 @@ from podium.kube.resources import (
 _UPLOAD_PERMISSIONS = (
     ("get", "podtemplates", ""),
     ("create", "pods", ""),
+    ("list", "pods", ""),
     ("watch", "pods", ""),
     ("get", "pods", "exec"),
 )

@@ -53,10 +53,9 @@ async def send(api: "Api", ns: str, competition: str, uploads: Mapping[tuple[str
     from podium.kube.transfer import open_volume
 
     async with open_volume(api, ns, competition) as volume:
-        for (digest, area), file in uploads.items():
-            answer = bytearray()
-            await volume.run("has", {"area": area, "sha256": digest, "filename": file.filename}, answer.extend)
-            if answer:
+        stored = await volume.has_each([(area, digest, file.filename) for (digest, area), file in uploads.items()])
+        for ((_, area), file), is_stored in zip(uploads.items(), stored, strict=True):
+            if is_stored:
                 tell(f"{_label(file)} is unchanged")
                 continue
             with progress_bar(f"Uploading {_label(file)}", file.path.stat().st_size) as advance:

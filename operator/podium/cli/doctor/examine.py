@@ -17,7 +17,8 @@ from podium.contract.objects import Json
 from podium.kube.api import Api, ApiError
 from podium.kube.execute import execute
 from podium.kube.resources import CLAIMS, EVENTS, POD_TEMPLATES, PODS
-from podium.kube.transfer import CONTAINER, pod_from
+from podium.kube.transfer import CONTAINER
+from podium.kube.transfer_pod import pod_from
 
 _BINDING_SECONDS = 3  # a volume that was made by hand binds at once, and needs no StorageClass
 _SECOND_NODE_SECONDS = 20
