@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -22,7 +23,12 @@ class Model(BaseModel):
     """Is the base of every API model. It is immutable, and its fields are camelCase in JSON."""
 
     model_config = ConfigDict(
-        alias_generator=to_camel, populate_by_name=True, use_attribute_docstrings=True, frozen=True, defer_build=True
+        alias_generator=to_camel,
+        populate_by_name=True,
+        # Only schemas show the fields' docstrings, and reading them parses each model's source. The CLI may skip that.
+        use_attribute_docstrings=os.environ.get("PODIUM_FIELD_DESCRIPTIONS") != "no",
+        frozen=True,
+        defer_build=True,
     )
 
     def json_dict(self, defaults: bool = True) -> Json:

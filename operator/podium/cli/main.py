@@ -1,51 +1,43 @@
-"""Registers every command with Typer, in the order that --help lists them."""
+"""Registers the commands with Typer. The process imports only the one that it runs."""
 
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
-from podium.cli.backups.export import export
-from podium.cli.backups.gc import gc
-from podium.cli.backups.restore import restore
-from podium.cli.boards.choose import choose
-from podium.cli.boards.exclude import exclude
-from podium.cli.boards.leaderboard import leaderboard
-from podium.cli.boards.migrate import migrate
-from podium.cli.competitions.apply import apply
-from podium.cli.competitions.importing import import_bundle
-from podium.cli.competitions.run import run
-from podium.cli.competitions.schema import schema
-from podium.cli.competitions.upload import upload
-from podium.cli.competitions.validate import validate
-from podium.cli.doctor.command import doctor
+from podium.cli import startup
 from podium.cli.options import ContextOption, NamespaceOption
-from podium.cli.participants import participant
-from podium.cli.participants.site import site
-from podium.cli.report.command import report
-from podium.cli.starter.init import init
-from podium.cli.submissions.cancel import cancel
-from podium.cli.submissions.download import download
-from podium.cli.submissions.logs import logs
-from podium.cli.submissions.queue import queue
-from podium.cli.submissions.rescore import rescore
-from podium.cli.submissions.submit import submit
 
-app = typer.Typer(
-    name="podium",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(init)
-app.command("import")(import_bundle)
-for command in (
-    *(validate, run, apply, upload, schema, submit, logs, download, leaderboard, report),
-    *(queue, cancel, rescore, exclude, choose, migrate, export, restore, gc, site, doctor),
-):
-    app.command()(command)
-app.add_typer(participant.app, name="participant")
+# In the order that --help lists them.
+COMMANDS = {
+    "init": "starter.init:init",
+    "import": "competitions.importing:import_bundle",
+    "validate": "competitions.validate:validate",
+    "run": "competitions.run:run",
+    "apply": "competitions.apply:apply",
+    "upload": "competitions.upload:upload",
+    "schema": "competitions.schema:schema",
+    "submit": "submissions.submit:submit",
+    "logs": "submissions.logs:logs",
+    "download": "submissions.download:download",
+    "leaderboard": "boards.leaderboard:leaderboard",
+    "report": "report.command:report",
+    "queue": "submissions.queue:queue",
+    "cancel": "submissions.cancel:cancel",
+    "rescore": "submissions.rescore:rescore",
+    "exclude": "boards.exclude:exclude",
+    "choose": "boards.choose:choose",
+    "migrate": "boards.migrate:migrate",
+    "export": "backups.export:export",
+    "restore": "backups.restore:restore",
+    "gc": "backups.gc:gc",
+    "site": "participants.site:site",
+    "doctor": "doctor.command:doctor",
+    "participant": "participants.participant:app",
+}
 
 
 def _print_version(requested: bool) -> None:
@@ -56,7 +48,6 @@ def _print_version(requested: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def options(
     namespace: NamespaceOption = None,
     context: ContextOption = None,
@@ -67,5 +58,45 @@ def options(
     """Set up competitions on Kubernetes, submit to them, and read their results."""
 
 
+def app_with(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        name="podium",
+        callback=options,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        command = resolve_name(f"podium.cli.{COMMANDS[name]}")
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def command_in(arguments: Sequence[str]) -> str | None:
+    """Returns the command that the arguments run. It is None for anything unusual, such as --help or a typo."""
+    words = iter(arguments)
+    for word in words:
+        if word in ("-n", "--namespace", "--context"):
+            next(words, None)
+        elif not word.startswith(("-n", "--namespace=", "--context=")):
+            return word if word in COMMANDS else None
+    return None
+
+
+@cache
+def __getattr__(name: str) -> typer.Typer:
+    """Builds `app`, which has every command, when it is first imported."""
+    if name != "app":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return app_with(COMMANDS)
+
+
 def main() -> None:
-    app()
+    command = command_in(sys.argv[1:])
+    startup.prepare_process(command)
+    app_with([command] if command else COMMANDS)()

@@ -82,7 +82,8 @@ def test_refusals_are_explained(error, words):
 
 
 def test_starting_imports_nothing_slow():
-    code = "import sys, podium.cli.main; print({'aiohttp', 'kubernetes', 'pydantic', 'obstore'} & set(sys.modules))"
+    slow = "{'aiohttp', 'kubernetes', 'pydantic', 'obstore'}"
+    code = f"import sys; from podium.cli.main import app; print({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
