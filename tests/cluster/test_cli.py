@@ -11,6 +11,7 @@ import pytest
 
 from tests.cluster import kube
 from tests.cluster.scenario import HOLD, ROOT, RUN_SUBMISSION, board
+from tests.cluster.site import Site
 
 
 def test_submit_a_file_a_folder_or_an_archive_and_read_the_board(contest, tmp_path):
@@ -79,3 +80,20 @@ def test_the_cli_works_when_installed_from_a_wheel_or_from_git(contest, tmp_path
         tried = kube.run(podium[0], "run", participant, f"{participant}/sample_submission.csv", cwd=tmp_path)
         assert "Succeeded" in tried.stderr
         kube.run(*pip, "uninstall", "-qy", "podium-operator")
+
+
+def test_waiting_for_a_parent_prints_the_same_through_the_site(scenario, tmp_path):
+    scenario.competition(site={})
+    for child in ("a", "b"):
+        scenario.phase(child, acceptsSubmissions=False)
+    scenario.phase(children=[{"phase": "a"}, {"phase": "b"}])
+    site = Site(scenario)
+    environment = os.environ | {"PODIUM_TOKEN": site.enrol("team-red").token, "no_proxy": site.host}
+    (tmp_path / "answer").write_text("score: 1")
+    for way in (["--participant", "team-blue"], ["--site", site.url]):
+        submitted = scenario.podium("submit", "main", tmp_path / "answer", "--wait", *way, env=environment)
+        name, *scores = submitted.stdout.splitlines()
+        progress = submitted.stderr.splitlines()
+        assert scores == ["a/score: 1", "b/score: 1"]
+        assert len(progress) == len(set(progress))
+        assert {"  a: Succeeded", "  b: Succeeded"} < set(progress) and progress[-1] == f"{name}: Succeeded"

@@ -230,7 +230,7 @@ def test_the_site_takes_an_image_by_its_form_its_api_and_the_cli(scenario, regis
     environment = os.environ | {"PODIUM_TOKEN": red.token}
     printed = scenario.podium("submit", "main", "--image", image, "--site", site.url, "--wait", env=environment)
 
-    assert printed.stdout.splitlines()[-1] == "score: 1.0"
+    assert printed.stdout.splitlines()[-1] == "score: 1"
     view = red.sees(name, "Succeeded")
     assert (view["image"], view["imageDigest"]) == (image, registry.digest(image))
     [log] = red.read(f"/submissions/{name}/logs")

@@ -4,7 +4,7 @@ import asyncio
 import os
 import secrets
 import tempfile
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote, urlsplit
@@ -20,7 +20,7 @@ from podium.cli.errors import CommandError
 from podium.cli.options import ANSWER_ADVICE
 from podium.cli.participants.site_connection import SiteConnection
 from podium.cli.participants.site_upload import Upload
-from podium.cli.status import FINAL_STATES, summary
+from podium.cli.status import FINAL_STATES
 from podium.cli.terminal import progress_bar, tell
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure
@@ -101,20 +101,13 @@ class SiteClient:
     async def choose(self, submission: str, undo: bool) -> None:
         await self._site.call("POST", f"/submissions/{quote(submission, safe='')}/{'unchoose' if undo else 'choose'}")
 
-    async def follow(self, submission: Json) -> Json:
-        """Prints each change of a Submission's state until it is final, and returns the final Submission."""
-        last_printed = None
-        while True:
-            line = summary({key: value for key, value in submission.items() if value})
-            if (line, submission["progress"]) != last_printed:
-                tell(f"{submission['name']}: {line}")
-                last_printed = line, submission["progress"]
-            if submission["state"] in FINAL_STATES:
-                for quoted in (submission["message"] or "").splitlines()[1:]:
-                    tell(f"  {quoted}")
-                return submission
+    async def until_final(self, submission: Json) -> AsyncIterator[Json]:
+        """Yields the Submission once a second, up to and including a version with a final state."""
+        yield submission
+        while submission["state"] not in FINAL_STATES:
             await asyncio.sleep(1)
             submission = await self._site.call("GET", f"/submissions/{submission['name']}")
+            yield submission
 
 
 def with_site(url: str, work: Callable[[SiteClient], Awaitable[T]], needs_token: bool = False) -> T:

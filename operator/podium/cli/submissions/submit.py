@@ -12,7 +12,9 @@ import typer
 from podium.cli import cluster, lookup
 from podium.cli.errors import CommandError
 from podium.cli.options import ANSWER_ADVICE, ContextOption, NamespaceOption, SiteUrlOption
-from podium.cli.status import status_of, summary
+from podium.cli.status import status_of
+from podium.cli.submissions.progress import score_lines
+from podium.cli.submissions.progress_display import follow
 from podium.cli.terminal import progress_bar, show, show_json, tell
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure
@@ -81,7 +83,8 @@ def submit(
         if output == Format.TEXT:
             show(submission["metadata"]["name"])
         if wait:
-            submission = await _follow(api, ns, submission)
+            created = submission["metadata"]["name"]
+            submission = await follow(created, phase, lookup.until_final(api, ns, created), status_of)
         _print_result(submission, status_of(submission), wait, output)
 
     image = image and image.strip()
@@ -120,9 +123,12 @@ def _through_site(url: str, phase: str, source: Path | str, pairs: list[str], wa
             created = await client.submit_image(phase, source, from_pairs(pairs))
         if output == Format.TEXT:
             show(created["name"])
-        return await client.follow(created) if wait else created
+        return await follow(created["name"], phase, client.until_final(created), lambda view: view) if wait else created
 
     submission = with_site(url, work, needs_token=True)
+    for note in submission.get("notes", []) if wait else []:
+        if note["kind"] == "ScoresWithheld":
+            tell(note["message"])
     _print_result(submission, submission, wait, output)
 
 
@@ -133,8 +139,8 @@ def _print_result(submission: Json, status: Json, waited: bool, output: Format) 
     if output == Format.JSON:
         show_json(submission)
     else:
-        for key, score in (status.get("scores") or {}).items():
-            show(f"{key}: {score}")
+        for line in score_lines(status):
+            show(line)
     if waited and status["state"] != "Succeeded":
         raise typer.Exit(1)
 
@@ -148,9 +154,14 @@ def name_prefix(participant: str) -> str:
     return f"{slug or 'submission'}-"
 
 
+def _in_bytes(size: str | int) -> int:
+    from podium.api.common import amount  # it loads the models, which is slow
+
+    return int(amount(size))
+
+
 async def _upload(api: "Api", ns: str, competition: str, path: Path, limit: str | int | None) -> Json:
     """Uploads the path to the Competition's volume, and returns the Submission's `source` and `submittedAt`."""
-    from podium.api.common import amount
     from podium.kube.transfer import open_volume
     from podium.store.folders import as_one_file
     from podium.store.uploads import check_size, plain_name, size_limit
@@ -159,7 +170,7 @@ async def _upload(api: "Api", ns: str, competition: str, path: Path, limit: str 
         file, filename = as_one_file(path, Path(scratch))
         filename = plain_name(filename)
         size = file.stat().st_size
-        check_size(size, size_limit(Area.SUBMISSIONS, None if limit is None else int(amount(limit))))
+        check_size(size, size_limit(Area.SUBMISSIONS, None if limit is None else _in_bytes(limit)))
         with progress_bar(f"Uploading {filename}", size) as advance:
             async with open_volume(api, ns, competition) as volume:
                 stored = await volume.upload(Area.SUBMISSIONS, file, filename, advance)
@@ -167,19 +178,3 @@ async def _upload(api: "Api", ns: str, competition: str, path: Path, limit: str 
         tell(f"Warning: this Submission will fail with {stored.reason}. {' '.join(stored.message.splitlines())}")
     # An older operator's transfer pod tells no time, and leaves nothing packed.
     return {"source": stored.as_source()} | ({"submittedAt": stored.received_at} if stored.received_at else {})
-
-
-async def _follow(api: "Api", ns: str, submission: Json) -> Json:
-    """Prints each change of state until the Submission ends, and returns it."""
-    name = submission["metadata"]["name"]
-    printed: dict[str, str] = {}
-    async for submission in lookup.until_final(api, ns, name):
-        status = status_of(submission)
-        lines = {f"  {run['phase']}": summary(run) for run in status.get("runs", [])} | {name: summary(status)}
-        for subject, line in lines.items():
-            if printed.get(subject) != line:
-                tell(f"{subject}: {line}")
-        printed = lines
-    for line in status_of(submission).get("message", "").splitlines()[1:]:
-        tell(f"  {line}")
-    return submission
