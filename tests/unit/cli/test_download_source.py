@@ -34,7 +34,7 @@ def room(monkeypatch, tmp_path):
     @asynccontextmanager
     async def open_volume(api, ns, competition):
         room.pods += 1
-        yield LocalVolume(api, ns, "pod")
+        yield LocalVolume(api, ns, None)
 
     monkeypatch.setattr("podium.cli.submissions.sources.open_volume", open_volume)
     return room

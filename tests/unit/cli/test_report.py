@@ -23,6 +23,7 @@ from podium.cli.backups.backup import VOLUME, Backup
 from podium.cli.main import app
 from podium.contract.reasons import Failure
 from podium.kube.transfer import VolumeClient
+from podium.kube.transfer_pod import TransferPod
 from podium.store.snapshot import write_snapshot
 from tests.unit import builders
 from tests.unit.cases import WITH_INTERVALS, cases_csv, mean
@@ -162,6 +163,10 @@ def test_another_process_writes_the_same_bytes_whatever_its_matplotlibrc(odd, tm
     assert {path.name: path.read_bytes() for path in (tmp_path / "again").iterdir()} == odd.files()
 
 
+def volume_client():
+    return VolumeClient(None, "contest", TransferPod(None, "contest", "contest"))
+
+
 def agent_on(root):
     """Returns what stands in for `execute`, and runs the agent here."""
 
@@ -203,7 +208,7 @@ def test_the_cluster_gives_the_same_bytes_as_its_export(odd, tmp_path, monkeypat
         return opened
 
     monkeypatch.setattr("podium.kube.api.connect", giving(StoredObjects(odd.objects)))
-    monkeypatch.setattr("podium.cli.report.from_cluster.open_volume", giving(VolumeClient(None, "contest", "pod")))
+    monkeypatch.setattr("podium.cli.report.from_cluster.open_volume", giving(volume_client()))
     monkeypatch.setattr("podium.kube.transfer.execute", agent_on(odd.volume))
     result = CliRunner().invoke(app, ["report", "main", "-d", str(tmp_path)], catch_exceptions=False)
     assert result.exit_code == 0, result.stderr
@@ -218,7 +223,7 @@ def test_the_agent_sends_only_cases_files_on_the_volume(tmp_path, monkeypatch):
         (root / name).write_text(name)
     (root / "results/b/output/cases.csv").symlink_to(root / "results/a/cases.csv")
     monkeypatch.setattr("podium.kube.transfer.execute", agent_on(root))
-    download = VolumeClient(None, "contest", "pod").download_cases
+    download = volume_client().download_cases
     assert asyncio.run(download(["results/a", "results/b", "results/gone"], dest, print)) == 2
     assert {path.read_text() for path in dest.rglob("*") if path.is_file()} == sent
     with pytest.raises(Failure, match="not on the volume"):
