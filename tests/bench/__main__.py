@@ -7,7 +7,7 @@ from pathlib import Path
 
 from podium.kube.api import connect
 from podium.kube.store import collect_garbage_rarely
-from tests.bench import cases, metrics, runs, rush, scale, scale_out, sizes, standby
+from tests.bench import cases, cli, metrics, runs, rush, scale, scale_out, sizes, standby
 from tests.bench.common import one_node
 
 # Each benchmark, with its number of rounds.
@@ -20,6 +20,7 @@ ON_ONE_NODE = {
     "standby": (standby.standby, 5),
     "throughput": (runs.throughput, 2),
     "sizes": (sizes.sizes, 5),
+    "cli": (cli.cli, 7),
     "burst": (scale.burst, 3),
     "stored": (scale.stored, 5),
     "rush": (rush.rush, 5),
