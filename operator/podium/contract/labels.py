@@ -7,6 +7,9 @@ ROLE = "podium.dev/role"
 NETWORK = "podium.dev/network"
 VOLUME = "podium.dev/volume"  # on the pods of a volume that only one node can mount
 RESTORING = "podium.dev/restoring"  # the operator waits for the status that `podium restore` will bring
+# On a PodTemplate, this says that the operator clears away the pods that commands leave. On a transfer pod, it holds
+# the digest of the template, and says that commands may share the pod.
+REUSABLE = "podium.dev/reusable"
 STEP = "podium.dev/step"  # Resolve, Install, Predict or Score
 SUBMITTED_IMAGE = "podium.dev/submitted-image"  # on a pod whose submission container is the participant's image
 STANDBY = "podium.dev/standby"  # on a pod that was started early: the Phase that it was kept for

@@ -25,6 +25,8 @@ FOLDER_ENDING = ".folder.tar"
 STAGED = "data"
 RESULTS = "results"
 PACKAGES = "packages"  # apart from STAGED, so that the step which installs them mounts no data
+# For deleting a shared transfer pod, whose agent exits as soon as every command has finished with it.
+TRANSFER_GRACE_SECONDS = 6 * 3600
 
 
 class Area(StrEnum):

@@ -45,6 +45,7 @@ class Manager:
             "Revisions": partial(pruning.prune, context),
             "Volume": self._volumes.reconcile,
             "Standby": StandbyReconciler(context, self.dispatcher, canary).reconcile,
+            "TransferPod": self._volumes.clear_transfer_pod,
         }
 
     async def run(self) -> None:

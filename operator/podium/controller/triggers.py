@@ -11,6 +11,7 @@ from podium.controller.dispatcher import Dispatcher
 from podium.controller.submissions.admission_order import AdmissionOrder
 from podium.controller.work_queue import WorkItem
 from podium.kube.store import Key
+from podium.rules import volume_node
 from podium.rules.entries import Entry
 from podium.rules.observe import Workload
 
@@ -44,6 +45,9 @@ class Triggers:
             queue.add(WorkItem("Phase", *key))
         for key, job in cache.jobs.items():
             queue.add(owner_of(key, job), urgent=False)
+        for key, pod in cache.pods.items():
+            if volume_node.is_finished_transfer(pod):
+                queue.add(WorkItem("TransferPod", *key), urgent=False)
 
     def _competition_changed(self, key: Key, old: Parsed[Competition] | None, new: Parsed[Competition] | None) -> None:
         self._queue.add(WorkItem("Competition", *key))
@@ -129,6 +133,8 @@ class Triggers:
         own_labels = pod["metadata"]["labels"]
         if volume := own_labels.get(labels.VOLUME):
             self._queue.add(WorkItem("Volume", key[0], volume), urgent=False)
+        if new and volume_node.is_finished_transfer(new):
+            self._queue.add(WorkItem("TransferPod", *key), urgent=False)
         if labels.JOB_NAME in own_labels:
             self._queue.add(owner_of(key, pod))
         elif new:  # a site's, or a transfer pod

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from podium.contract import labels
 from podium.contract.objects import Json
+from podium.contract.volume import TRANSFER_GRACE_SECONDS
 from podium.controller.context import Context
 from podium.controller.work_queue import WorkItem
 from podium.kube.resources import JOBS, PODS
@@ -40,9 +41,16 @@ class VolumeReconciler:
                 self._context.queue.add_at(item, time)
             else:  # Kubernetes detaches a volume only from a node that has no pod of it
                 await self._writer.force_delete(PODS, pod)
+        for pod in volume_node.transfers_in_the_way(pods):
+            await self._writer.delete_gently(PODS, pod, TRANSFER_GRACE_SECONDS)
         for pod in volume_node.sites_in_the_way(pods):
             await self._move_site(pod, min(volume_node.run_nodes(pods)))
         await self._replace_forgotten(item, pods)
+
+    async def clear_transfer_pod(self, item: WorkItem) -> None:
+        """Deletes a transfer pod that has exited, on any kind of volume. The work item's name is the pod's."""
+        if (pod := self._context.cache.pods.get(item.key)) and volume_node.is_finished_transfer(pod):
+            await self._writer.delete(PODS, pod)
 
     async def _move_site(self, pod: Json, node: str) -> None:
         """Deletes the site's pod, so that its replacement joins the runs."""

@@ -10,7 +10,7 @@ from podium.kube.store import Key
 
 # "Revisions" are a Competition's, to prune. A "Volume" is the pods that share a ReadWriteOnce claim.
 # "Standby" is a Phase's pods that have no Submission yet.
-Kind = Literal["Competition", "Phase", "Submission", "Revisions", "Volume", "Standby"]
+Kind = Literal["Competition", "Phase", "Submission", "Revisions", "Volume", "Standby", "TransferPod"]
 
 _MAX_BACKOFF_SECONDS = 15.0
 

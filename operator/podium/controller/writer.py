@@ -70,6 +70,11 @@ class Writer:
         await self._api.delete(resource, *key_of(raw), uid=raw["metadata"]["uid"])
         self._watches.note_deletion(resource, raw)
 
+    async def delete_gently(self, resource: Resource, raw: Json, grace_seconds: int) -> None:
+        """Gives this very pod time to finish. It stays in the cache until it is gone."""
+        self._begin_write(resource)
+        await self._api.delete(resource, *key_of(raw), uid=raw["metadata"]["uid"], grace_seconds=grace_seconds)
+
     async def force_delete(self, resource: Resource, raw: Json) -> None:
         """Deletes this very pod without waiting for its node to stop it."""
         self._begin_write(resource)

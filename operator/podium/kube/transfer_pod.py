@@ -12,16 +12,12 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from podium.contract import labels
 from podium.contract.objects import Json
 from podium.contract.reasons import Failure, Reason
+from podium.contract.volume import TRANSFER_GRACE_SECONDS
 from podium.kube.api import Api, ApiError
 from podium.kube.resources import COMPETITIONS, POD_TEMPLATES, PODS
 
-# On a PodTemplate, it says that the operator clears away pods that commands leave. On a pod, it holds the digest of
-# the template, and says that commands may share the pod.
-REUSABLE = "podium.dev/reusable"
 TEMPLATE_SECONDS = 60
 START_SECONDS = 300
-# The grace period of a shared pod. The agent exits as soon as other commands have finished with it.
-FINISH_SECONDS = 6 * 3600
 LEAVE_SECONDS = 10
 FATAL_WAITING_REASONS = {"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
 
@@ -37,11 +33,11 @@ class TransferPod:
 
     async def find_or_start(self) -> None:
         template = await _template(self._api, self._ns, self._competition)
-        self.is_shared = REUSABLE in template["metadata"].get("labels", {})
+        self.is_shared = labels.REUSABLE in template["metadata"].get("labels", {})
         manifest = pod_from(template)
         if self.is_shared:
             version = _digest(template)
-            manifest["metadata"]["labels"] = manifest["metadata"]["labels"] | {REUSABLE: version}
+            manifest["metadata"]["labels"] = manifest["metadata"]["labels"] | {labels.REUSABLE: version}
             if running := await self._find(version):
                 self.name = running
                 return
@@ -61,14 +57,15 @@ class TransferPod:
                 await self.find_or_start()
 
     async def delete(self, name: str) -> None:
+        grace = TRANSFER_GRACE_SECONDS if self.is_shared else 1
         with suppress(ApiError):  # an idle pod exits anyway
-            await self._api.delete(PODS, self._ns, name, None, FINISH_SECONDS if self.is_shared else 1, timeout=10)
+            await self._api.delete(PODS, self._ns, name, grace_seconds=grace, timeout=10)
 
     async def _find(self, version: str) -> str | None:
         """Returns a running pod of this version of the template. It deletes those of other versions."""
-        selector = f"{REUSABLE},{labels.COMPETITION}={self._competition}"
+        selector = f"{labels.REUSABLE},{labels.COMPETITION}={self._competition}"
         pods = [pod async for pod in self._api.list(PODS, self._ns, selector)]
-        current = [pod for pod in pods if pod["metadata"]["labels"][REUSABLE] == version]
+        current = [pod for pod in pods if pod["metadata"]["labels"][labels.REUSABLE] == version]
         outdated = [pod for pod in pods if pod not in current and not pod["metadata"].get("deletionTimestamp")]
         for pod in outdated:
             await self.delete(pod["metadata"]["name"])

@@ -31,7 +31,25 @@ def sites_in_the_way(pods: Collection[Json]) -> list[Json]:
     if not run_nodes(pods):
         return []
     in_use = {pod["spec"]["nodeName"] for pod in pods if _is_active(pod) and _role(pod) != "site"}
+    # A shared transfer pod that was deleted may still be finishing a long transfer.
+    in_use |= {pod["spec"]["nodeName"] for pod in pods if _is_on_node(pod) and _is_shared_transfer(pod)}
     return [pod for pod in pods if _is_active(pod) and pod["spec"]["nodeName"] not in in_use]
+
+
+def transfers_in_the_way(pods: Collection[Json]) -> list[Json]:
+    """Returns the shared transfer pods that hold the volume where a run is not, or where a waiting pod cannot go."""
+    active = [pod for pod in pods if _is_active(pod)]
+    shared = [pod for pod in active if _is_shared_transfer(pod)]
+    if nodes := run_nodes(pods):
+        return [pod for pod in shared if pod["spec"]["nodeName"] not in nodes]
+    tied, _ = waiting(pods)
+    return shared if shared == active and any(map(is_held_by_affinity, tied)) else []
+
+
+def is_finished_transfer(pod: Json) -> bool:
+    """Whether it is a shared transfer pod that has exited. Until it is deleted, its claim cannot be."""
+    has_ended = pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
+    return has_ended and _is_shared_transfer(pod) and not pod["metadata"].get("deletionTimestamp")
 
 
 def waiting(pods: Collection[Json]) -> tuple[list[Json], list[Json]]:
@@ -54,6 +72,10 @@ def is_held_by_affinity(pod: Json) -> bool:
 
 def _role(pod: Json) -> str:
     return str(pod["metadata"]["labels"].get(labels.ROLE))
+
+
+def _is_shared_transfer(pod: Json) -> bool:
+    return labels.REUSABLE in pod["metadata"]["labels"]
 
 
 def _is_on_node(pod: Json) -> bool:

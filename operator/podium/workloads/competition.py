@@ -53,7 +53,8 @@ def transfer_template(settings: Settings, competition: Competition, store: Volum
         "volumes": [pods.store_volume(store)],
     }
     pod_labels = {labels.ROLE: "transfer", labels.COMPETITION: competition.name, labels.NETWORK: "None"}
+    own = metadata(competition, f"{competition.name}-transfer")
     return {
-        "metadata": metadata(competition, f"{competition.name}-transfer"),
+        "metadata": own | {"labels": own["labels"] | {labels.REUSABLE: "true"}},
         "template": pods.pod_template(settings, competition.spec.pod, store, pod_labels, spec),
     }

@@ -9,6 +9,7 @@ TAINTED = {"type": "DisruptionTarget", "status": "True", "reason": "DeletionByTa
 EVICTED = {"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"}
 READY, NOT_READY = ({"type": "Ready", "status": status} for status in ("True", "False"))
 TURNED_DOWN = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
+KEPT_OFF = TURNED_DOWN | {"message": "1 node(s) didn't match pod affinity rules."}
 
 
 def pod(role, node=None, *conditions, phase="Running", grace=None):
@@ -76,3 +77,38 @@ def test_the_site_gives_way_only_when_that_frees_the_volume_for_a_run(others, mo
 )
 def test_a_pod_is_free_once_it_has_nobody_to_join(pods, free):
     assert names(volume_node.waiting(pods)[1]) == free
+
+
+def shared(node, **options):
+    transfer = pod("transfer", node, **options)
+    transfer["metadata"]["labels"]["podium.dev/reusable"] = "digest"
+    return transfer
+
+
+@pytest.mark.parametrize(
+    ("others", "goes"),
+    [
+        ([], False),
+        ([pod("run", "cpu")], False),
+        ([pod("run", "gpu")], True),
+        ([pod("run", "gpu"), pod("transfer", "cpu")], True),  # an older command's pod stays
+        ([pod("run", "gpu", phase="Succeeded")], False),
+        ([waiting("staging")], False),  # for some other reason
+        ([pod("staging", None, KEPT_OFF, phase="Pending")], True),
+        ([pod("staging", None, KEPT_OFF, phase="Pending"), pod("site", "cpu")], False),
+    ],
+)
+def test_a_shared_transfer_pod_gives_way_to_work_on_another_node(others, goes):
+    subject = shared("cpu")
+    assert volume_node.transfers_in_the_way([subject, *others]) == ([subject] if goes else [])
+
+
+def test_the_site_stays_until_a_deleted_transfer_pod_has_finished():
+    pods = [pod("site", "cpu"), pod("run", "gpu")]
+    assert volume_node.sites_in_the_way([*pods, shared("cpu", grace=10)]) == []
+    assert names(volume_node.sites_in_the_way([*pods, shared("cpu", grace=10, phase="Succeeded")])) == ["site"]
+
+
+def test_only_a_shared_transfer_pod_that_has_exited_is_cleared():
+    pods = [shared("a", phase="Succeeded"), shared("a"), pod("transfer", "a", phase="Succeeded")]
+    assert list(map(volume_node.is_finished_transfer, pods)) == [True, False, False]
