@@ -12,7 +12,15 @@ from functools import partial
 from pathlib import Path
 
 from podium.kube.resources import PODS
-from tests.bench.common import TRIVIAL, bench_scenario, comparison, interleaved, seconds_until, submission
+from tests.bench.common import (
+    TRIVIAL,
+    across_a_second,
+    bench_scenario,
+    comparison,
+    interleaved,
+    seconds_until,
+    submission,
+)
 from tests.cluster import kube
 from tests.cluster.scenario import ROOT, board, sh
 from tests.cluster.test_upgrade import RELEASED
@@ -59,7 +67,7 @@ async def submitting(api, scenario, scratch, rounds):
         body = submission("main", "red", {"files": {"answer": uuid.uuid4().hex}})
         return await seconds_until(api, scenario, [body])
 
-    sides = [partial(settled_after, scenario, side) for side in (by_command, by_manifest)]
+    sides = [partial(settled_after, scenario, across_a_second(side, rounds)) for side in (by_command, by_manifest)]
     await sides[1]()
     first = await sides[0]()
     command, manifest = await interleaved(rounds, *sides)

@@ -1,6 +1,7 @@
 """Provides the benchmarks' namespaces, timing and result rows."""
 
 import asyncio
+import itertools
 import statistics
 import time
 from contextlib import ExitStack, asynccontextmanager, contextmanager
@@ -63,6 +64,21 @@ async def interleaved(rounds, *measures):
         for results, measure in zip(samples, measures, strict=True):
             results.append(await measure())
     return samples
+
+
+def across_a_second(measure, rounds):
+    """Starts each round a further part of a second late.
+
+    The kubelet looks at containers once a second. A round that began just as the last one's pods went would always
+    meet the same moment of that cycle, which makes a run look up to half a second slower or faster than it is.
+    """
+    delays = itertools.cycle(number / rounds for number in range(rounds))
+
+    async def delayed():
+        await asyncio.sleep(next(delays))
+        return await measure()
+
+    return delayed
 
 
 async def in_parallel(calls, width=16):

@@ -8,7 +8,7 @@ from pathlib import Path
 from podium.contract.volume import Area
 from podium.kube.resources import JOBS, PODS
 from podium.kube.transfer import open_volume
-from tests.bench.common import bench_scenario, comparison, interleaved, seconds_until, submission
+from tests.bench.common import across_a_second, bench_scenario, comparison, interleaved, seconds_until, submission
 from tests.cluster import kube
 from tests.cluster.kube import until
 from tests.cluster.scenario import python
@@ -77,9 +77,11 @@ async def compare(api, rounds, work):
             until(lambda: not scenario.list(PODS, used), "their pods to go")
 
         def run(phase):
+            timed = across_a_second(lambda: seconds_until(api, scenario, [submission(phase, source=source)]), rounds)
+
             async def measure():
                 await asyncio.to_thread(settle)
-                return await seconds_until(api, scenario, [submission(phase, source=source)])
+                return await timed()
 
             return measure
 

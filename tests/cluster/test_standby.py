@@ -132,7 +132,9 @@ def test_a_pod_whose_data_was_moved_away_is_not_used(contest):
         "volumeMounts": [{"name": "data", "mountPath": "/data"}],
     }
     volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
-    contest.create(PODS, "shell", spec={"containers": [container], "volumes": volumes})
+    contest.create(
+        PODS, "shell", spec={"containers": [container], "volumes": volumes, "securityContext": {"fsGroup": 65532}}
+    )
     contest.kubectl("wait", "--for=condition=Ready", "pod/shell", "--timeout=120s")
     contest.kubectl("exec", "shell", "--", "sh", "-c", "mkdir /data/truth; echo score: 1 >/data/truth/scores.txt")
     reference = {"claim": {"name": "data", "path": "truth"}}
