@@ -1878,7 +1878,8 @@ spec:
                 description: How many entries are ranked. Baselines are not.
                 type: integer
               leaderboard:
-                description: The top 100 ranked rows and the baselines among them, or as many as fit in 300 KB.
+                description: The top 100 ranked rows and the baselines among them, or as many as fit in 300 KB. While runs
+                  wait for slots, it is written only every ten seconds. The site and `podium leaderboard` do not lag.
                 items:
                   description: Holds one entry of a leaderboard.
                   properties:

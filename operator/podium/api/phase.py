@@ -350,7 +350,8 @@ class PhaseStatus(Model):
     entries: int = 0
     """How many entries are ranked. Baselines are not."""
     leaderboard: list[Row] = []
-    """The top 100 ranked rows and the baselines among them, or as many as fit in 300 KB."""
+    """The top 100 ranked rows and the baselines among them, or as many as fit in 300 KB. While runs wait for slots, it
+    is written only every ten seconds. The site and `podium leaderboard` do not lag."""
     analysis: AnalysisStatus | None = None
     """The last analysis of the cases, for a leaderboard with `uncertainty` or `overCases`."""
 

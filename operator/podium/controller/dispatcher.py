@@ -66,6 +66,10 @@ class Dispatcher:
             if key != asking:
                 self._wake(key)
 
+    def has_backlog(self, competition: CompetitionKey) -> bool:
+        """Whether some of the Competition's runs hold a slot, and others wait for one."""
+        return bool(self._active[competition] and self._waiting.get(competition))
+
     def free_slots(self, competition: CompetitionKey) -> tuple[int, int]:
         """Returns how many slots no run holds or is about to claim: of the Competition's, and of the cluster's."""
         used = self._used()

@@ -16,6 +16,7 @@ from podium.rules.entries import Entry
 from podium.rules.observe import Workload
 
 _BOARD_DELAY_SECONDS = 0.25  # lets Submissions that end together share one write of the board
+_BACKLOG_DELAY_SECONDS = 10  # the same while runs wait for slots, when more results are sure to follow
 _RANKED_PER_SECOND = 10_000
 
 
@@ -95,7 +96,9 @@ class Triggers:
         if phase.spec.quota.compute_seconds_per_day is not None and (busy_changed or (before and before.held)):
             self._admission_order.wake_held(group)
         # Rank a larger board less often, since it takes longer.
-        delay = _BOARD_DELAY_SECONDS + len(self._cache.submissions.group((namespace, phase.name))) / _RANKED_PER_SECOND
+        delay = len(self._cache.submissions.group((namespace, phase.name))) / _RANKED_PER_SECOND
+        has_backlog = phase.status.has_submissions and self._dispatcher.has_backlog((namespace, phase.spec.competition))
+        delay += _BACKLOG_DELAY_SECONDS if has_backlog else _BOARD_DELAY_SECONDS
         for name in self._affected_phases(phase, before, after, busy_changed):
             self._queue.add_after(WorkItem("Phase", namespace, name), delay)
 

@@ -166,7 +166,7 @@ class Contest(RuleBasedStateMachine):
 
     def settle(self):
         """Lets the operator catch up and retry what failed. Then the slots must be used, and the board be right."""
-        for seconds in (0, BACK_OFF_SECONDS, 1):  # the last is the board's delay
+        for seconds in (0, BACK_OFF_SECONDS, 11):  # the last is the board's longest delay
             self.loop.advance(seconds)
             self.operator.catch_up()
         self.check_board()
