@@ -24,7 +24,7 @@ ON_ONE_NODE = {
     "burst": (scale.burst, 3),
     "stored": (scale.stored, 5),
     "rush": (rush.rush, 5),
-    "growth": (scale.growth, 5),  # last, since it leaves the cluster busy
+    "growth": (scale.growth, 5),  # last, since the API server keeps the memory that it took
 }
 BENCHMARKS = ON_THREE_NODES | ON_ONE_NODE
 

@@ -14,6 +14,7 @@ from podium.rules.entries import Entry
 from tests.bench.common import (
     TRIVIAL,
     ChangeStream,
+    across_a_second,
     bench_scenario,
     comparison,
     in_parallel,
@@ -22,9 +23,9 @@ from tests.bench.common import (
     submission,
 )
 from tests.bench.runs import after_cleanup
-from tests.cluster import kube, release
+from tests.cluster import kube, nodes, release
 from tests.cluster.kube import until
-from tests.cluster.scenario import Scenario, board
+from tests.cluster.scenario import board
 
 STORED = 10_000
 RESTORING_LABEL = {"podium.dev/restoring": "true"}  # the operator ignores such a Submission until it has a status
@@ -108,7 +109,8 @@ async def stored(api, rounds):
     async with bench_scenario() as scenario:
         scenario.phase(leaderboard=board("score"), **TRIVIAL)
         scenario.readiness()
-        time_one_submission = after_cleanup(scenario, lambda: seconds_until(api, scenario, [submission("main")]))
+        one_submission = across_a_second(lambda: seconds_until(api, scenario, [submission("main")]), rounds)
+        time_one_submission = after_cleanup(scenario, one_submission)
         await time_one_submission()
         # Storing 10,000 takes too long to alternate, so these two are measured one after the other.
         (with_none,) = await interleaved(rounds, time_one_submission)
@@ -133,27 +135,31 @@ async def stored(api, rounds):
 
 
 async def growth(api, rounds):
-    """Compares 100,000 stored with 10,000. It does not wait for their deletion, which takes many minutes."""
-    scenario, replicas = Scenario("bench"), len(release.pods())
-    time_one_submission = after_cleanup(scenario, lambda: seconds_until(api, scenario, [submission("main")]))
-
-    async def after_storing(count, status):
-        release.scale(0)  # storing is much faster then
-        await store_finished(api, scenario, status, count)
-        (restarts,) = await interleaved(min(rounds, 3), lambda: restart(api, scenario))
-        (latencies,) = await interleaved(rounds, time_one_submission)
-        return *zip(*restarts, strict=True), latencies
-
-    try:
-        scenario.competition()
+    """Compares 100,000 stored with 10,000."""
+    replicas = len(release.pods())
+    async with bench_scenario() as scenario:
         scenario.phase(leaderboard=board("score"), **TRIVIAL)
         scenario.readiness()
-        await time_one_submission()
-        status = scenario.list(SUBMISSIONS)[0]["status"]
-        few, many = await after_storing(STORED, status), await after_storing(9 * STORED, status)
-    finally:
-        scenario.close()
-        release.scale(replicas)
+        await seconds_until(api, scenario, [submission("main")])
+        original = scenario.list(SUBMISSIONS)[0]["metadata"]["name"]
+        time_one_submission = across_a_second(lambda: seconds_until(api, scenario, [submission("main")]), rounds)
+
+        def in_etcd(action, first, end):
+            release.scale(0)
+            command = sys.executable, "-m", "tests.bench.etcd", action, scenario.namespace, original, first, end
+            nodes.run(nodes.names()[0], *command)
+
+        async def after_storing(first, end):
+            in_etcd("copy", first, end)
+            (restarts,) = await interleaved(min(rounds, 3), lambda: restart(api, scenario))
+            (latencies,) = await interleaved(rounds, after_cleanup(scenario, time_one_submission))
+            return *zip(*restarts, strict=True), latencies
+
+        try:
+            few, many = await after_storing(0, STORED), await after_storing(STORED, 10 * STORED)
+        finally:
+            in_etcd("remove", 0, 10 * STORED)
+            release.scale(replicas)
     return [
         comparison("Restart with 100,000 stored, beside 10,000", "s", many[0], few[0], 11),
         comparison("Its peak memory", "MB", many[1], few[1], 11),
