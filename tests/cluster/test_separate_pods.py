@@ -49,7 +49,7 @@ def test_each_pod_has_its_own_place_and_a_lost_scoring_pod_repeats_no_prediction
     assert "initContainers" not in predicting["spec"]
     mounts = [mount for container in predicting["spec"]["containers"] for mount in container["volumeMounts"]]
     assert [mount.get("subPath") for mount in mounts if mount["name"] == "store"] == ["results"]
-    assert [each["name"] for each in predicting["spec"]["volumes"] if "configMap" in each] == ["source-submission"]
+    assert not any("configMap" in each for each in predicting["spec"]["volumes"]), "it has the scoring program"
     scenario.release(name, "ingestion")
 
     lost = scenario.pod_of(name, "Score")
