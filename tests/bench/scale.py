@@ -105,12 +105,15 @@ async def site_rate(api, scenario, seconds=3):
     return rates
 
 
+def submission_timer(api, scenario, rounds):
+    return after_cleanup(scenario, across_a_second(lambda: seconds_until(api, scenario, [submission("main")]), rounds))
+
+
 async def stored(api, rounds):
     async with bench_scenario() as scenario:
         scenario.phase(leaderboard=board("score"), **TRIVIAL)
         scenario.readiness()
-        one_submission = across_a_second(lambda: seconds_until(api, scenario, [submission("main")]), rounds)
-        time_one_submission = after_cleanup(scenario, one_submission)
+        time_one_submission = submission_timer(api, scenario, rounds)
         await time_one_submission()
         # Storing 10,000 takes too long to alternate, so these two are measured one after the other.
         (with_none,) = await interleaved(rounds, time_one_submission)
@@ -142,7 +145,7 @@ async def growth(api, rounds):
         scenario.readiness()
         await seconds_until(api, scenario, [submission("main")])
         original = scenario.list(SUBMISSIONS)[0]["metadata"]["name"]
-        time_one_submission = across_a_second(lambda: seconds_until(api, scenario, [submission("main")]), rounds)
+        time_one_submission = submission_timer(api, scenario, rounds)
 
         def in_etcd(action, first, end):
             release.scale(0)
@@ -152,7 +155,7 @@ async def growth(api, rounds):
         async def after_storing(first, end):
             in_etcd("copy", first, end)
             (restarts,) = await interleaved(min(rounds, 3), lambda: restart(api, scenario))
-            (latencies,) = await interleaved(rounds, after_cleanup(scenario, time_one_submission))
+            (latencies,) = await interleaved(rounds, time_one_submission)
             return *zip(*restarts, strict=True), latencies
 
         try:

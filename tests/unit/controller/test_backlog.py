@@ -1,7 +1,5 @@
 """Runs the operator while more runs wait than there are slots."""
 
-import logging
-
 import pytest
 
 from podium.kube.resources import COMPETITIONS, PHASES
@@ -13,9 +11,7 @@ def contest():
     contest = machine.Contest()
     contest.server.patch(COMPETITIONS, "digits", {"spec": {"maxConcurrentRuns": 1}})
     yield contest
-    contest.operator.crash()
-    contest.loop.close()
-    logging.getLogger().removeHandler(contest.errors)
+    contest.close()
 
 
 def wait(contest, seconds):

@@ -1,6 +1,5 @@
 """Runs the operator while an upload that ended in time is still being stored."""
 
-import logging
 from collections import defaultdict
 
 import pytest
@@ -20,9 +19,7 @@ def contest():
     contest.pods._answers = contest.answers = defaultdict(lambda: 1)  # migrated copies answer too
     contest.check_board = lambda: None  # it takes every Submission for one to `main`
     yield contest
-    contest.operator.crash()
-    contest.loop.close()
-    logging.getLogger().removeHandler(contest.errors)
+    contest.close()
 
 
 @pytest.mark.parametrize(

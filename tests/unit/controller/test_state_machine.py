@@ -271,9 +271,12 @@ class Contest(RuleBasedStateMachine):
                 self.check_result(submission)
             self.check_idle()
         finally:
-            self.operator.crash()
-            self.loop.close()
-            logging.getLogger().removeHandler(self.errors)
+            self.close()
+
+    def close(self):
+        self.operator.crash()
+        self.loop.close()
+        logging.getLogger().removeHandler(self.errors)
 
     def run_to_the_end(self):
         while self.late_requests:
