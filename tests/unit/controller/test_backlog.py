@@ -3,15 +3,6 @@
 import pytest
 
 from podium.kube.resources import COMPETITIONS, PHASES
-from tests.unit.controller import test_state_machine as machine
-
-
-@pytest.fixture
-def contest():
-    contest = machine.Contest()
-    contest.server.patch(COMPETITIONS, "digits", {"spec": {"maxConcurrentRuns": 1}})
-    yield contest
-    contest.close()
 
 
 def wait(contest, seconds):
@@ -22,6 +13,7 @@ def wait(contest, seconds):
 
 @pytest.mark.parametrize(("participants", "soon"), [(["red"], 1), (["red", "blue", "green", "grey"], 0)])
 def test_the_phase_shows_a_result_at_once_or_within_ten_seconds_while_runs_wait(contest, participants, soon):
+    contest.server.patch(COMPETITIONS, "digits", {"spec": {"maxConcurrentRuns": 1}})
     for participant in participants:
         contest.submit((participant, 1, False))
     wait(contest, 0)

@@ -1,32 +1,22 @@
 """Runs the operator while an upload that ended in time is still being stored."""
 
-from collections import defaultdict
-
 import pytest
 
 from podium.api.common import stamp
 from podium.controller.sites import Sites
 from podium.kube.resources import PHASES, SUBMISSIONS
 from tests.unit.builders import after
-from tests.unit.controller import test_state_machine as machine
 
 END = 1000
-
-
-@pytest.fixture
-def contest():
-    contest = machine.Contest()
-    contest.pods._answers = contest.answers = defaultdict(lambda: 1)  # migrated copies answer too
-    contest.check_board = lambda: None  # it takes every Submission for one to `main`
-    yield contest
-    contest.close()
 
 
 @pytest.mark.parametrize(
     ("participant", "submitted", "moved"),
     [("red", END - 1, ["blue", "late"]), ("green", END - 1, ["blue", "late", "red"]), ("red", END, ["blue", "red"])],
 )
-def test_a_migration_that_is_over_still_takes_what_was_submitted_in_time(contest, participant, submitted, moved):
+def test_a_migration_that_is_over_still_takes_what_was_submitted_in_time(
+    migrating_contest, participant, submitted, moved
+):
     def submit(name, participant, answer, **spec):
         contest.answers[name] = answer
         spec |= {"phase": "main", "participant": participant, "source": {"files": {"a": "1"}}}
@@ -39,7 +29,7 @@ def test_a_migration_that_is_over_still_takes_what_was_submitted_in_time(contest
         specs = [one["spec"] for one in server.objects[SUBMISSIONS].values() if one["spec"]["phase"] == "final"]
         return sorted(spec["migratedFrom"] for spec in specs if not spec.get("excluded"))
 
-    server = contest.server
+    contest, server = migrating_contest, migrating_contest.server
     server.patch(PHASES, "main", {"spec": {"endTime": stamp(after(END))}})
     final = {"competition": "digits", "children": [{"phase": "a"}], "migrateFrom": {"phase": "main"}}
     server.create(PHASES, {"metadata": {"name": "final"}, "spec": final})
