@@ -1,11 +1,14 @@
 """Copies one Phase's leaderboard entries to a later Phase, as new Submissions."""
 
+from datetime import datetime
+
 from podium.api.competition import Competition
 from podium.api.phase import MigrationStatus, Phase
 from podium.api.revision import Revision
 from podium.controller.context import Context
 from podium.controller.work_queue import WorkItem
 from podium.kube.resources import SUBMISSIONS
+from podium.kube.store import Key
 from podium.rules import migration, recreation, schedule
 from podium.rules.board import parents_of
 from podium.rules.eligibility import in_competition
@@ -17,6 +20,11 @@ class Migrator:
 
     def __init__(self, context: Context) -> None:
         self._context, self._cache, self._writer = context, context.cache, context.writer
+        # The Phases whose migration has yet to start: what each asks for, and when that was first seen.
+        self._asked: dict[Key, tuple[object, datetime]] = {}
+
+    def forget(self, phase: Key) -> None:
+        self._asked.pop(phase, None)
 
     async def advance(self, item: WorkItem, phase: Phase, competition: Competition) -> MigrationStatus | None:
         """Migrates into `phase` each participant whose work has ended, and returns the migration's new status."""
@@ -30,11 +38,17 @@ class Migrator:
         ):
             # Start over afterwards if nobody has moved: it may have run before the first Submission was back.
             return status if status and (status.migrated or phase.awaits_results) else None
-        if (due := migration.due_time(phase, source)) and clock.exact() < due + schedule.SETTLING:
+        due = migration.due_time(phase, source)
+        if not status or status.phase != source.name or (due and due > status.cutoff):  # it starts, or starts over
+            # Wait for the edits that were made with this one, such as the source's end. They arrive in any order.
+            asked = self._first_seen(item.key, (phase.metadata.uid, source.name, due))
+            status, due = None, max(due or asked, asked)
+        else:
+            self.forget(item.key)
+        if due and clock.exact() < due + schedule.SETTLING:
             self._context.queue.add_at(item, due + schedule.SETTLING)
             return None
-        if not status or status.phase != source.name or (due and due > status.cutoff):  # it starts, or starts over
-            status = MigrationStatus(phase=source.name, cutoff=clock.now())
+        status = status or MigrationStatus(phase=source.name, cutoff=clock.now())
         parents = [parent for parent in parents_of(source, siblings) if parent.name != phase.name]
         stored = (pair for each in (source, *parents) for pair in cache.storing_times(item.namespace, each.name))
         if late := migration.late_arrivals(status, stored):
@@ -52,6 +66,11 @@ class Migrator:
         done = [*status.participants, *moves.ready]
         changes = {"migrated": len(done), "waiting": moves.waiting, "complete": not moves.waiting}
         return status.model_copy(update=changes | {"participants": done if moves.waiting else []})
+
+    def _first_seen(self, phase: Key, request: object) -> datetime:
+        if phase not in self._asked or self._asked[phase][0] != request:
+            self._asked[phase] = request, self._context.clock.exact()
+        return self._asked[phase][1]
 
     async def _migrate_participant(self, phase: Phase, standing: list[Entry], copies: list[Entry]) -> None:
         """Creates a copy of each standing entry that lacks one, and excludes all other copies from the board."""

@@ -44,6 +44,7 @@ class PhaseReconciler:
         if (parsed and parsed.raw["spec"].get("standby")) or self._context.standby.is_kept_for(item.key):
             self._context.queue.add(WorkItem("Standby", *item.key), urgent=False)
         if not parsed:
+            self._migrator.forget(item.key)
             return
         before = PhaseStatus.model_validate(parsed.raw.get("status", {}))
         migration = before.migration
