@@ -5,7 +5,8 @@ from dataclasses import replace
 from podium.contract import labels
 from podium.controller.cache import Cache
 from podium.kube.api import Api, ApiError
-from podium.kube.resources import EVENTS, JOBS, PODS, Resource
+from podium.kube.informer import fill
+from podium.kube.resources import COMPETITIONS, EVENTS, JOBS, PHASES, PODS, Resource
 from podium.kube.store import Key, key_of
 from podium.rules.image_pulls import Pulls
 from podium.rules.observe import Workload
@@ -16,7 +17,7 @@ class Reader:
 
     def __init__(self, api: Api, cache: Cache) -> None:
         self.get, self.list = api.get, api.list
-        self._cache = cache
+        self._api, self._cache = api, cache
 
     async def refresh(self, resource: Resource, key: Key) -> None:
         """Updates the cache's copy of one object. It does nothing for a kind that is not cached."""
@@ -27,6 +28,11 @@ class Reader:
             store.put(current)
         elif store.get(key) is cached:  # otherwise a watch brought a new object during the request
             store.drop(key)
+
+    async def refresh_specs(self, namespace: str) -> None:
+        """Updates a namespace's Competitions and Phases, whose edits can arrive after a Submission that came later."""
+        for resource in (COMPETITIONS, PHASES):
+            await fill(self._api, resource, namespace, self._cache.stores[resource])
 
     async def refresh_workload(self, key: Key) -> None:
         """Updates a Job and its pods. The cache cannot tell an object that is gone from one that it has yet to see."""

@@ -63,6 +63,12 @@ def is_pinned(submission: Submission) -> bool:
     return not submission.status.final and bool(submission.status.revision)
 
 
+def needs_current_specs(before: Submission, after: Submission) -> bool:
+    """Whether the change is a rejection or the start of a rescore. Both often follow an edit, and would miss it."""
+    is_rejected = after.status.state is State.REJECTED and before.status.state is not State.REJECTED
+    return is_rejected or (before.wants_rescore and not after.wants_rescore)
+
+
 def decide(observed: Observed, settings: Settings) -> Decision:
     """Admits the Submission or begins its rescore, follows its steps, and ends it if it is done or cancelled."""
     submission, now, readiness = observed.submission, observed.now, observed.phase.readiness

@@ -15,7 +15,14 @@ from podium.controller.dispatcher import Dispatcher
 from podium.controller.standby.hand_over import HandOver
 from podium.controller.submissions import announce
 from podium.controller.submissions.admission_order import AdmissionOrder
-from podium.controller.submissions.decide import Decision, Observed, decide, rejected_as_invalid, start_steps
+from podium.controller.submissions.decide import (
+    Decision,
+    Observed,
+    decide,
+    needs_current_specs,
+    rejected_as_invalid,
+    start_steps,
+)
 from podium.controller.submissions.observe import Observer
 from podium.controller.work_queue import WorkItem
 from podium.kube.api import ApiError
@@ -62,6 +69,11 @@ class SubmissionReconciler:
                 return
             observed = await self._observer.observe(item, before, phase)
             decision = decide(observed, self._context.settings)
+            if needs_current_specs(before, decision.submission):
+                await self._context.reader.refresh_specs(item.namespace)
+                if self._context.readiness.of((item.namespace, before.spec.phase)) is not phase:
+                    self._context.queue.add(item)
+                    return
             decision = await self._record(item, raw, observed, decision)
         try:
             await self._act(item, decision)
