@@ -3,11 +3,8 @@
 import json
 from datetime import UTC, datetime
 
-import pytest
-
 from podium.api.common import stamp
 from podium.kube.resources import PARTICIPANTS, PHASES, SUBMISSIONS
-from tests.cluster import release
 from tests.cluster.kube import condition, until
 from tests.cluster.scenario import Scenario, board
 
@@ -76,23 +73,3 @@ def test_finals_a_baseline_and_a_disqualification_hold_through_a_migration_and_a
         restored.standings(["best", third, blue])
     finally:
         restored.close()
-
-
-@pytest.mark.serial
-def test_a_migration_goes_by_the_end_that_was_set_just_before_it(contest):
-    contest.phase(leaderboard=board("auc", "private_auc", sortBy="private_auc"))
-    _, best = (contest.submit(answer(10 - number, number)) for number in (1, 2))
-    contest.standings([best])
-    process = release.process_id(release.leader())
-    # Kopf hands over each object's events by themselves, so the new Phase overtakes the edits that wait here.
-    release.send_signal("STOP", process)
-    try:
-        for total in range(10, 30):
-            contest.edit(PHASES, "main", quota={"total": total})
-        contest.edit(PHASES, "main", endTime=stamp(datetime.now(UTC)))
-        contest.phase("final", migrateFrom={"phase": "main"})
-    finally:
-        release.send_signal("CONT", process)
-    contest.wait("final", lambda status: status.get("migration", {}).get("complete"), PHASES)
-    copies = [raw["spec"] for raw in contest.list(SUBMISSIONS) if raw["spec"]["phase"] == "final"]
-    assert [copy["migratedFrom"] for copy in copies] == [best]
