@@ -147,7 +147,8 @@ def test_an_open_page_follows_a_start_and_an_end_by_the_servers_clock(site, open
     page.clock.install(time=datetime(2001, 1, 1, tzinfo=UTC))
     page.goto(path)
     expect(page.locator(".countdown")).to_contain_text("Opens in 2 h")
-    for dates, badge in (({"endTime": in_hours(2.5)}, "Open"), ({"endTime": PAST}, "Closed")):
+    # The end differs from the start, since a page that finds the same time ahead of it sees no change.
+    for dates, badge in (({"endTime": in_hours(2.75)}, "Open"), ({"endTime": PAST}, "Closed")):
         site.phase("main", **dates)
         with page.expect_event("load"):
             page.clock.fast_forward("03:00:00")
